@@ -1,0 +1,101 @@
+"""A Vega-Lite specification with its title and caption, and the look that all charts share."""
+
+import math
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from surecut.errors import ContractError
+from surecut.files import write_bytes
+
+Spec: TypeAlias = dict[str, Any]
+
+# Okabe and Ito's colour-blind-safe palette, ordered so that the first few suit light and dark.
+BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW, GREY = PALETTE = (
+    "#1f83c4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#c9bd2a", "#8a8f98",
+)  # fmt: skip
+
+STYLE: Spec = {
+    "view": {"stroke": None},
+    "range": {"category": list(PALETTE)},
+    "mark": {"color": BLUE, "tooltip": True},
+    "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": 500, "tickCount": 6},
+    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 220},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """`spec` is one view or one layered view, with inline data and no width: the host sets that.
+
+    `shows_rows` marks a chart that plots individual rows. Rules and reports leave it out.
+    """
+
+    title: str
+    caption: str
+    spec: Spec
+    wide: bool = False
+    shows_rows: bool = False
+
+    def to_dict(self) -> Spec:
+        """The whole Vega-Lite specification."""
+        return {
+            "width": 760 if self.wide else 380,
+            "height": 240,
+            "description": f"{self.title}. {self.caption}",
+            "config": STYLE,
+            **self.spec,
+        }
+
+    def to_svg(self) -> str:
+        import vl_convert
+
+        return vl_convert.vegalite_to_svg(self.to_dict(), allowed_base_urls=[])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the chart as `.svg` or `.png`."""
+        import vl_convert
+
+        file = Path(path)
+        suffix = file.suffix.lower()
+        if suffix not in (".svg", ".png"):
+            raise ContractError(f"Cannot save a chart as {file.name}. End it in .svg or .png.")
+        svg = self.to_svg()
+        write_bytes(file, svg.encode() if suffix == ".svg" else vl_convert.svg_to_png(svg, scale=2))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
+        spec = {**self.to_dict(), "title": self.title}
+        return {"application/vnd.vegalite.v5+json": spec, "text/plain": self.title}
+
+
+def records(**columns: Any) -> Spec:
+    """Equal-length columns as inline data: seven significant digits, and null if not finite.
+
+    Keep users' names out of the keys, where Vega-Lite reads dots and brackets as paths.
+    """
+    lists = [[_short(item) for item in np.asarray(column).tolist()] for column in columns.values()]
+    return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
+
+
+def axis(field: str, title: str, *, percent: bool = False, **scale: Any) -> Spec:
+    """A quantitative x or y channel. Further keywords go to its scale."""
+    channel: Spec = {"field": field, "type": "quantitative", "title": title, "scale": scale}
+    return {**channel, "axis": {"format": "~%"}} if percent else channel
+
+
+def guide(channel: str, value: float) -> Spec:
+    """A dashed line at `value` on the "x" or "y" channel, as a layer."""
+    return {
+        "data": {"values": [{}]},
+        "mark": {"type": "rule", "color": GREY, "strokeDash": [4, 4], "tooltip": None},
+        "encoding": {channel: {"datum": value, "type": "quantitative"}},
+    }
+
+
+def _short(item: object) -> object:
+    if not isinstance(item, float):
+        return item
+    return float(f"{item:.7g}") if math.isfinite(item) else None

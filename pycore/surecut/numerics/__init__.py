@@ -1,0 +1,1 @@
+"""Array checks, tail probabilities, the optimiser and the backends. NumPy only."""

@@ -1,0 +1,48 @@
+"""Array types, and the checks that turn a caller's list, array or data frame into one."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surecut.errors import ContractError, quoted
+
+Floats: TypeAlias = NDArray[np.float64]
+Bools: TypeAlias = NDArray[np.bool_]
+# 32-bit under Pyodide: right for positions, too small for products of counts.
+Indices: TypeAlias = NDArray[np.intp]
+
+
+def column_names(values: object) -> tuple[str, ...] | None:
+    """The column names of a data frame; None for anything else."""
+    columns = getattr(values, "columns", None)
+    return None if columns is None else tuple(str(name) for name in columns)
+
+
+def as_floats(values: Any, name: str, ndim: int) -> Floats:
+    """`values` in float64 with `ndim` axes. Not a copy if it already is: do not write to it."""
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ContractError(f"{name} must hold numbers in rows of equal length: {error}") from None
+    if array.ndim != ndim:
+        needed = {1: "[rows]", 2: "[rows, columns]"}.get(ndim, f"with {ndim} axes")
+        raise ContractError(f"{name} must have a shape {needed}, but it has {array.shape}.")
+    return array
+
+
+def finite_floats(values: Any, name: str, ndim: int) -> Floats:
+    """As `as_floats`, and refuses NaN and infinity, naming the first one's row and column."""
+    array = as_floats(values, name, ndim)
+    finite = np.isfinite(array)
+    if not finite.all():
+        index = np.unravel_index(np.argmin(finite), array.shape)
+        place = f"row {index[0]}"
+        if ndim > 1:
+            names = column_names(values)
+            place += f", column {quoted(names[index[1]]) if names else index[1]}"
+        raise ContractError(
+            f"{name} has {array[index]} at {place} (counting from 0). "
+            "Every value must be finite: fix or remove that row."
+        )
+    return array

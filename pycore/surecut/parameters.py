@@ -1,0 +1,132 @@
+"""A setting, described once: the description feeds validation, `--help` and the page's control."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import TypeAlias
+
+from surecut.errors import ContractError, listed, quoted
+
+
+@dataclass(frozen=True)
+class Number:
+    """`minimum` and `maximum` bound what is accepted; `low` and `high` span the slider."""
+
+    key: str
+    label: str
+    default: float
+    low: float
+    high: float
+    step: float
+    minimum: float
+    maximum: float = math.inf
+    exclusive_minimum: bool = False
+    exclusive_maximum: bool = False
+    integer: bool = False
+    help: str = ""
+    _: KW_ONLY
+    advanced: bool = False
+
+    def coerce(self, value: object) -> float:
+        """`value` as a float (an int, for a whole-number setting), or an error naming the range."""
+        if isinstance(value, Real) and not isinstance(value, bool):
+            number = float(value)
+            above = number > self.minimum if self.exclusive_minimum else number >= self.minimum
+            below = number < self.maximum if self.exclusive_maximum else number <= self.maximum
+            whole = number.is_integer() or not self.integer
+            if math.isfinite(number) and above and below and whole:
+                return int(number) if self.integer else number
+        shown = value if isinstance(value, Real) else quoted(value)
+        raise ContractError(f"{self.key} must be {self.accepted}, but it is {shown}.")
+
+    @property
+    def accepted(self) -> str:
+        limits = []
+        if math.isfinite(self.minimum):
+            limits.append(f"{'above' if self.exclusive_minimum else 'at least'} {self.minimum:,}")
+        if math.isfinite(self.maximum):
+            limits.append(f"{'below' if self.exclusive_maximum else 'at most'} {self.maximum:,}")
+        noun = "a whole number" if self.integer else "a number"
+        return f"{noun} that is {' and '.join(limits)}" if limits else noun
+
+
+def share(
+    key: str,
+    label: str,
+    default: float,
+    low: float,
+    high: float,
+    step: float,
+    help: str,
+    *,
+    advanced: bool = False,
+) -> Number:
+    """A number strictly between 0 and 1."""
+    return Number(
+        key, label, default, low, high, step, 0, 1, True, True, help=help, advanced=advanced
+    )
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of `options`, which maps each value to its name in the page."""
+
+    key: str
+    label: str
+    default: str
+    options: Mapping[str, str]
+    help: str = ""
+    advanced: bool = False
+
+    def coerce(self, value: object) -> str:
+        if isinstance(value, str) and value in self.options:
+            return value
+        raise ContractError(
+            f"{self.key} must be one of {listed(self.options, most=30)}, but it is {quoted(value)}."
+        )
+
+
+@dataclass(frozen=True)
+class Switch:
+    key: str
+    label: str
+    default: bool = False
+    help: str = ""
+    advanced: bool = False
+
+    def coerce(self, value: object) -> bool:
+        if value in (True, False):
+            return bool(value)
+        raise ContractError(f"{self.key} must be True or False, but it is {quoted(value)}.")
+
+
+@dataclass(frozen=True)
+class Names:
+    """Names from the user's data, such as columns or classes, or free text such as `b=0.1`.
+
+    With `many`, the option may be repeated. The page never puts these in its address.
+    """
+
+    key: str
+    label: str
+    help: str = ""
+    many: bool = False
+    metavar: str = "COL"
+    advanced: bool = False
+
+    def coerce(self, value: object) -> tuple[str, ...]:
+        """The names given. An empty text means "none", which overrules a guess."""
+        given = value if isinstance(value, list | tuple) else [value]
+        names = tuple(str(name) for name in given if name != "")
+        if len(names) > 1 and not self.many:
+            raise ContractError(f"{self.key} takes one name, but it was given {listed(names)}.")
+        return names
+
+
+Parameter: TypeAlias = Number | Choice | Switch | Names
+
+SEED = Number(
+    "seed", "Random seed", 0, 0, 99, 1, 0, 2**32 - 1, integer=True, advanced=True,
+    help="Fixes every random draw, so that a run can be repeated.",
+)  # fmt: skip

@@ -1,0 +1,66 @@
+"""The usual spellings of dates and times. A column is read in one order of day and month."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CLOCK = re.compile(r"[\sT,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*([ap]m)?\s*(?:z|utc)?$", re.I)
+_TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+class UnreadableDate(Exception):
+    def __init__(self, position: int, problem: str) -> None:
+        self.position = position
+        self.problem = problem
+
+
+def parse_dates(texts: Sequence[str]) -> NDArray[np.datetime64]:
+    readings = [[_date(text.strip(), day_first) for text in texts] for day_first in (True, False)]
+    whole = [dates for dates in readings if None not in dates]
+    if not whole:
+        position = max(dates.index(None) for dates in readings)
+        raise UnreadableDate(position, "where a date is needed")
+    for position, (one, other) in enumerate(zip(whole[0], whole[-1], strict=True)):
+        if one != other:
+            raise UnreadableDate(position, "which could have the day or the month first")
+    return np.array(whole[0], "datetime64[s]")
+
+
+def _date(text: str, day_first: bool) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    clock = _CLOCK.search(text)
+    with suppress(ValueError, OverflowError):
+        day = _day(text[: clock.start()] if clock else text, day_first)
+        return day + _time_of_day(clock) if clock else day
+    return None
+
+
+def _day(text: str, day_first: bool) -> datetime:
+    tokens = _TOKEN.findall(text.lower())
+    numbers = [digits for digits, _ in tokens if digits]
+    months = [_MONTHS.index(word[:3]) + 1 for _, word in tokens if word[:3] not in ("", *_WEEKDAYS)]
+    if not numbers:
+        raise ValueError(text)
+    year_first = len(numbers[0]) == 4
+    year = numbers.pop(0 if year_first else -1)
+    rest = [int(digits) for digits in numbers]
+    rest = months + (rest[::-1] if day_first and not year_first else rest)
+    if len(rest) == 1 and len(year) == 4:
+        rest.append(1)
+    month, day = rest
+    return datetime.strptime(year, "%Y" if len(year) == 4 else "%y").replace(month=month, day=day)
+
+
+def _time_of_day(clock: re.Match[str]) -> timedelta:
+    hour = int(clock[1])
+    if clock[4]:
+        hour = hour % 12 + (12 if clock[4].lower() == "pm" else 0)
+    return timedelta(hours=hour, minutes=int(clock[2]), seconds=int(clock[3] or 0))

@@ -1,0 +1,154 @@
+"""CSV and its relatives. A clean file goes through `numpy.loadtxt`, any other through `csv`."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, TextIO
+
+import numpy as np
+from charset_normalizer import from_bytes
+from numpy.typing import NDArray
+
+from surecut.errors import ContractError
+from surecut.steps import Progress, Steps
+from surecut.tables.column import TEXT, Cells, Column, Origin
+from surecut.tables.grid import CELLS_PER_STEP, assemble, table_from_rows
+from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout, find_separator
+from surecut.tables.limits import MAX_CELL_CHARACTERS
+from surecut.tables.table import Table
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+
+
+def decode(content: bytes, name: str) -> str:
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise ContractError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8)."
+        )
+    return str(match)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    layout: Layout
+
+    @classmethod
+    def of(cls, lines: Iterable[str], name: str) -> "Dialect":
+        head = list(islice(lines, HEAD_ROWS))
+        try:
+            separator = find_separator(head)
+            rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise _malformed(name, 1, error) from None
+        return cls(separator, find_layout(rows, name, separator))
+
+    def rows(self, lines: Iterable[str], name: str, first: int = 1) -> Iterator[Row]:
+        """`first` is the number of the first row, for errors."""
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                yield row
+                first += 1
+        except csv.Error as error:
+            raise _malformed(name, first, error) from None
+
+
+@dataclass(frozen=True)
+class Body:
+    """Whole rows in UTF-8. The data begin after `skip` rows, at row `first` of the file."""
+
+    content: bytes
+    dialect: Dialect
+    name: str
+    skip: int
+    first: int
+
+    def table(self) -> Steps[Table]:
+        table = yield from self._clean_table()
+        if table is None:
+            rows = self.dialect.rows(self._lines(), self.name, self.first)
+            table = yield from table_from_rows(rows, self.dialect.layout, self.name, self.first)
+        return table
+
+    def _lines(self) -> TextIO:
+        lines = text_lines(self.content)
+        for _ in islice(csv.reader(lines, delimiter=self.dialect.separator), self.skip):
+            pass
+        return lines
+
+    def _clean_table(self) -> Steps[Table | None]:
+        """None unless every row is whole and every numeric column holds plain numbers."""
+        layout = self.dialect.layout
+        if layout.decimal_mark != "." or not any(layout.numeric):
+            return None
+        row_type = np.dtype([("", np.float64 if numeric else object) for numeric in layout.numeric])
+        blocks: list[NDArray[Any]] = []
+        lines, step = self._lines(), 3 * CELLS_PER_STEP // len(layout.names) + 1
+        while not blocks or len(blocks[-1]) == step:
+            try:
+                blocks.append(self._load(lines, dtype=row_type, max_rows=step))
+            except ValueError:
+                return None
+            yield Progress(f"Reading {self.name}", lines.buffer.tell() / max(len(self.content), 1))
+        origin = Origin(self.name, self._row_number)
+        columns = []
+        for at, (title, field) in enumerate(zip(layout.names, row_type.names or (), strict=True)):
+            values = np.concatenate([block[field] for block in blocks])
+            if layout.numeric[at]:
+                columns.append(Column(title, origin, len(values), partial(self._text, at), values))
+            elif self._has_quotes and {'"', "\n"} & set("".join(values)):
+                return None  # loadtxt would let an unclosed quote swallow the rows after it.
+            else:
+                columns.append(Column.of_text(title, origin, values.astype(TEXT)))
+        return assemble(columns, layout, self.name)
+
+    def _load(self, lines: Iterable[str], **options: Any) -> NDArray[Any]:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return np.loadtxt(
+                lines,
+                delimiter=self.dialect.separator,
+                quotechar='"',
+                comments=None,
+                ndmin=1,
+                **options,
+            )
+
+    def _text(self, position: int) -> Cells:
+        return self._load(self._lines(), dtype=object, usecols=position).astype(TEXT)
+
+    @cached_property
+    def _has_quotes(self) -> bool:
+        return b'"' in self.content
+
+    def _row_number(self, position: int) -> int:
+        rows = enumerate(csv.reader(self._lines(), delimiter=self.dialect.separator), self.first)
+        return next(islice((number for number, row in rows if row), position, None))
+
+
+def text_lines(content: bytes) -> TextIO:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
+
+
+def read_delimited(content: bytes, name: str) -> Steps[Table]:
+    content = decode(content, name).encode()
+    dialect = Dialect.of(text_lines(content), name)
+    start = dialect.layout.start
+    return (yield from Body(content, dialect, name, start, start + 1).table())
+
+
+def _malformed(name: str, row: int, error: csv.Error) -> ContractError:
+    return ContractError(
+        f"{name}, row {row}: a quoted cell is not closed, or is too long ({error}). "
+        'Close the quote, and write a quote inside a cell as "".'
+    )

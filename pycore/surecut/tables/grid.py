@@ -1,0 +1,62 @@
+"""Rows of text cells become a table. CSV files and spreadsheets both end here."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from surecut.errors import ContractError, quoted
+from surecut.steps import Progress, Steps
+from surecut.tables.column import TEXT, Column, Origin
+from surecut.tables.layout import Layout, Row
+from surecut.tables.table import Table
+
+CELLS_PER_STEP = 100_000
+
+
+def table_from_rows(rows: Iterator[Row], layout: Layout, name: str, first: int) -> Steps[Table]:
+    """Blank rows are skipped and short ones padded. `first` is the number of the first row."""
+    width = len(layout.names)
+    blocks, row_numbers = [np.empty((0, width), TEXT)], [np.empty(0, np.int64)]
+    while block := list(islice(rows, CELLS_PER_STEP // width + 1)):
+        kept = {
+            number: row if len(row) == width else _fitted(row, width, number, name)
+            for number, row in enumerate(block, first)
+            if any(map(str.strip, row))
+        }
+        blocks.append(np.array(list(kept.values()), TEXT).reshape(-1, width))
+        row_numbers.append(np.fromiter(kept, np.int64))
+        first += len(block)
+        yield Progress(f"Reading {name}: {first:,} rows")
+    numbers = np.concatenate(row_numbers)
+    origin = Origin(name, lambda row: int(numbers[row]), layout.decimal_mark)
+    columns = []
+    for at, title in enumerate(layout.names):
+        columns.append(Column.of_text(title, origin, np.concatenate([b[:, at] for b in blocks])))
+        yield Progress(f"Reading {name}", at / width)
+    return assemble(columns, layout, name)
+
+
+def assemble(columns: Sequence[Column], layout: Layout, name: str) -> Table:
+    """Sets the index aside, drops empty margins, and names columns whose header is blank."""
+    named = [
+        column if column.name else column.renamed(f"column {position}")
+        for position, column in enumerate(columns, 1)
+        if not (position == 1 and layout.has_index) and not _is_margin(column)
+    ]
+    index = columns[0] if layout.has_index and not _is_margin(columns[0]) else None
+    return Table(name, tuple(named), index, layout.notes)
+
+
+def _is_margin(column: Column) -> bool:
+    return not column.name and not column.is_numeric and not np.strings.strip(column.cells).any()
+
+
+def _fitted(row: Row, width: int, number: int, name: str) -> Row:
+    if extra := [cell for cell in row[width:] if cell.strip()]:
+        raise ContractError(
+            f"{name}, row {number}: found {len(row)} cells where the header has {width}; the "
+            f"first extra one is {quoted(extra[0])}. Put quotes around a cell that contains the "
+            "separator, or name the extra column."
+        )
+    return [*row[:width], *[""] * (width - len(row))]

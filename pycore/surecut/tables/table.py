@@ -1,0 +1,125 @@
+"""A table: columns that are found by name, in any order and any letter case."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from surecut.errors import ContractError, listed, quoted
+from surecut.numerics.arrays import Floats
+from surecut.tables.column import Column, Origin
+from surecut.tables.spelling import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`index` is an unnamed first column, as pandas writes; it is passed on, never analysed.
+
+    `notes` tell the user what reading the file skipped or assumed.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    index: Column | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        repeated = [name for name, count in Counter(self.names).items() if count > 1]
+        if repeated:
+            raise ContractError(
+                f"{self.name} has more than one column named {listed(repeated)}. "
+                "Give each column its own name."
+            )
+        if len({column.size for column in self.columns}) != 1:
+            raise ContractError(f"{self.name} needs one or more columns, all of the same length.")
+
+    @classmethod
+    def of(cls, data: Any, name: str = "data") -> "Table":
+        """From a data frame, a mapping of columns, a list of records, or a 1-D or 2-D array."""
+        if isinstance(data, Table):
+            return data
+        if isinstance(data, list) and data and isinstance(data[0], Mapping):
+            keys = dict.fromkeys(key for record in data for key in record)
+            data = {key: [record.get(key) for record in data] for key in keys}
+        if isinstance(data, Mapping):
+            named = list(data.items())
+        elif hasattr(data, "columns"):
+            named = [(key, data[key]) for key in data.columns]
+        else:
+            named = _array_columns(data, name)
+        origin = Origin(name)
+        return cls(name, tuple(Column.of_values(str(key), origin, item) for key, item in named))
+
+    @property
+    def n_rows(self) -> int:
+        return self.columns[0].size
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def find(self, *names: str) -> Column | None:
+        """The column with the first of these names that the table has."""
+        for name in names:
+            matches = self._by_name.get(_key(name), [])
+            exact = [column for column in matches if column.name == name]
+            if len(exact or matches) == 1:
+                return (exact or matches)[0]
+        return None
+
+    def column(self, name: str) -> Column:
+        return self.select([name])[0]
+
+    def select(self, names: Iterable[str]) -> list[Column]:
+        """These columns in this order, or an error that names every one that is missing."""
+        found = {name: self.find(name) for name in names}
+        missing = [name for name, column in found.items() if column is None]
+        if missing:
+            raise ContractError(
+                f"{self.name} has no column named {listed(missing, most=20)}. "
+                f"Its columns are {listed(self.names, most=12)}. Check the name and the file."
+            )
+        return [column for column in found.values() if column]
+
+    def matrix(self, names: Sequence[str], *, missing: bool = False) -> Floats:
+        """These columns as finite numbers, [rows, len(names)]."""
+        return np.stack([column.numbers(missing=missing) for column in self.select(names)], axis=1)
+
+    def with_columns(self, added: Mapping[str, Any]) -> "Table":
+        """This table and more columns. One of the user's that has the same name gains `input_`."""
+        kept = []
+        for column in self.columns:
+            name = column.name
+            while name in added or (name != column.name and name in self.names):
+                name = f"input_{name}"
+            kept.append(column.renamed(name))
+        return replace(self, columns=(*kept, *Table.of(added, self.name).columns))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        groups: dict[str, list[Column]] = {}
+        for column in self.columns:
+            groups.setdefault(_key(column.name), []).append(column)
+        return groups
+
+
+def _key(name: str) -> str:
+    return fold(name).replace(" ", "_")
+
+
+def _array_columns(data: Any, name: str) -> list[tuple[str, Any]]:
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ContractError(f"{name} has rows of different lengths. Make them equal.") from None
+    if array.dtype.names and array.ndim == 1:
+        return [(key, array[key]) for key in array.dtype.names]
+    if array.ndim not in (1, 2) or array.size == 0 or array.dtype.kind in "Vc":
+        raise ContractError(
+            f"{name} must be a table of rows and columns, but it has shape {array.shape} and type "
+            f"{quoted(array.dtype)}. Give a data frame, a mapping of columns or a 2-D array."
+        )
+    return [(str(key), item) for key, item in enumerate(array.reshape(len(array), -1).T)]

@@ -1,0 +1,107 @@
+"""Running a workflow by name: opening its files, checking them against its slots, and the run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from surecut.errors import ContractError, listed
+from surecut.files import reading
+from surecut.kinds import rule_from
+from surecut.rulefile import Archive, is_rule_file
+from surecut.steps import Steps, finish
+from surecut.tables import Table, unpack_table
+from surecut.workflows import catalogue
+from surecut.workflows.request import TABLE, Input, Request, Slot
+from surecut.workflows.result import Result
+from surecut.workflows.workflow import Workflow
+
+
+def run(job: str, /, *inputs: object, **settings: object) -> Result:
+    """Run a job as the command line and the page do.
+
+    Inputs are paths, data frames, arrays or rules. Settings are the command's options, with
+    underscores: `surecut.run("certify", "scores.csv", risk=0.02).values["answered"]`.
+    """
+    workflow = catalogue.workflow(job)
+    request = finish(prepare(workflow, inputs, settings))
+    return finish(execute(workflow, request))
+
+
+def prepare(
+    workflow: Workflow, inputs: Sequence[object], settings: Mapping[str, object]
+) -> Steps[Request]:
+    known = [parameter.key for parameter in workflow.parameters]
+    optional = [slot for slot in workflow.inputs if slot.option]
+    if unknown := set(settings) - {*known, *(slot.key for slot in optional)}:
+        raise ContractError(
+            f"This job has no setting {listed(sorted(unknown))}. It takes {listed(known, 40)}."
+        )
+    given = _positional(workflow, inputs)
+    given |= {slot: [settings[slot.key]] for slot in optional if settings.get(slot.key) is not None}
+    opened: dict[str, list[Input]] = {slot.key: [] for slot in given}
+    for slot, sources in given.items():
+        for source in sources:
+            opened[slot.key].append((yield from open_input(source, slot)))
+    return Request(opened, {key: settings[key] for key in known if settings.get(key) is not None})
+
+
+def execute(workflow: Workflow, request: Request) -> Steps[Result]:
+    """Run the workflow, and add what the user should know about the files and settings."""
+    result = yield from workflow.run(request)
+    notes = [*result.view.notes]
+    notes += [note for slot in workflow.inputs for t in request.tables(slot) for note in t.notes]
+    # The page keeps the values of controls that it has hidden.
+    if not request.in_browser and (idle := set(request.settings) - set(request.used)):
+        notes.append(f"With the other settings as they are, {listed(sorted(idle))} had no effect.")
+    return replace(result, view=replace(result.view, notes=notes))
+
+
+def open_input(source: object, slot: Slot) -> Steps[Input]:
+    if isinstance(source, str | PathLike):
+        path = input_path(Path(source), slot)
+        with reading(path) as stream:
+            item, name = (yield from unpack_input(stream, path.name)), path.name
+    elif isinstance(source, Input):
+        item, name = source, "The input"
+    else:
+        item, name = Table.of(source, slot.key), "The input"
+    if kind_of(item) not in slot.accepts:
+        needed = " or ".join(map(_described, slot.accepts))
+        raise ContractError(
+            f"{name} is {_described(kind_of(item))}, but '{slot.label}' must be {needed}. "
+            "Check the files and their order."
+        )
+    return item
+
+
+def input_path(path: Path, slot: Slot) -> Path:
+    return path / slot.in_folder if slot.in_folder and path.is_dir() else path
+
+
+def unpack_input(stream: BinaryIO, name: str) -> Steps[Input]:
+    if stream.seekable():
+        head = stream.read(200)
+        stream.seek(0)
+        if is_rule_file(name, head):
+            return rule_from(Archive.unpack(stream, name))
+    return (yield from unpack_table(stream, name))
+
+
+def kind_of(item: Input) -> str:
+    return TABLE if isinstance(item, Table) else item.kind
+
+
+def _described(kind: str) -> str:
+    return "a table" if kind == TABLE else f"a saved {kind} rule"
+
+
+def _positional(workflow: Workflow, inputs: Sequence[object]) -> dict[Slot, Sequence[object]]:
+    slots = [slot for slot in workflow.inputs if not slot.option]
+    if len(inputs) < len(slots) or (len(inputs) > len(slots) and not slots[-1].many):
+        raise ContractError(
+            f"This job takes {listed(slot.label for slot in slots)}, "
+            f"but it was given {len(inputs)} inputs."
+        )
+    return {slot: inputs[at : None if slot.many else at + 1] for at, slot in enumerate(slots)}

@@ -1,0 +1,57 @@
+"""What a workflow declares. The command's options and the page's controls are made from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from surecut.parameters import Parameter
+from surecut.steps import Steps
+from surecut.tables import Table
+from surecut.workflows.request import Request, Slot
+from surecut.workflows.result import Result, View
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The option `--<option> PATH`, which writes the result's output called `output`.
+
+    With no `output`, PATH is a folder that receives them all.
+    """
+
+    option: str
+    output: str | None
+    metavar: str
+    help: str
+
+
+class Follower(Protocol):
+    """A run over input that arrives in blocks, and may never end."""
+
+    def rows(self, block: Table) -> Table:
+        """The output rows for the next block of the last positional input."""
+
+    def result(self) -> Result:
+        """The summary of every block so far."""
+
+
+@dataclass(frozen=True)
+class Workflow:
+    run: Callable[[Request], Steps[Result]]
+    inputs: tuple[Slot, ...]
+    parameters: tuple[Parameter, ...] = ()
+    destinations: tuple[Destination, ...] = ()
+    follow: Callable[[Request], Follower] | None = None
+
+
+@dataclass(frozen=True)
+class Application:
+    """How `predict` applies one kind of rule.
+
+    `columns(rule, block)` gives the columns to add to a block of rows. `predict` counts the values
+    of the one named `tally` over all blocks, as they are written (`true`, `3`), and
+    `summary(rule, counts)` says what those counts mean.
+    """
+
+    columns: Callable[[Any, Table], Mapping[str, Any]]
+    tally: str
+    summary: Callable[[Any, Mapping[str, int]], View]
