@@ -1,0 +1,20 @@
+"""From a raw table to a classifier that needs only NumPy to run."""
+
+from surecut.models.columns import ColumnKind, column_kind, column_kinds
+from surecut.models.examples import Examples
+from surecut.models.featuriser import Featuriser
+from surecut.models.logistic import LinearModel, fit_logistic
+from surecut.models.sparse import Matrix, SparseMatrix, dense
+
+__all__ = [
+    "ColumnKind",
+    "Examples",
+    "Featuriser",
+    "LinearModel",
+    "Matrix",
+    "SparseMatrix",
+    "column_kind",
+    "column_kinds",
+    "dense",
+    "fit_logistic",
+]

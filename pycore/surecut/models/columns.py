@@ -1,0 +1,96 @@
+"""What each column of a raw table holds, judged from its name and its cells."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from surecut.models.encoders import counts_from_1970, date_order
+from surecut.models.text import UNSPACED
+from surecut.tables import Column, Table
+
+ColumnKind: TypeAlias = Literal[
+    "numeric", "categorical", "text", "date", "identifier", "split", "constant"
+]
+
+SAMPLE_SIZE = 200
+# Fewer rows than this are often all different by chance.
+MIN_IDENTIFIERS = 20
+FEW_VALUES = 50
+
+_IDENTIFIER_NAME = re.compile(
+    r"(^| )(id|uuid|guid|ssn|idx)$|^id |^unnamed \d+$"
+    r"|^(index|key|row|rownames?|e ?mail( address)?|phone|((first|last|full|user|sur) ?)?name)$"
+    r"|^(row|serial|account|customer|phone|order|invoice|ticket|case|event) (no|num|number)$"
+)
+_CODE_NAME = re.compile(r"(^| )(zip|zipcode|postcode|code)$")
+_TIME_NAME = re.compile(r"time|date|epoch|(^| )(ts|at|created|updated)$")
+_SPLIT_VALUE = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
+_SPACED_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
+
+
+def column_kinds(table: Table, leave_out: Collection[str] = ()) -> dict[str, ColumnKind]:
+    """The kind of every column that is not named in `leave_out`."""
+    return {
+        column.name: column_kind(column) for column in table.columns if column.name not in leave_out
+    }
+
+
+def column_kind(column: Column) -> ColumnKind:
+    """Identifiers, train/test marks ("split") and constant columns are never made features."""
+    return _kind_of_numbers(column) if column.is_numeric else _kind_of_words(column)
+
+
+def _kind_of_numbers(column: Column) -> ColumnKind:
+    values = column.numbers(missing=True)
+    present = values[~np.isnan(values)]
+    if not len(present) or (len(present) == len(values) and present.min() == present.max()):
+        return "constant"
+    name = _spaced(column.name)
+    if _TIME_NAME.search(name) and counts_from_1970(column):
+        return "date"
+    if (present != np.floor(present)).any():
+        return "numeric"
+    distinct = len(np.unique(present))
+    if _IDENTIFIER_NAME.search(name):
+        return "identifier" if _too_many_for_categories(distinct, len(present)) else "categorical"
+    if _CODE_NAME.search(name):
+        return "categorical"
+    counts_rows = float(present.max()) - float(present.min()) < 1.05 * len(present)
+    return (
+        "identifier" if counts_rows and distinct == len(present) >= MIN_IDENTIFIERS else "numeric"
+    )
+
+
+def _kind_of_words(column: Column) -> ColumnKind:
+    names, codes, _ = column.categories(missing=True)
+    distinct, present = len(names), np.count_nonzero(codes >= 0)
+    if distinct + (present < column.size) < 2:
+        return "constant"
+    if distinct > 1 and all(map(_SPLIT_VALUE.fullmatch, names)):
+        return "split"
+    sample = names[:: distinct // SAMPLE_SIZE + 1]
+    if _are_dates(Column.of_values(column.name, column.origin, sample)) and _are_dates(column):
+        return "date"
+    many = _too_many_for_categories(distinct, present)
+    if many and _IDENTIFIER_NAME.search(_spaced(column.name)):
+        return "identifier"
+    words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
+    mostly_different = distinct > present / 2
+    if (words >= 3 and (many or distinct > FEW_VALUES)) or (words >= 1.5 and mostly_different):
+        return "text"
+    return "identifier" if mostly_different and distinct >= MIN_IDENTIFIERS else "categorical"
+
+
+def _too_many_for_categories(distinct: int, rows: int) -> bool:
+    return distinct > min(FEW_VALUES, rows / 4)
+
+
+def _are_dates(column: Column) -> bool:
+    return date_order(column) is not None
+
+
+def _spaced(name: str) -> str:
+    """`customerID` and `Customer_id` both give `customer id`."""
+    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

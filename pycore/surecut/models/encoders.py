@@ -1,0 +1,199 @@
+"""How a column of numbers, categories or dates becomes features."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from surecut.errors import ContractError
+from surecut.models.sparse import SparseMatrix
+from surecut.numerics.arrays import Floats, Indices
+from surecut.rulefile import Archive
+from surecut.tables import Column
+
+# Beyond this many standard deviations a value grows only as its logarithm, so that one wild
+# cell cannot swamp a linear model. The order of values, which is all a tree sees, is kept.
+LINEAR_RANGE = 8.0
+LARGEST = 1e150
+
+MIN_CATEGORY_ROWS = 3
+MAX_CATEGORIES = 2_000
+
+EPOCH_SECONDS = (1e8, 1e10)
+DAY = 86_400.0
+PERIODS = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 365.2425 * DAY}
+
+
+@dataclass(frozen=True, eq=False)
+class NumberEncoder:
+    """A standardised number. A missing one is the mean, with a flag if training saw any."""
+
+    kind: ClassVar[str] = "numeric"
+
+    column: str
+    centre: float
+    scale: float
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, column: Column, rows: Indices) -> Self:
+        return cls.of_values(column.name, column.numbers(missing=True)[rows])
+
+    @classmethod
+    def of_values(cls, name: str, values: Floats) -> Self:
+        present = np.clip(values[~np.isnan(values)], -LARGEST, LARGEST)
+        return cls(name, *_centre_and_scale(present), len(present) < len(values))
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.column, f"{self.column} is missing"][: self.width]
+
+    def encode(self, column: Column) -> Floats:
+        return self.standardised(column.numbers(missing=True))
+
+    def standardised(self, values: Floats) -> Floats:
+        missing = np.isnan(values)
+        scores = (np.clip(values, -LARGEST, LARGEST) - self.centre) / self.scale
+        scores[missing] = 0
+        far = np.abs(scores) > LINEAR_RANGE
+        excess = np.abs(scores[far]) - LINEAR_RANGE
+        scores[far] = np.copysign(LINEAR_RANGE + np.log1p(excess), scores[far])
+        return np.column_stack([scores, missing]) if self.flags_missing else scores[:, None]
+
+    def pack(self) -> Archive:
+        return Archive(self.kind, vars(self))
+
+    @classmethod
+    def unpack(cls, archive: Archive) -> Self:
+        entries = archive.manifest
+        centre, scale = float(entries["centre"]), float(entries["scale"])
+        if not (abs(centre) <= 2 * LARGEST and 1 / LARGEST <= scale <= 2 * LARGEST):
+            raise archive.damaged("a column's centre or scale is out of range")
+        return cls(str(entries["column"]), centre, scale, bool(entries["flags_missing"]))
+
+
+def _centre_and_scale(values: Floats) -> tuple[float, float]:
+    """The mean and standard deviation, with the outer 1% at each end pulled in."""
+    ordered = np.sort(values)
+    for tail in (1 + len(values) // 100, 0):
+        if 2 * tail < len(values) and ordered[tail] < ordered[-1 - tail]:
+            sample = np.clip(ordered, ordered[tail], ordered[-1 - tail])
+            return float(sample.mean()), max(float(sample.std()), 1 / LARGEST)
+    return float(values[0]) if len(values) else 0.0, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryEncoder:
+    """One feature per category, and a last one for any that is missing, rare or new."""
+
+    kind: ClassVar[str] = "categorical"
+
+    column: str
+    categories: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, column: Column, rows: Indices) -> Self:
+        names, codes, _ = column.categories(missing=True)
+        counts = np.bincount(codes[rows] + 1, minlength=len(names) + 1)[1:]
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+        kept = commonest[counts[commonest] >= MIN_CATEGORY_ROWS]
+        return cls(column.name, tuple(names[code] for code in kept))
+
+    @property
+    def width(self) -> int:
+        return len(self.categories) + 1 if self.categories else 0
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.column} = {name}" for name in (*self.categories, "(other)")]
+
+    def encode(self, column: Column) -> SparseMatrix:
+        codes = column.codes_for(self.categories) % self.width
+        shape = (column.size, self.width)
+        return SparseMatrix(np.arange(column.size), codes, np.ones(column.size), shape)
+
+    def pack(self) -> Archive:
+        return Archive(self.kind, {"column": self.column, "categories": list(self.categories)})
+
+    @classmethod
+    def unpack(cls, archive: Archive) -> Self:
+        return cls(str(archive.manifest["column"]), archive.texts("categories"))
+
+
+@dataclass(frozen=True, eq=False)
+class DateEncoder:
+    """The standardised moment, and where it falls in the day, the week and the year."""
+
+    kind: ClassVar[str] = "date"
+
+    moment: NumberEncoder
+    day_first: bool
+
+    @classmethod
+    def fit(cls, column: Column, rows: Indices) -> Self:
+        day_first = date_order(column) is not False
+        moments = seconds(column, day_first)[rows]
+        return cls(NumberEncoder.of_values(column.name, moments), day_first)
+
+    @property
+    def column(self) -> str:
+        return self.moment.column
+
+    @property
+    def width(self) -> int:
+        return self.moment.width + 2 * len(PERIODS)
+
+    @property
+    def feature_names(self) -> list[str]:
+        waves = [f"{self.column}: {name} ({wave})" for wave in ("sin", "cos") for name in PERIODS]
+        return self.moment.feature_names + waves
+
+    def encode(self, column: Column) -> Floats:
+        moments, periods = seconds(column, self.day_first), np.array([*PERIODS.values()])
+        angles = 2 * np.pi * (moments[:, None] % periods) / periods
+        # Rounded, as the sine of half a turn is not the same speck above zero on every machine.
+        waves = np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)])).round(12)
+        return np.hstack([self.moment.standardised(moments), waves])
+
+    def pack(self) -> Archive:
+        return Archive(self.kind, {**self.moment.pack().manifest, "day_first": self.day_first})
+
+    @classmethod
+    def unpack(cls, archive: Archive) -> Self:
+        return cls(NumberEncoder.unpack(archive), bool(archive.manifest["day_first"]))
+
+
+def seconds(column: Column, day_first: bool) -> Floats:
+    """A column of dates as seconds since 1970, NaN where missing."""
+    if counts_from_1970(column):
+        values = column.numbers(missing=True)
+        return np.where(values > EPOCH_SECONDS[1], values / 1000, values)
+    # One date that reads only one way fills the gaps and, added at the end, settles the order.
+    anchor = "31/12/1999" if day_first else "12/31/1999"
+    missing = column.categories(missing=True, exact=True).codes < 0
+    cells = np.append(np.where(missing, anchor, column.cells), anchor)
+    dates = Column.of_text(column.name, column.origin, cells).dates()[:-1]
+    return np.where(missing, np.nan, dates.astype(np.float64))
+
+
+def counts_from_1970(column: Column) -> bool:
+    """Whether every cell could be a Unix time, in seconds or in milliseconds."""
+    if not column.is_numeric:
+        return False
+    values, (earliest, latest) = column.numbers(missing=True), EPOCH_SECONDS
+    return not ((values < earliest) | (values > 1000 * latest)).any()
+
+
+def date_order(column: Column) -> bool | None:
+    """Whether the day comes first; None if the column does not hold dates."""
+    for day_first in (True, False):
+        try:
+            seconds(column, day_first)
+        except ContractError:
+            continue
+        return day_first
+    return None
