@@ -89,9 +89,9 @@ def axis(field: str, title: str, *, percent: bool = False, **scale: Any) -> Spec
 def guide(channel: str, value: float) -> Spec:
     """A dashed line at `value` on the "x" or "y" channel, as a layer."""
     return {
-        "data": {"values": [{}]},
+        "data": {"values": [{"guide": value}]},
         "mark": {"type": "rule", "color": GREY, "strokeDash": [4, 4], "tooltip": None},
-        "encoding": {channel: {"datum": value, "type": "quantitative"}},
+        "encoding": {channel: {"field": "guide", "type": "quantitative"}},
     }
 
 

@@ -1,5 +1,7 @@
 """Array types, and the checks that turn a caller's list, array or data frame into one."""
 
+import io
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,3 +48,12 @@ def finite_floats(values: Any, name: str, ndim: int) -> Floats:
             "Every value must be finite: fix or remove that row."
         )
     return array
+
+
+def array_from_npy(content: bytes) -> NDArray[Any]:
+    """A read-only view of an `.npy` file's bytes; `np.load` would allocate what a header claims."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
+    flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
+    return flat.reshape(shape, order="F" if by_column else "C")

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from surecut.errors import ContractError, quoted
 from surecut.files import reading
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, array_from_npy
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
@@ -65,7 +64,7 @@ class Archive:
                     f"{FORMAT_VERSION}. Upgrade Surecut to open it."
                 )
             arrays = {
-                member.removesuffix(".npy"): _array(_member(container, member))
+                member.removesuffix(".npy"): array_from_npy(_member(container, member))
                 for member in container.namelist()
                 if member.endswith(".npy")
             }
@@ -169,12 +168,3 @@ def _member(container: zipfile.ZipFile, name: str) -> bytes:
     # Asking for the declared size keeps a member that lies about it from filling the memory.
     with container.open(name) as member:
         return member.read(container.getinfo(name).file_size)
-
-
-def _array(content: bytes) -> NDArray[Any]:
-    """An `.npy` member as a view of its bytes; `np.load` would allocate what the header claims."""
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
-    flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
-    return flat.reshape(shape, order="F" if by_column else "C")

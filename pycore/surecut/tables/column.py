@@ -82,6 +82,15 @@ class Column:
         texts: list[str] = self.cells.tolist()
         return texts
 
+    def at(self, rows: Indices) -> list[str]:
+        """A few cells for display. Numbers are written afresh, to spare reading all the text."""
+        if self._values is None or "cells" in vars(self):
+            return list(self.cells[rows].tolist())
+        return ["" if np.isnan(value) else f"{value:.15g}" for value in self._values[rows]]
+
+    def head(self, count: int) -> list[str]:
+        return self.at(np.arange(min(count, self.size)))
+
     @cached_property
     def is_numeric(self) -> bool:
         if self._values is not None:

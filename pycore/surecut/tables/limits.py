@@ -3,6 +3,7 @@
 from surecut.errors import ContractError
 
 MAX_FILE_BYTES = 4 << 30
+MAX_PACKING_RATIO = 200
 MAX_COLUMNS = 50_000
 MAX_CELL_CHARACTERS = 10_000_000
 
@@ -12,6 +13,16 @@ def check_size(size: int, name: str) -> None:
         raise ContractError(
             f"{name} holds more than the limit of {MAX_FILE_BYTES >> 30} GB. Fit on a random "
             "sample of its rows; `surecut predict` takes a CSV or Parquet file of any size."
+        )
+
+
+def check_unpacked(size: int, packed_size: int, name: str) -> None:
+    """Also stops a small file that unpacks to gigabytes, long before it fills the memory."""
+    check_size(size, name)
+    if size > max(256 << 20, MAX_PACKING_RATIO * packed_size):
+        raise ContractError(
+            f"{name} unpacks to more than {MAX_PACKING_RATIO} times its size, which is the limit. "
+            "If it is the table you meant, save it as plain CSV."
         )
 
 

@@ -1,5 +1,6 @@
 """Every workflow, and the module that applies each kind of rule. Imported on first use."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -75,6 +76,11 @@ APPLIED_BY = {
     "model": "train",
     "similarity": "similarity",
 }
+
+
+def routed(command: str, settings: Mapping[str, object]) -> str:
+    """The job that a command runs: `bin` with a label starts from labelled events."""
+    return "events" if command == "bin" and settings.get("label") else command
 
 
 def workflow(name: str) -> "Workflow":

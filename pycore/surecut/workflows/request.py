@@ -9,6 +9,7 @@ from surecut.parameters import Choice, Names, Number, Switch
 from surecut.rulefile import Rule
 from surecut.steps import Steps
 from surecut.tables import Column, Table
+from surecut.workflows.stages import Stages
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -36,29 +37,6 @@ class TooLargeForBrowser(RefusalError):
     """The page adds the desktop command that runs the same job."""
 
 
-class Stages:
-    """Remembers each stage's last result, so that a slider never refits what it does not change."""
-
-    def __init__(self) -> None:
-        self._last: dict[object, tuple[tuple[object, ...], Any]] = {}
-
-    def run(self, stage: Callable[[*Arguments], Steps[T]], *arguments: *Arguments) -> Steps[T]:
-        if stage in self._last and _same(self._last[stage][0], arguments):
-            result: T = self._last[stage][1]
-            return result
-        result = yield from stage(*arguments)
-        self._last[stage] = (arguments, result)
-        return result
-
-
-def _same(one: object, other: object) -> bool:
-    """Plain values and tuples of them compare by value, everything else by identity."""
-    if isinstance(one, tuple | list) and isinstance(other, tuple | list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    plain = str | int | float
-    return one is other or (isinstance(one, plain) and isinstance(other, plain) and one == other)
-
-
 @dataclass
 class Request:
     """Read a setting only where it matters: `used` records each value read, and the page shows
@@ -77,6 +55,9 @@ class Request:
 
     def tables(self, slot: Slot) -> list[Table]:
         return [item for item in self.inputs.get(slot.key, ()) if isinstance(item, Table)]
+
+    def all_tables(self) -> list[Table]:
+        return [item for items in self.inputs.values() for item in items if isinstance(item, Table)]
 
     def rule(self, slot: Slot) -> Any:
         """The rule in this slot; None if the slot is empty or holds a table."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 from surecut.charts import Chart
+from surecut.errors import ContractError
 from surecut.rulefile import Rule
 from surecut.tables import Table, csv_bytes
 
@@ -88,12 +91,25 @@ class Result:
         """By name: "rule" and "rows" where there are any, then the extras."""
         outputs = {}
         if self.rule:
-            outputs["rule"] = Output("Rule", self.rule.kind + self.rule.suffix, self._rule_bytes)
+            filename = self.rule.kind + self.rule.suffix
+            outputs["rule"] = Output(
+                "Rule", filename, lambda: self._rule_with_evidence().to_bytes()
+            )
         if rows := self.rows:
             outputs["rows"] = Output("Predictions", "predictions.csv", lambda: csv_bytes(rows()))
         return {**outputs, **self.extras}
 
-    def _rule_bytes(self) -> bytes:
-        assert self.rule
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the rule together with this result's promise, figures and charts."""
+        return self._rule_with_evidence().save(path)
+
+    def _rule_with_evidence(self) -> Rule:
+        if self.rule is None:
+            raise ContractError("This job makes no rule, so there is none to save.")
         charts = [vars(chart) for chart in self.view.shareable_charts()]
-        return replace(self.rule, evidence={**self.view.text(), "charts": charts}).to_bytes()
+        return replace(self.rule, evidence={**self.view.text(), "charts": charts})
+
+    def _repr_html_(self) -> str:
+        from surecut.workflows.report import view_html
+
+        return view_html(self.view)

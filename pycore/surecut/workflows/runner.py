@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from surecut.errors import ContractError, listed
 from surecut.files import reading
@@ -24,7 +24,7 @@ def run(job: str, /, *inputs: object, **settings: object) -> Result:
     Inputs are paths, data frames, arrays or rules. Settings are the command's options, with
     underscores: `surecut.run("certify", "scores.csv", risk=0.02).values["answered"]`.
     """
-    workflow = catalogue.workflow(job)
+    workflow = catalogue.workflow(catalogue.routed(job, settings))
     request = finish(prepare(workflow, inputs, settings))
     return finish(execute(workflow, request))
 
@@ -47,11 +47,23 @@ def prepare(
     return Request(opened, {key: settings[key] for key in known if settings.get(key) is not None})
 
 
+def prepare_to_follow(
+    workflow: Workflow, inputs: Sequence[object], settings: Mapping[str, object]
+) -> Steps[Request]:
+    """As `prepare`, but leaves the last positional input unread: it will arrive in blocks."""
+    followed = [slot for slot in workflow.inputs if not slot.option][-1]
+    others = tuple(slot for slot in workflow.inputs if slot is not followed)
+    return prepare(replace(workflow, inputs=others), inputs[:-1], settings)
+
+
 def execute(workflow: Workflow, request: Request) -> Steps[Result]:
-    """Run the workflow, and add what the user should know about the files and settings."""
     result = yield from workflow.run(request)
-    notes = [*result.view.notes]
-    notes += [note for slot in workflow.inputs for t in request.tables(slot) for note in t.notes]
+    return with_notes(result, request, request.all_tables())
+
+
+def with_notes(result: Result, request: Request, tables: Sequence[Table]) -> Result:
+    """Add what the user should know about how the files were read and the settings used."""
+    notes = [*result.view.notes, *(note for table in tables for note in table.notes)]
     # The page keeps the values of controls that it has hidden.
     if not request.in_browser and (idle := set(request.settings) - set(request.used)):
         notes.append(f"With the other settings as they are, {listed(sorted(idle))} had no effect.")
@@ -80,7 +92,7 @@ def input_path(path: Path, slot: Slot) -> Path:
     return path / slot.in_folder if slot.in_folder and path.is_dir() else path
 
 
-def unpack_input(stream: BinaryIO, name: str) -> Steps[Input]:
+def unpack_input(stream: IO[bytes], name: str) -> Steps[Input]:
     if stream.seekable():
         head = stream.read(200)
         stream.seek(0)

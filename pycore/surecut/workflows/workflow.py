@@ -36,11 +36,14 @@ class Follower(Protocol):
 
 @dataclass(frozen=True)
 class Workflow:
+    """`follow` serves standard input and, with `streams_files`, files too, in constant memory."""
+
     run: Callable[[Request], Steps[Result]]
     inputs: tuple[Slot, ...]
     parameters: tuple[Parameter, ...] = ()
     destinations: tuple[Destination, ...] = ()
     follow: Callable[[Request], Follower] | None = None
+    streams_files: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+from surecut.cli import main
+
+main(prog_name="surecut")

@@ -1,0 +1,167 @@
+"""What the worker remembers between calls: the open files, their stages and the last result."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from surecut.bridge import rows as screen
+from surecut.bridge.controls import controls
+from surecut.errors import ContractError, RefusalError, SurecutError, listed
+from surecut.rulefile import Rule
+from surecut.steps import Steps
+from surecut.tables import Table
+from surecut.workflows import catalogue
+from surecut.workflows.proposal import arrange, offered_jobs
+from surecut.workflows.recipes import Recipe
+from surecut.workflows.report import report_html
+from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser
+from surecut.workflows.result import Result
+from surecut.workflows.runner import execute, kind_of, unpack_input
+from surecut.workflows.stages import Stages
+from surecut.workflows.wording import counted
+
+MAX_FILE_BYTES = 500 << 20
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """The last good result, which downloads and the table of rows refer to."""
+
+    result: Result
+    items: Sequence[Input]
+
+    @cached_property
+    def rows(self) -> Table:
+        assert self.result.rows
+        return self.result.rows()
+
+    @property
+    def rule(self) -> Rule | None:
+        opened = (item for item in self.items if isinstance(item, Rule))
+        return self.result.rule or next(opened, None)
+
+
+class Session:
+    """Every public method is a call that the page can make."""
+
+    def __init__(self) -> None:
+        self._files: dict[int, tuple[str, Input]] = {}
+        self._jobs: dict[tuple[int, ...], list[str]] = {}
+        self._stages = Stages()
+        self._shown: _Shown | None = None
+
+    def admit(self, name: str, size: int) -> None:
+        """Refuse a file by its size, before its bytes are copied in."""
+        if size > MAX_FILE_BYTES:
+            raise RefusalError(
+                f"{name} is {size >> 20:,} MB, and the page takes up to {MAX_FILE_BYTES >> 20} MB. "
+                "Run the job on the desktop, then drop its rule here."
+            )
+
+    def open(self, id: int, name: str, content: bytes = b"") -> Steps[None]:
+        self._files[id] = name, (yield from unpack_input(io.BytesIO(content), name))
+
+    def run(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[object]:
+        """The controls, and either the result or the reason why there is none."""
+        names, items = zip(*(self._files[id] for id in files), strict=True)
+        jobs = self._select(files, items)
+        job = job if job in jobs else jobs[0]
+        workflow = catalogue.workflow(job)
+        places, spare = arrange(job, items)
+        known = {parameter.key for parameter in workflow.parameters}
+        given = {key: value for key, value in settings.items() if key in known}
+        inputs = {slot.key: [items[at] for at in places[slot]] for slot in places}
+        request = Request(inputs, given, self._stages, in_browser=True)
+        paths = {slot: [names[at] for at in places[slot]] for slot in places if places[slot]}
+        reply: dict[str, object] = {
+            "job": job,
+            "jobs": [[name, catalogue.ENTRIES[name].title] for name in jobs],
+            "files": [_file_summary(item) for item in items],
+        }
+        try:
+            _check_places(places, [names[at] for at in spare])
+            result = yield from execute(workflow, request)
+        except TooLargeForBrowser as error:
+            reply["problem"] = {
+                "message": str(error),
+                "command": Recipe(job, paths, given).command(),
+            }
+        except SurecutError as error:
+            reply["problem"] = {"message": str(error)}
+        else:
+            self._shown = _Shown(result, items)
+            reply["result"] = self._described(Recipe.of_run(job, paths, request), names)
+        reply["controls"] = controls(workflow.parameters, request, failed="problem" in reply)
+        return reply
+
+    def charts(self, shareable: bool = False) -> object:
+        view = self._last.result.view
+        return [
+            {"title": c.title, "caption": c.caption, "wide": c.wide, "spec": c.to_dict()}
+            for c in (view.shareable_charts() if shareable else view.charts())
+        ]
+
+    def rows(self, column: str, text: str, page: int) -> object:
+        tables = [item for item in self._last.items if isinstance(item, Table)]
+        inputs = {prefix + name for name in tables[-1].names for prefix in ("", "input_")}
+        inputs -= {name for name in inputs if f"input_{name}" in self._last.rows.names}
+        return screen.page_of_rows(self._last.rows, inputs, column, text, page)
+
+    def output(self, key: str) -> bytes:
+        return self._last.result.outputs()[key].content()
+
+    def report(self, drawings: list[str]) -> bytes:
+        return report_html(self._last.result.view, drawings).encode()
+
+    def ask(self, row: dict[str, str]) -> object:
+        """The rule's answer for one typed row."""
+        rule = self._last.rule
+        assert rule
+        answer = catalogue.application(rule.kind).columns(rule, Table.of([row], "The typed row"))
+        return screen.preview(Table.of(answer))
+
+    @property
+    def _last(self) -> _Shown:
+        if self._shown is None:
+            raise ContractError("There is no result yet. Open a file first.")
+        return self._shown
+
+    def _select(self, files: list[int], items: Sequence[Input]) -> list[str]:
+        """Let go of every other file and its stages, and give the jobs that suit these."""
+        if tuple(files) not in self._jobs:
+            self._files = {id: self._files[id] for id in files}
+            self._stages = Stages()
+            self._jobs = {tuple(files): offered_jobs(items)}
+        return self._jobs[tuple(files)]
+
+    def _described(self, recipe: Recipe, names: Sequence[str]) -> dict[str, object]:
+        result, rule = self._last.result, self._last.rule
+        return {
+            **result.view.text(),
+            "job": recipe.job,
+            "source": ", ".join(names),
+            "outputs": [
+                {"key": key, "label": output.label, "filename": output.filename}
+                for key, output in result.outputs().items()
+            ],
+            "applies": rule is not None and rule.kind in (*catalogue.APPLIED_BY, "stream"),
+            "askable": getattr(rule, "columns", ()) if rule and rule.kind == "model" else (),
+            "command": recipe.command(),
+            "python": recipe.python(),
+        }
+
+
+def _check_places(places: dict[Slot, list[int]], spare: list[str]) -> None:
+    if empty := [slot.label for slot in places if not places[slot] and not slot.option]:
+        raise ContractError(f"This job also needs a file for {listed(empty)}. Add one.")
+    if spare:
+        raise ContractError(f"This job has no use for {listed(spare)}. Remove it.")
+
+
+def _file_summary(item: Input) -> dict[str, object]:
+    if isinstance(item, Table):
+        size = f"{counted(item.n_rows, 'row')}, {counted(len(item.columns), 'column')}"
+        return {"summary": size, "preview": screen.preview(item)}
+    return {"summary": f"{kind_of(item)} rule"}

@@ -1,0 +1,69 @@
+"""The `surecut` command. Each job's options are made from its workflow, on first use."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from surecut import __version__
+from surecut.errors import SurecutError
+from surecut.workflows.catalogue import ENTRIES
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+_JOBS = [name for name, entry in ENTRIES.items() if entry.command == name]
+_TOOLS = {
+    "report": ("report", "Write a rule's promise and evidence as one HTML file."),
+    "app": ("app", "Open the page, served from this machine only."),
+    "samples": ("app", "Copy the sample files into a folder."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_JOBS, *_TOOLS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _JOBS:
+            from surecut.cli.jobs import job_command
+
+            return job_command(cmd_name)
+        if cmd_name not in _TOOLS:
+            return None
+        module, summary = _TOOLS[cmd_name]
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
+        command.help = summary
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # Click's own listing would import every job.
+        with formatter.section("Jobs"):
+            formatter.write_dl([(name, ENTRIES[name].summary) for name in _JOBS])
+        with formatter.section("Tools"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _TOOLS.items()])
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except SurecutError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_INPUT)
+        except MemoryError:
+            click.echo("Error: out of memory. Use fewer rows, or a larger machine.", err=True)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Stopped. Unfinished files were not written.", err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # The reader, such as `head`, has all it wants; keep Python's last flush quiet.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="surecut")
+def main() -> None:
+    """Turn a model's scores into a rule you can rely on.
+
+    Exit status: 0 done, 2 bad input, 3 drift alarm.
+    """

@@ -1,0 +1,72 @@
+"""Which job a set of dropped files is probably for, and which file goes where."""
+
+from collections.abc import Sequence
+
+from surecut.tables import Column, Table
+from surecut.workflows import catalogue
+from surecut.workflows.request import TABLE, Input, Slot
+from surecut.workflows.runner import kind_of
+
+_LABELS = ("label", "target", "class", "category", "y")
+_STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
+
+
+def offered_jobs(items: Sequence[Input]) -> list[str]:
+    """The jobs that could take these files, likeliest first."""
+    tables = [item for item in items if isinstance(item, Table)]
+    kinds = [kind_of(item) for item in items if kind_of(item) != TABLE]
+    if not tables:
+        return ["inspect"]
+    if kinds:
+        return [{"reference": "drift", "stream": "stream"}.get(kinds[0], "predict")]
+    if len(tables) == 1:
+        first = _job_for(tables[0])
+        others = ["certify", "train", "stream", "bin", "events", "similarity", "drift"]
+    else:
+        shared = set(tables[0].names) & set(tables[1].names)
+        first = "drift" if shared else "similarity" if _is_pairs(tables[0]) else "train"
+        others = ["drift", "similarity", "train"]
+    return list(dict.fromkeys([first, *others]))
+
+
+def arrange(job: str, items: Sequence[Input]) -> tuple[dict[Slot, list[int]], list[int]]:
+    """Each slot's files, as positions in `items`, and the files that found no slot."""
+    free = list(range(len(items)))
+    # Rules first, so that a slot that takes either kind of input gets the rule.
+    free.sort(key=lambda position: isinstance(items[position], Table))
+    filled = {}
+    for slot in sorted(catalogue.workflow(job).inputs, key=lambda slot: slot.option):
+        fitting = [position for position in free if kind_of(items[position]) in slot.accepts]
+        filled[slot] = fitting if slot.many else fitting[:1]
+        free = [position for position in free if position not in filled[slot]]
+    return filled, free
+
+
+def _job_for(table: Table) -> str:
+    from surecut.workflows.certify_columns import looks_like_scores
+
+    if _is_pairs(table):
+        return "similarity"
+    if looks_like_scores(table):
+        return "certify"
+    words = [column for column in table.columns if not column.is_numeric]
+    if table.find(*_LABELS):
+        weighted = any("weight" in name.lower() for name in table.names)
+        return "events" if weighted and len(words) <= 2 else "train"
+    if (table.find(*_STREAM_SIGNS) and len(words) <= 1) or len(table.columns) == 1:
+        return "stream"
+    if len(words) > 1 or any(map(_has_few_values, (*words, table.columns[-1]))):
+        return "train"
+    return "bin"
+
+
+def _is_pairs(table: Table) -> bool:
+    from surecut.workflows.similarity_columns import looks_like_pairs
+
+    return looks_like_pairs(table)
+
+
+def _has_few_values(column: Column) -> bool:
+    if "weight" in column.name.lower():
+        return False
+    return len(set(column.head(1000))) <= min(100, column.size // 5)

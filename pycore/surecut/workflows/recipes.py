@@ -1,0 +1,66 @@
+"""The command and the Python that repeat a run on the desktop."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from surecut.parameters import Names
+from surecut.workflows import catalogue
+from surecut.workflows.request import Request, Slot
+
+_EXAMPLE_PATHS = {None: "model", "rule": "my.rule", "rows": "predictions.csv"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    job: str
+    files: Mapping[Slot, Sequence[str]]
+    settings: Mapping[str, object]
+
+    @classmethod
+    def of_run(cls, job: str, files: Mapping[Slot, Sequence[str]], request: Request) -> "Recipe":
+        """Keeps the settings that the run read and that the desktop would not assume."""
+        settings: dict[str, object] = {}
+        for parameter in catalogue.workflow(job).parameters:
+            if (value := request.used.get(parameter.key)) is None:
+                continue
+            if isinstance(parameter, Names):
+                names = parameter.coerce(value)
+                if parameter.key in request.settings or len(names) == 1:
+                    settings[parameter.key] = list(names) if len(names) > 1 else "".join(names)
+            elif parameter.key in request.settings or value != parameter.default:
+                settings[parameter.key] = value
+        return cls(job, files, settings)
+
+    def command(self) -> str:
+        words = ["surecut", catalogue.ENTRIES[self.job].command]
+        words += [f"./{name}" if name.startswith("-") else name for name in self._positional()]
+        for key, value in self._options().items():
+            option = key.replace("_", "-")
+            if isinstance(value, bool):
+                words.append(f"--{option}" if value else f"--no-{option}")
+            else:
+                for item in value if isinstance(value, list) else [value]:
+                    words += [f"--{option}", str(item)]
+        for destination in catalogue.workflow(self.job).destinations:
+            if destination.option == "out":
+                is_sqz = destination.metavar.endswith(".sqz")
+                words += ["--out", "my.sqz" if is_sqz else _EXAMPLE_PATHS[destination.output]]
+        return shlex.join(words)
+
+    def python(self) -> str:
+        arguments = [repr(self.job), *map(repr, self._positional())]
+        for key, value in self._options().items():
+            # `lambda` is a setting's name and also a keyword.
+            arguments.append(f"**{{{key!r}: {value!r}}}" if key == "lambda" else f"{key}={value!r}")
+        return (
+            f"import surecut\n\nresult = surecut.run({', '.join(arguments)})\n"
+            "print(result.view.headline)\n"
+        )
+
+    def _positional(self) -> list[str]:
+        return [name for slot, names in self.files.items() if not slot.option for name in names]
+
+    def _options(self) -> dict[str, object]:
+        files = {slot.key: names[0] for slot, names in self.files.items() if slot.option}
+        return {**files, **self.settings}
