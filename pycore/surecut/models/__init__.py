@@ -4,17 +4,26 @@ from surecut.models.columns import ColumnKind, column_kind, column_kinds
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
 from surecut.models.logistic import LinearModel, fit_logistic
+from surecut.models.model import TITLES, Model, ModelFit, fit_model
+from surecut.models.penalty import LogisticFamily
+from surecut.models.selection import Family
 from surecut.models.sparse import Matrix, SparseMatrix, dense
 
 __all__ = [
+    "TITLES",
     "ColumnKind",
     "Examples",
+    "Family",
     "Featuriser",
     "LinearModel",
+    "LogisticFamily",
     "Matrix",
+    "Model",
+    "ModelFit",
     "SparseMatrix",
     "column_kind",
     "column_kinds",
     "dense",
     "fit_logistic",
+    "fit_model",
 ]

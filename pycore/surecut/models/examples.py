@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from surecut.models.sparse import Matrix
+from surecut.models.sparse import Matrix, product
 from surecut.numerics.arrays import Floats, Indices
 
 
@@ -32,3 +32,9 @@ class Examples:
 
     def __getitem__(self, rows: Indices) -> Self:
         return self.of(self.features[rows], self.labels[rows], self.n_classes, self.weights[rows])
+
+    def class_totals(self) -> tuple[Floats, Floats]:
+        """Each class's weighted sum of features, [features, classes], and its total weight."""
+        members = np.zeros((len(self), self.n_classes))
+        members[np.arange(len(self)), self.labels] = self.weights
+        return product(self.features.T, members), members.sum(axis=0)

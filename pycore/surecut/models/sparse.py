@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.backend import matmul
 
 # A product gathers this many numbers at a time, so that they stay in the processor's cache.
 GATHERED_AT_ONCE = 1 << 16
@@ -55,14 +56,14 @@ class SparseMatrix:
     def __matmul__(self, right: Floats) -> Floats:
         """The product with a dense [columns, k], as one small dense product per band of rows."""
         right = np.ascontiguousarray(right)
-        product = np.zeros((self.shape[0], right.shape[1]), right.dtype)
+        result = np.zeros((self.shape[0], right.shape[1]))
         for rows, columns, values in self._bands:
             stride = max(1, GATHERED_AT_ONCE // (columns.shape[1] * right.shape[1]))
             for start in range(0, len(rows), stride):
                 part = slice(start, start + stride)
                 gathered = right.take(columns[part], axis=0)
-                product[rows[part]] = np.einsum("rl,rlk->rk", values[part], gathered)
-        return product
+                result[rows[part]] = matmul(values[part, None], gathered)[:, 0]
+        return result
 
     @cached_property
     def _by_row(self) -> tuple[Indices, Indices, Indices]:
@@ -86,6 +87,15 @@ class SparseMatrix:
 
 
 Matrix: TypeAlias = Floats | SparseMatrix
+
+
+def product(matrix: Matrix, right: Floats) -> Floats:
+    """`matrix @ right`, for a right-hand side with few columns."""
+    if isinstance(matrix, SparseMatrix):
+        return matrix @ right
+    # Transposed twice so that the long axis is the contiguous one, here and in what follows.
+    transposed: Floats = matmul(right.T, matrix.T)
+    return transposed.T
 
 
 def dense(matrix: Matrix, columns: Indices | None = None) -> Floats:

@@ -1,0 +1,1 @@
+"""What needs scikit-learn, pyarrow or Dask, and so runs only on the desktop."""

@@ -1,0 +1,136 @@
+"""Random forests and boosted trees as plain arrays, evaluated for many rows and trees at once."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surecut.models.logistic import softmax
+from surecut.models.sparse import Matrix, dense
+from surecut.numerics.arrays import Floats, Indices
+from surecut.rulefile import Archive
+
+PATHS_AT_ONCE = 1 << 15
+LEVELS_BETWEEN_CHECKS = 3
+
+
+def tree_inputs(features: Matrix, columns: Indices) -> NDArray[np.float32]:
+    """Trees see single precision, which hides the last-digit differences between machines."""
+    return dense(features, columns).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Nodes are numbered splits first, then leaves, and a child always follows its parent.
+
+    Split i leads to `children[i, 1]` if feature `features[i]` exceeds `thresholds[i]`, and
+    otherwise to `children[i, 0]`. `values` has one row per leaf.
+    """
+
+    roots: Indices
+    features: Indices
+    thresholds: Floats
+    children: Indices
+    values: Floats
+
+    def leaf_totals(self, features: Matrix, period: int = 1) -> Floats:
+        """The reached leaves' values, [rows, period * values], summed over every `period`-th tree."""
+        columns, _, _, _ = self._walk
+        inputs = tree_inputs(features, columns)
+        totals = np.empty((len(inputs), period * self.values.shape[1]))
+        stride = max(1, PATHS_AT_ONCE // len(self.roots))
+        for start in range(0, len(inputs), stride):
+            block = inputs[start : start + stride]
+            values = self.values.take(self._leaves(block), axis=0)
+            by_place = values.reshape(-1, period, len(block), self.values.shape[1]).sum(axis=0)
+            totals[start : start + stride] = by_place.transpose(1, 0, 2).reshape(len(block), -1)
+        return totals
+
+    def pack(self, kind: str) -> Archive:
+        return Archive(kind, {}, {field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def unpack(cls, archive: Archive, width: int, values_per_leaf: int) -> Self:
+        thresholds = archive.floats("thresholds", None)
+        values = archive.floats("values", None, values_per_leaf)
+        splits, nodes = len(thresholds), len(thresholds) + len(values)
+        roots = archive.indices("roots", None, below=nodes)
+        children = archive.indices("children", splits, 2, below=nodes)
+        if not 0 < len(roots) <= len(values) or (children <= np.arange(splits)[:, None]).any():
+            raise archive.damaged("its trees have no root, or a branch that leads backwards")
+        features = archive.indices("features", splits, below=width)
+        return cls(roots, features, thresholds, children, values)
+
+    @cached_property
+    def _walk(self) -> tuple[Indices, Indices, Floats, Indices]:
+        """The features in use, and tables over all nodes in which a leaf leads to itself."""
+        splits, leaves = len(self.thresholds), len(self.values)
+        columns, places = np.unique(np.pad(self.features, (0, leaves)), return_inverse=True)
+        children = np.append(self.children, np.repeat(np.arange(splits, splits + leaves), 2))
+        return columns, places, np.pad(self.thresholds, (0, leaves)), children
+
+    def _leaves(self, inputs: NDArray[np.float32]) -> Indices:
+        """The leaf that each row reaches in each tree, [trees, rows]."""
+        _, places, thresholds, children = self._walk
+        splits, cells = len(self.thresholds), inputs.ravel()
+        reached = nodes = np.repeat(self.roots, len(inputs))
+        row_starts = np.tile(np.arange(0, inputs.size, inputs.shape[1]), len(self.roots))
+        paths = np.arange(len(nodes))
+        while len(paths):
+            for _ in range(LEVELS_BETWEEN_CHECKS):
+                exceeds = cells.take(row_starts + places.take(nodes)) > thresholds.take(nodes)
+                nodes = children.take(2 * nodes + exceeds)
+            reached[paths] = nodes
+            going = np.flatnonzero(nodes < splits)
+            paths, nodes, row_starts = paths.take(going), nodes.take(going), row_starts.take(going)
+        return reached.reshape(len(self.roots), -1) - splits
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Each leaf holds class shares, and the forest gives their mean."""
+
+    kind: ClassVar[str] = "forest"
+
+    trees: Trees
+
+    def probabilities(self, features: Matrix) -> Floats:
+        return self.trees.leaf_totals(features) / len(self.trees.roots)
+
+    def pack(self) -> Archive:
+        return self.trees.pack(self.kind)
+
+    @classmethod
+    def unpack(cls, archive: Archive, width: int, n_classes: int) -> Self:
+        trees = Trees.unpack(archive, width, n_classes)
+        if (trees.values < 0).any() or not np.allclose(trees.values.sum(axis=1), 1):
+            raise archive.damaged("a leaf's class shares do not sum to 1")
+        return cls(trees)
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """The trees add, in turn, to one class's score each. Two classes share one score."""
+
+    kind: ClassVar[str] = "boosting"
+
+    trees: Trees
+    baseline: Floats
+
+    def probabilities(self, features: Matrix) -> Floats:
+        scores = self.baseline + self.trees.leaf_totals(features, len(self.baseline))
+        return softmax(np.pad(scores, ((0, 0), (1, 0))) if len(self.baseline) == 1 else scores)
+
+    def pack(self) -> Archive:
+        trees = self.trees.pack(self.kind)
+        return replace(trees, arrays={**trees.arrays, "baseline": self.baseline})
+
+    @classmethod
+    def unpack(cls, archive: Archive, width: int, n_classes: int) -> Self:
+        trees = Trees.unpack(archive, width, 1)
+        baseline = archive.floats("baseline", 1 if n_classes == 2 else n_classes)
+        if len(trees.roots) % len(baseline):
+            raise archive.damaged("its classes do not all have the same number of trees")
+        return cls(trees, baseline)

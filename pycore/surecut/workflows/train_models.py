@@ -1,0 +1,71 @@
+"""Which models a run compares, and the table that shows how they did."""
+
+from importlib.util import find_spec
+
+from surecut.desktop.trees import BoostingFamily, ForestFamily
+from surecut.models import TITLES, Family, LinearModel, LogisticFamily, ModelFit
+from surecut.numerics.backend import BACKEND
+from surecut.parameters import Choice
+from surecut.workflows.request import Request
+from surecut.workflows.result import Detail
+from surecut.workflows.wording import counted, percent
+
+MODEL = Choice(
+    "model",
+    "Model",
+    "auto",
+    {"auto": "Best available", **TITLES},
+    help="The kind of model. By default they are compared, and the best is kept.",
+    advanced=True,
+)
+_LOGISTIC = {name: LogisticFamily(name) for name in BACKEND.options}
+_TREES: tuple[Family, ...] = (ForestFamily(), BoostingFamily())
+
+
+def chosen_families(request: Request, backend: str = "auto") -> tuple[Family, ...]:
+    """The same objects for the same settings, so that they can be a stage's arguments."""
+    choice = request.choice(MODEL)
+    if trees := tuple(family for family in _TREES if family.kind == choice):
+        request.refuse_in_browser(f"{TITLES[choice]} is fitted by scikit-learn, on the desktop.")
+        return trees
+    if choice == LinearModel.kind or request.in_browser or not find_spec("sklearn"):
+        return (_LOGISTIC[backend],)
+    return (_LOGISTIC[backend], *_TREES)
+
+
+def comparison_notes(request: Request, fit: ModelFit) -> list[str]:
+    if (
+        request.choice(MODEL) != "auto"
+        or len(fit.selection.trials) + len(fit.selection.skipped) > 1
+    ):
+        return []
+    remedy = (
+        "The desktop command also compares"
+        if request.in_browser
+        else "Install scikit-learn to also compare"
+    )
+    return [f"Only logistic regression was tried. {remedy} a random forest and gradient boosting."]
+
+
+def comparison_detail(fit: ModelFit) -> Detail:
+    selection = fit.selection
+    rows = [
+        (
+            TITLES[kind] + (" (chosen)" if kind == fit.model.predictor.kind else ""),
+            percent(trial.score.accuracy),
+            f"{trial.score.brier:.4f}",
+            trial.setting,
+        )
+        for kind, trial in selection.trials.items()
+    ]
+    rows += [
+        (TITLES[kind], "–", "–", f"skipped: {reason}") for kind, reason in selection.skipped.items()
+    ]
+    caption = (
+        f"Scored on {counted(selection.held_out, 'training row')} that were held out. The model "
+        "with the lowest Brier score (squared error of the probabilities) was then refitted on "
+        "all the training rows."
+    )
+    if selection.skipped:
+        caption += " To fit a skipped model anyway, name it in the model setting."
+    return Detail("Models compared", ("Model", "Accuracy", "Brier", "Setting"), rows, caption)
