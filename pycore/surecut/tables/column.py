@@ -1,7 +1,7 @@
 """One column of a table: its cells as written, and their readings as numbers, labels or dates."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -72,6 +72,12 @@ class Column:
 
     def renamed(self, name: str) -> "Column":
         return Column(name, self.origin, self.size, lambda: self.cells, self._values)
+
+    def take(self, rows: Indices) -> "Column":
+        """These rows. Errors still give their numbers in the file."""
+        origin = replace(self.origin, row_number=lambda row: self.origin.row_number(int(rows[row])))
+        values = None if self._values is None else self._values[rows]
+        return Column(self.name, origin, len(rows), lambda: self.cells[rows], values)
 
     @cached_property
     def cells(self) -> Cells:

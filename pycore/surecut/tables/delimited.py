@@ -21,16 +21,15 @@ from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout, find_sepa
 from surecut.tables.limits import MAX_CELL_CHARACTERS
 from surecut.tables.table import Table
 
+# In order of preference: the library's own ranking can take valid UTF-8 for Windows-1252.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
 
 def decode(content: bytes, name: str) -> str:
-    match = from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise ContractError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8)."

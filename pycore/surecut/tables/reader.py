@@ -62,7 +62,9 @@ def read_blocks(stream: io.BufferedReader, name: str) -> Iterator[Table]:
     elif head.startswith(PARQUET + b"\x15"):
         blocks = binary.parquet_blocks(stream, name)
     else:
-        blocks = delimited_blocks(gzip.GzipFile(fileobj=stream) if head[:2] == GZIP else stream, name)
+        blocks = delimited_blocks(
+            gzip.GzipFile(fileobj=stream) if head[:2] == GZIP else stream, name
+        )
     n_rows = 0
     with _gzip_damage_refused(name):
         for block in blocks:

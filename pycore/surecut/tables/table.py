@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from surecut.errors import ContractError, listed, quoted
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
 from surecut.tables.spelling import fold
 
@@ -87,6 +87,10 @@ class Table:
     def matrix(self, names: Sequence[str], *, missing: bool = False) -> Floats:
         """These columns as finite numbers, [rows, len(names)]."""
         return np.stack([column.numbers(missing=missing) for column in self.select(names)], axis=1)
+
+    def take(self, rows: Indices) -> "Table":
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, index=self.index and self.index.take(rows))
 
     def with_columns(self, added: Mapping[str, Any]) -> "Table":
         """This table and more columns. One of the user's that has the same name gains `input_`."""

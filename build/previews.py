@@ -1,0 +1,36 @@
+"""The samples' files, and each one's first result, which the page shows while Python starts."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from samples import Sample, every_sample
+from surecut.bridge import Session
+from surecut.steps import finish
+from surecut.tables import Table, csv_bytes
+from surecut.workflows.catalogue import ENTRIES
+
+
+def write_samples(folder: Path) -> list[dict[str, object]]:
+    """Returns the landing screen's list: the jobs in order, each with its samples."""
+    folder.mkdir()
+    samples = every_sample()
+    return [
+        {"title": entry.title, "summary": entry.summary, "samples": cards}
+        for job, entry in ENTRIES.items()
+        if (cards := [_write(sample, folder) for sample in samples if sample.job == job])
+    ]
+
+
+def _write(sample: Sample, folder: Path) -> dict[str, object]:
+    session, files = Session(), sample.files()
+    for id, (name, columns) in enumerate(files.items()):
+        content = csv_bytes(Table.of(columns))
+        (folder / name).write_bytes(content)
+        finish(session.open(id, name, content))
+    reply: Any = finish(session.run(list(range(len(files))), sample.job, dict(sample.settings)))
+    if "problem" in reply:
+        raise ValueError(f"The sample {sample.key} fails: {reply['problem']['message']}")
+    preview = json.dumps({"reply": reply, "charts": session.charts()}, allow_nan=False)
+    (folder / f"{sample.key}.json").write_text(preview)
+    return {**vars(sample), "files": list(files)}

@@ -1,0 +1,12 @@
+"""Installs Surecut into `.venv`, builds the page and opens it. Options go to `surecut app`."""
+
+import sys
+from contextlib import suppress
+
+from environment import PYTHON, build_site, install
+from toolchain import run
+
+install("--editable", ".[desktop]")
+build_site()
+with suppress(KeyboardInterrupt):
+    run(PYTHON, "-m", "surecut", "app", *sys.argv[1:])

@@ -1,0 +1,16 @@
+"""Puts the built site into the wheel, so that an installed Surecut serves the page offline."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class SiteHook(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "standard":
+            root = Path(self.root)
+            subprocess.run([sys.executable, root / "build" / "make_site.py"], check=True)
+            build_data["force_include"][str(root / "pycore" / "surecut" / "site")] = "surecut/site"

@@ -1,0 +1,41 @@
+// The service worker. It keeps one whole version of the site, and nothing else.
+export {};
+
+declare const self: ServiceWorkerGlobalScope;
+/** Written above this script by the build. */
+declare const SITE: { version: string; files: string[] };
+
+// Several copies of the site can share an origin, each under its own path.
+const PREFIX = `surecut ${self.registration.scope} `;
+const CACHE = PREFIX + SITE.version;
+
+async function install() {
+  const cache = await caches.open(CACHE);
+  await cache.addAll(SITE.files.map((file) => new Request(file, { cache: "no-cache" })));
+  // The site may have been updated again while this version was being fetched.
+  const page = await (await cache.match("./"))?.text();
+  if (!page?.includes(SITE.version)) throw new Error("The site changed during the download.");
+}
+
+async function dropOlderVersions() {
+  const older = (await caches.keys()).filter((name) => name.startsWith(PREFIX) && name !== CACHE);
+  await Promise.all(older.map((name) => caches.delete(name)));
+  await self.clients.claim();
+}
+
+async function frontPage(request: Request): Promise<Response> {
+  const fresh = await fetch(request).catch(() => null);
+  const kept = fresh?.ok ? null : await caches.match("./", { cacheName: CACHE });
+  return kept ?? fresh ?? Response.error();
+}
+
+// Every other file's address holds its version, so a cached copy is never stale.
+const asset = async (request: Request) => (await caches.match(request)) ?? fetch(request);
+
+self.addEventListener("install", (event) => event.waitUntil(install()));
+self.addEventListener("activate", (event) => event.waitUntil(dropOlderVersions()));
+self.addEventListener("fetch", (event) => {
+  const path = event.request.url.replace(self.registration.scope, "").replace(/[?#].*/, "");
+  if (path === "" || path === "index.html") event.respondWith(frontPage(event.request));
+  else if (path.startsWith("v-")) event.respondWith(asset(event.request));
+});
