@@ -90,6 +90,7 @@ def fit_boosting(
     columns = telling_columns(examples)
     booster = _ensemble().HistGradientBoostingClassifier(
         max_iter=rounds,
+        max_leaf_nodes=min(31, 6 + len(examples) // 250),
         min_samples_leaf=min(20, 1 + len(examples) // 20),
         l2_regularization=1.0,
         early_stopping=watched is not None,

@@ -6,6 +6,7 @@ from surecut.models.featuriser import Featuriser
 from surecut.models.logistic import LinearModel, fit_logistic
 from surecut.models.model import TITLES, Model, ModelFit, fit_model
 from surecut.models.penalty import LogisticFamily
+from surecut.models.robustness import exact_radii, noise_stability
 from surecut.models.selection import Family
 from surecut.models.sparse import Matrix, SparseMatrix, dense
 
@@ -24,6 +25,8 @@ __all__ = [
     "column_kind",
     "column_kinds",
     "dense",
+    "exact_radii",
     "fit_logistic",
     "fit_model",
+    "noise_stability",
 ]

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from surecut.models.encoders import counts_from_1970, date_order
+from surecut.models.encoders import counts_from_1970, reads_as_dates
 from surecut.models.text import UNSPACED
 from surecut.tables import Column, Table
 
@@ -65,7 +65,7 @@ def _kind_of_numbers(column: Column) -> ColumnKind:
 
 def _kind_of_words(column: Column) -> ColumnKind:
     names, codes, _ = column.categories(missing=True)
-    distinct, present = len(names), np.count_nonzero(codes >= 0)
+    distinct, present = len(names), int(np.count_nonzero(codes >= 0))
     if distinct + (present < column.size) < 2:
         return "constant"
     if distinct > 1 and all(map(_SPLIT_VALUE.fullmatch, names)):
@@ -88,7 +88,7 @@ def _too_many_for_categories(distinct: int, rows: int) -> bool:
 
 
 def _are_dates(column: Column) -> bool:
-    return date_order(column) is not None
+    return any(reads_as_dates(column, day_first) for day_first in (True, False))
 
 
 def _spaced(name: str) -> str:

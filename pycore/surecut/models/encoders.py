@@ -135,7 +135,7 @@ class DateEncoder:
 
     @classmethod
     def fit(cls, column: Column, rows: Indices) -> Self:
-        day_first = date_order(column) is not False
+        day_first = reads_as_dates(column, day_first=True)
         moments = seconds(column, day_first)[rows]
         return cls(NumberEncoder.of_values(column.name, moments), day_first)
 
@@ -188,12 +188,9 @@ def counts_from_1970(column: Column) -> bool:
     return not ((values < earliest) | (values > 1000 * latest)).any()
 
 
-def date_order(column: Column) -> bool | None:
-    """Whether the day comes first; None if the column does not hold dates."""
-    for day_first in (True, False):
-        try:
-            seconds(column, day_first)
-        except ContractError:
-            continue
-        return day_first
-    return None
+def reads_as_dates(column: Column, day_first: bool) -> bool:
+    try:
+        seconds(column, day_first)
+    except ContractError:
+        return False
+    return True

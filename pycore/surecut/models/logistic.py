@@ -114,7 +114,7 @@ class LogisticSolver:
             solve = partial(np.multiply, 1 / (curvature * self._scatter[:, None] + penalty))
         else:
             hessian = curvature * self._scatter + penalty * np.eye(len(mean))
-            solve = partial(product, np.linalg.inv(hessian))
+            solve = partial(matmul, np.linalg.inv(hessian))
 
         def precondition(gradient: Floats) -> Floats:
             # Centring the features frees the weights from the intercepts.

@@ -25,10 +25,19 @@ class Fold(NamedTuple):
 
 
 class Score(NamedTuple):
-    """Held-out figures. The Brier score is the squared distance from the true label: 0 is best."""
+    """`errors` holds each held-out row's weighted squared distance from its true label."""
 
-    brier: float
+    errors: Floats
     accuracy: float
+
+    @property
+    def brier(self) -> float:
+        return float(self.errors.mean())
+
+    def clearly_beats(self, other: "Score") -> bool:
+        """Whether the Brier score is lower by more than the standard error of the difference."""
+        gains = other.errors - self.errors
+        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
 class Trial(NamedTuple):
@@ -67,9 +76,9 @@ def select_predictor(
     groups: Indices | None = None,
     seed: int = 0,
 ) -> Steps[Selection]:
-    """The family with the lowest held-out Brier score wins; on a tie, the earlier one.
+    """The lowest held-out Brier score wins, but the first family is kept unless clearly beaten.
 
-    The first family is always tried. Rows that share a value of `groups` stay in one fold.
+    The first is also never skipped. Rows that share a value of `groups` stay in one fold.
     """
     folds = make_folds(examples, groups, seed)
     obstacles = {family.kind: family.obstacle(examples) for family in families[1:]}
@@ -79,13 +88,17 @@ def select_predictor(
         if family.kind not in skipped:
             trials[family.kind] = yield from family.tune(folds, seed)
     best = min(trials.values(), key=lambda trial: trial.score.brier)
-    predictor = yield from best.refit(examples)
+    first = trials[families[0].kind]
+    predictor = yield from (best if best.score.clearly_beats(first.score) else first).refit(
+        examples
+    )
     return Selection(predictor, trials, skipped, sum(len(fold.held_out) for fold in folds))
 
 
 def make_folds(examples: Examples, groups: Indices | None, seed: int) -> list[Fold]:
     """Deal the groups out in turn, class by class, so that every fold sees every class it can."""
-    _, firsts, codes = np.unique(np.arange(len(examples)) if groups is None else groups, True, True)
+    units = np.arange(len(examples)) if groups is None else groups
+    _, firsts, codes = np.unique(units, return_index=True, return_inverse=True)
     if len(firsts) < 2:
         return make_folds(examples, None, seed)
     shuffle = np.random.default_rng(seed).random(len(firsts))
@@ -102,10 +115,10 @@ def make_folds(examples: Examples, groups: Indices | None, seed: int) -> list[Fo
 
 def held_out_score(predictors: Sequence[Predictor], folds: Sequence[Fold]) -> Score:
     """How each fold's predictor does on the rows that it was not fitted on."""
-    totals = np.zeros(2)
+    errors, right = [], []
     for predictor, (_, rows) in zip(predictors, folds, strict=True):
-        errors: Floats = predictor.probabilities(rows.features)
-        right = errors.argmax(axis=1) == rows.labels
-        errors[np.arange(len(rows)), rows.labels] -= 1
-        totals += rows.weights @ np.column_stack([(errors**2).sum(axis=1), right])
-    return Score(*(totals / sum(len(fold.held_out) for fold in folds)).tolist())
+        misses = predictor.probabilities(rows.features)
+        right.append(rows.weights * (misses.argmax(axis=1) == rows.labels))
+        misses[np.arange(len(rows)), rows.labels] -= 1
+        errors.append(rows.weights * (misses**2).sum(axis=1))
+    return Score(np.concatenate(errors), float(np.concatenate(right).mean()))

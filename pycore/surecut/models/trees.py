@@ -36,7 +36,7 @@ class Trees:
     values: Floats
 
     def leaf_totals(self, features: Matrix, period: int = 1) -> Floats:
-        """The reached leaves' values, [rows, period * values], summed over every `period`-th tree."""
+        """Leaf values summed over every `period`-th tree: [rows, period * values per leaf]."""
         columns, _, _, _ = self._walk
         inputs = tree_inputs(features, columns)
         totals = np.empty((len(inputs), period * self.values.shape[1]))

@@ -62,9 +62,9 @@ def comparison_detail(fit: ModelFit) -> Detail:
         (TITLES[kind], "–", "–", f"skipped: {reason}") for kind, reason in selection.skipped.items()
     ]
     caption = (
-        f"Scored on {counted(selection.held_out, 'training row')} that were held out. The model "
-        "with the lowest Brier score (squared error of the probabilities) was then refitted on "
-        "all the training rows."
+        f"Scored on {counted(selection.held_out, 'training row')} that were held out. The lowest "
+        "Brier score (squared error of the probabilities) wins, and logistic regression keeps a "
+        "near tie. The winner is refitted on all the training rows."
     )
     if selection.skipped:
         caption += " To fit a skipped model anyway, name it in the model setting."

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from surecut import ContractError
+from surecut.desktop.trees import BoostingFamily, ForestFamily, fit_boosting, fit_forest
+from surecut.desktop.trees_export import export_boosting, export_forest
+from surecut.models import Examples, LogisticFamily, SparseMatrix
+from surecut.models.selection import make_folds, select_predictor
+from surecut.models.trees import BoostedTrees, Forest, Trees
+from surecut.steps import finish
+
+FAMILIES = (LogisticFamily(), ForestFamily(), BoostingFamily())
+
+
+@pytest.fixture
+def ensemble():
+    return pytest.importorskip("sklearn.ensemble")
+
+
+@pytest.fixture
+def two_trees():
+    """One tree asks whether feature 1 exceeds 0.5 and then feature 0 exceeds 2; one is a leaf."""
+    values = np.array([[1, 0], [0.5, 0.5], [0, 1], [0.2, 0.8]])
+    children = np.array([[2, 1], [3, 4]])
+    return Trees(np.array([0, 5]), np.array([1, 0]), np.array([0.5, 2]), children, values)
+
+
+def test_a_forest_worked_by_hand(two_trees):
+    rows = np.array([[9, 0.5], [2, 0.6], [2.1, 0.6]])
+    expected = [[0.6, 0.4], [0.35, 0.65], [0.1, 0.9]]
+    assert np.allclose(Forest(two_trees).probabilities(rows), expected)
+    assert np.allclose(Forest(two_trees).probabilities(SparseMatrix.of(rows)), expected)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"children": np.array([[2, 1], [0, 4]])},
+        {"children": np.array([[0, 1], [3, 4]])},
+        {"children": np.array([[2, 1], [3, 6]])},
+        {"features": np.array([2, 0])},
+        {"features": np.array([-1, 0])},
+        {"roots": np.array([6])},
+        {"roots": np.arange(0)},
+        {"thresholds": np.array([np.nan, 2])},
+        {"values": np.ones((4, 2))},
+    ],
+)
+def test_damaged_trees_are_refused(two_trees, damage):
+    with pytest.raises(ContractError, match="damaged"):
+        Forest.unpack(Forest(replace(two_trees, **damage)).pack(), 2, 2)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_exported_trees_give_scikit_learns_probabilities(ensemble, blobs, n_classes):
+    examples, new = blobs(n_classes, weighted=True), blobs(n_classes, rows=3000, seed=1).features
+    columns = np.array([0, 2, 3, 5])
+    rows = np.vstack([examples.features, new])
+    inputs = rows[:, columns].astype(np.float32)
+    for theirs, export, kind in [
+        (ensemble.RandomForestClassifier(20), export_forest, Forest),
+        (ensemble.HistGradientBoostingClassifier(max_iter=20), export_boosting, BoostedTrees),
+    ]:
+        theirs.set_params(random_state=0)
+        theirs.fit(inputs[: len(examples)], examples.labels, examples.weights)
+        ours = kind.unpack(export(theirs, columns).pack(), 6, n_classes)
+        assert np.abs(ours.probabilities(rows) - theirs.predict_proba(inputs)).max() < 1e-12
+
+
+def test_a_class_without_training_rows_keeps_its_column(ensemble):
+    features = np.linspace(-1, 1, 100)[:, None]
+    examples = Examples.of(features, np.where(features[:, 0] > 0, 2, 0), 3)
+    for steps in (fit_forest(examples, 0), fit_boosting(examples, 30, 0)):
+        probabilities = finish(steps).probabilities(np.array([[-0.8], [0.8]]))
+        assert probabilities.argmax(axis=1).tolist() == [0, 2]
+        assert probabilities[:, 1].max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("boundary", "winners"), [(np.add, {"logistic"}), (np.multiply, {"forest", "boosting"})]
+)
+def test_the_family_that_suits_the_data_wins(ensemble, boundary, winners):
+    features = np.random.default_rng(0).normal(size=(1600, 2))
+    examples = Examples.of(features, (boundary(*features.T) > 0).astype(np.intp), 2)
+    selection = finish(select_predictor(examples, FAMILIES))
+    assert len(selection.trials) == 3
+    assert selection.predictor.kind in winners
+
+
+def test_trees_are_skipped_on_wide_embeddings(blobs):
+    selection = finish(select_predictor(blobs(2, rows=1600, width=320), FAMILIES))
+    assert set(selection.skipped) == {"forest", "boosting"}
+
+
+def test_folds_keep_each_group_on_one_side():
+    groups = np.arange(200) // 4
+    examples = Examples.of(groups[:, None].astype(float), np.arange(200) % 2, 2)
+    folds = make_folds(examples, groups, seed=0)
+    assert sum(len(fold.held_out) for fold in folds) == 200
+    for fitted_on, held_out in folds:
+        assert not np.isin(held_out.features, fitted_on.features).any()
