@@ -1,0 +1,21 @@
+"""A threshold that holds its miss rate on a stream of scores, with feedback that may be late."""
+
+from surecut.online.calibrator import OnlineCalibrator, ScoreCalibrator
+from surecut.online.checkpoint import Checkpoint
+from surecut.online.history import LOOKBACK, ScoreHistory
+from surecut.online.performance import Performance, evaluate
+from surecut.online.registry import CALIBRATORS, CalibratorParameter, CalibratorSpec, Coverage
+
+__all__ = [
+    "CALIBRATORS",
+    "LOOKBACK",
+    "CalibratorParameter",
+    "CalibratorSpec",
+    "Checkpoint",
+    "Coverage",
+    "OnlineCalibrator",
+    "Performance",
+    "ScoreCalibrator",
+    "ScoreHistory",
+    "evaluate",
+]

@@ -1,0 +1,151 @@
+"""The default method: forecast the next score's quantile, and repay any excess of misses."""
+
+from math import inf, sqrt
+from operator import mul
+
+import numpy as np
+
+from surecut.online.history import ScoreHistory
+from surecut.online.methods.method import Method, Params, Ticket
+from surecut.online.methods.regression import QuantileRegression
+from surecut.online.methods.seasons import MEMORY, Seasons
+from surecut.online.state import Stateful
+
+N_FEATURES = 15
+# In units of the window's range: how far a feature, and a regression target, may lie from it.
+FEATURE_LIMIT = 3.0
+TARGET_LIMIT = 1e4
+RIDGE = 7.0
+REPAYMENT = 0.007
+KNEE = 20.0
+
+
+class Trends(Stateful):
+    """Running summaries of the latest scores. Each is in the scores' own units."""
+
+    saved = ("levels", "jitters")
+
+    def __init__(self) -> None:
+        # The last two scores; a fast, a middling and a slow average; one that follows the peaks.
+        self.levels = [0.0] * 6
+        # A fast and a slow average of the distance from one score to the next.
+        self.jitters = [0.0] * 2
+
+    def begin(self, first_score: float) -> None:
+        self.levels = [first_score] * len(self.levels)
+
+    def add(self, score: float) -> None:
+        latest, _, fast, middling, slow, peak = self.levels
+        self.levels = [
+            score,
+            latest,
+            fast + 0.3 * (score - fast),
+            middling + 0.08 * (score - middling),
+            slow + 0.015 * (score - slow),
+            peak + (0.6 if score > peak else 0.1) * (score - peak),
+        ]
+        jump = abs(score - latest)
+        fast, slow = self.jitters
+        self.jitters = [fast + 0.2 * (jump - fast), slow + 0.04 * (jump - slow)]
+
+
+class Auto(Method):
+    """The window's quantile, plus a learned correction, plus a term that repays the debt.
+
+    The correction is a quantile regression on recent levels, jitter and seasonal echoes. All are
+    measured from the window's median in units of its range, so scale and offset play no part.
+    The debt is misses − alpha × feedbacks. Past a limit that grows as √t, the threshold leaves the
+    range of all scores so far by that range's width. A score that still defeats it doubles the
+    range, which bounded scores can do only finitely often: so the debt is O(√t), whatever the
+    regression does, and no threshold is infinite.
+
+    A ticket is (threshold, step, anchor, unit, *features).
+    """
+
+    saved = ("trends", "seasons", "regression", "long_quantile", "debt", "mean_delay")
+
+    def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
+        super().__init__(history, alpha, params)
+        self.trends = Trends()
+        self.seasons = Seasons()
+        self.regression = QuantileRegression(N_FEATURES, alpha)
+        self.long_quantile = 0.0
+        self.debt = 0.0
+        self.mean_delay = 1.0
+        self._miss_deviation = sqrt(alpha * (1 - alpha))
+
+    def issue(self) -> Ticket:
+        history, step = self.history, self.seasons.steps
+        if not history.count:
+            self.seasons.open_step(0.0)
+            return (inf, step, 0.0, 0.0, *[0.0] * N_FEATURES)
+        unit = history.unit()
+        anchor = history.tamed(history.quantile(1.0 - self.alpha))
+        features = self._features(anchor, unit)
+        correction = sum(map(mul, self.regression.coefficients, features))
+        threshold = self._guarded(anchor + unit * (correction + self._repayment()), unit)
+        self.seasons.open_step(self.trends.levels[0])
+        return (threshold, step, anchor, unit, *features)
+
+    def learn(self, ticket: Ticket, score: float) -> None:
+        threshold, step, anchor, unit = ticket[:4]
+        age = min(self.seasons.steps - int(step), MEMORY + 1)
+        if not self.history.count:
+            self.trends.begin(score)
+            self.seasons.begin(score)
+            self.long_quantile, self.mean_delay = score, float(age)
+            return
+        tamed = self.history.tamed(score)
+        self.trends.add(tamed)
+        self.seasons.record(age, tamed)
+        self.mean_delay += 0.05 * (age - self.mean_delay)
+        if unit:
+            self.debt += (score > threshold) - self.alpha
+            target = max(-TARGET_LIMIT, min(TARGET_LIMIT, (score - anchor) / unit))
+            self.regression.add(target, unit, ticket[4:])
+            if not self.regression.count % 32:
+                self._review(self.regression.count)
+
+    def _features(self, anchor: float, unit: float) -> list[float]:
+        seasons, delay = self.seasons, round(self.mean_delay)
+        median = self.history.quantile(0.5)
+        fast_jitter, slow_jitter = self.trends.jitters
+        levels = (
+            median + unit,
+            median + fast_jitter,
+            median + slow_jitter,
+            anchor,
+            self.long_quantile,
+            *self.trends.levels,
+            *seasons.echo(seasons.period, delay, median),
+            *seasons.echo(seasons.other_period, delay, median),
+        )
+        limit = FEATURE_LIMIT
+        return [
+            limit if (value := (level - median) / unit) > limit else max(value, -limit)
+            for level in levels
+        ]
+
+    def _repayment(self) -> float:
+        """Gentle while chance explains the debt, then firm. A long delay calls for patience."""
+        surprise = self.debt / (self._miss_deviation * sqrt(self.mean_delay))
+        return REPAYMENT * self.regression.spread * surprise * (1 + abs(surprise) / KNEE)
+
+    def _guarded(self, threshold: float, unit: float) -> float:
+        history = self.history
+        if abs(self.debt) <= 100 + 2 * (sqrt(history.count) + self.mean_delay):
+            return threshold
+        margin = history.highest - history.lowest + unit
+        return history.highest + margin if self.debt > 0 else history.lowest - margin
+
+    def _review(self, rows: int) -> None:
+        """The slower work, done less often as the stream grows older."""
+        if rows <= 1024 or not rows % 64:
+            # Scores a delay apart overlap, so the same rows hold less evidence.
+            self.regression.refit(RIDGE * self._miss_deviation * self.mean_delay**0.25)
+        if rows <= 256 or not rows % 256:
+            delay = round(self.mean_delay)
+            self.seasons.search(delay)
+            if len(settled := self.seasons.settled(delay)):
+                self.long_quantile = float(np.quantile(settled[-1024:], 1 - self.alpha))
+            self.trends.levels = [self.history.tamed(level) for level in self.trends.levels]

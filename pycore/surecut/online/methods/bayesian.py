@@ -1,0 +1,83 @@
+"""Thresholds that are quantiles of a Bayesian forecast of the next score."""
+
+from functools import lru_cache
+from math import hypot, inf, sinh, sqrt
+
+import numpy as np
+
+from surecut.numerics.arrays import Floats
+from surecut.numerics.tails import student_quantile
+from surecut.online.history import ScoreHistory
+from surecut.online.methods.changepoints import RunLengths
+from surecut.online.methods.method import Method, Params, Ticket
+from surecut.online.methods.rolling import ACI
+
+INVERSE_DEGREES = np.linspace(1e-6, 0.5, 128)
+
+
+class DiscountedBayes(Method):
+    """One normal-inverse-gamma model with a vague prior, whose evidence fades by delta a step.
+
+    `root` is the root of the discounted squared deviations, so that no score is ever squared.
+    """
+
+    saved = ("evidence", "mean", "root")
+
+    def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
+        super().__init__(history, alpha, params)
+        self.delta = params["delta"]
+        self.evidence = self.mean = self.root = 0.0
+
+    def issue(self) -> Ticket:
+        if self.history.count < 2:
+            return (inf,)
+        quantiles = _asinh_student_quantiles(1 - self.alpha)
+        t = sinh(np.interp(1 / (1 + self.evidence), INVERSE_DEGREES, quantiles))
+        return (self.mean + t * self.root / sqrt(self.evidence),)
+
+    def learn(self, ticket: Ticket, score: float) -> None:
+        # Taken at face value, one outlier would inflate the variance for a thousand steps.
+        error = (self.history.tamed(score) if self.history.count > 1 else score) - self.mean
+        faded = self.delta * self.evidence
+        self.evidence = faded + 1
+        self.mean += error / self.evidence
+        self.root = hypot(sqrt(self.delta) * self.root, sqrt(faded / self.evidence) * error)
+
+
+class BOCPD(Method):
+    """The quantile of the changepoint model's forecast."""
+
+    saved = ("runs",)
+
+    def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
+        super().__init__(history, alpha, params)
+        self.runs = RunLengths(history, params["lambda"])
+
+    def issue(self) -> Ticket:
+        return (self.runs.quantile(1 - self.alpha),)
+
+    def learn(self, ticket: Ticket, score: float) -> None:
+        self.runs.absorb(score)
+
+
+class BOCPDWithACI(ACI):
+    """The same forecast, read at ACI's level, and so with ACI's guarantee."""
+
+    saved = ("miss_level", "runs")
+
+    def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
+        super().__init__(history, alpha, params)
+        self.runs = RunLengths(history, params["lambda"])
+
+    def issue(self) -> Ticket:
+        return (self.runs.quantile(1 - self.miss_level),)
+
+    def learn(self, ticket: Ticket, score: float) -> None:
+        super().learn(ticket, score)
+        self.runs.absorb(score)
+
+
+@lru_cache(maxsize=16)
+def _asinh_student_quantiles(level: float) -> Floats:
+    """On this scale the quantile is nearly linear in 1 / degrees, so it interpolates well."""
+    return np.asarray(np.arcsinh(student_quantile(level, 1 / INVERSE_DEGREES)))
