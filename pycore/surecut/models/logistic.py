@@ -22,6 +22,8 @@ from surecut.numerics.optimise import Preconditioner, minimise
 from surecut.rulefile import Archive
 from surecut.steps import Steps
 
+# A fit ends when a step would gain less than this share of the loss.
+TOLERANCE = 1e-4
 MEMORY = 5
 # About p(1 - p) of the likeliest class, in a fitted model.
 TYPICAL_CURVATURE = 0.1
@@ -63,7 +65,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def fit_logistic(
-    examples: Examples, penalty: float = 1.0, *, tolerance: float = 1e-6, backend: str = "auto"
+    examples: Examples, penalty: float = 1.0, *, tolerance: float = TOLERANCE, backend: str = "auto"
 ) -> Steps[LinearModel]:
     """Minimise the summed, weighted log loss plus `penalty` / 2 times the squared weights."""
     return LogisticSolver(examples, backend).fit(penalty, tolerance)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 from surecut.models.examples import Examples
-from surecut.models.logistic import LinearModel, LogisticSolver
+from surecut.models.logistic import TOLERANCE, LinearModel, LogisticSolver
 from surecut.models.selection import Fold, Score, Trial, held_out_score
 from surecut.steps import Steps
 
@@ -15,8 +15,7 @@ PENALTY_RATIO = 4.0
 MAX_MOVES = 6
 # A move must lower the Brier score by this share of itself.
 MIN_GAIN = 0.005
-ROUGH_TOLERANCE = 3e-4
-FINAL_TOLERANCE = 1e-5
+ROUGH_TOLERANCE = 1e-3
 
 
 class _Probe(NamedTuple):
@@ -57,4 +56,4 @@ class LogisticFamily:
 
     def _refit(self, best: _Probe, examples: Examples) -> Steps[LinearModel]:
         solver = LogisticSolver(examples, self.backend)
-        return solver.fit(best.penalty, FINAL_TOLERANCE, best.models[0])
+        return solver.fit(best.penalty, TOLERANCE, best.models[0])

@@ -12,7 +12,9 @@ from surecut.models.sparse import Matrix, dense
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
 
-PATHS_AT_ONCE = 1 << 15
+# Few enough for the rows, and the trees that they are walking, to stay in the processor's cache.
+ROWS_AT_ONCE = 2048
+PATHS_AT_ONCE = 1 << 14
 LEVELS_BETWEEN_CHECKS = 3
 
 
@@ -39,14 +41,15 @@ class Trees:
         """Leaf values summed over every `period`-th tree: [rows, period * values per leaf]."""
         columns, _, _, _ = self._walk
         inputs = tree_inputs(features, columns)
-        totals = np.empty((len(inputs), period * self.values.shape[1]))
-        stride = max(1, PATHS_AT_ONCE // len(self.roots))
-        for start in range(0, len(inputs), stride):
-            block = inputs[start : start + stride]
-            values = self.values.take(self._leaves(block), axis=0)
-            by_place = values.reshape(-1, period, len(block), self.values.shape[1]).sum(axis=0)
-            totals[start : start + stride] = by_place.transpose(1, 0, 2).reshape(len(block), -1)
-        return totals
+        totals = np.zeros((period, len(inputs), self.values.shape[1]))
+        for start in range(0, len(inputs), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            block, sums = inputs[rows], totals[:, rows]
+            stride = period * max(1, PATHS_AT_ONCE // (period * len(block)))
+            for first in range(0, len(self.roots), stride):
+                leaves = self._leaves(self.roots[first : first + stride], block)
+                sums += self.values.take(leaves, axis=0).reshape(-1, *sums.shape).sum(axis=0)
+        return np.hstack(list(totals))
 
     def pack(self, kind: str) -> Archive:
         return Archive(kind, {}, {field.name: getattr(self, field.name) for field in fields(self)})
@@ -71,12 +74,12 @@ class Trees:
         children = np.append(self.children, np.repeat(np.arange(splits, splits + leaves), 2))
         return columns, places, np.pad(self.thresholds, (0, leaves)), children
 
-    def _leaves(self, inputs: NDArray[np.float32]) -> Indices:
-        """The leaf that each row reaches in each tree, [trees, rows]."""
+    def _leaves(self, roots: Indices, inputs: NDArray[np.float32]) -> Indices:
+        """The leaf that each row reaches in each of these trees, [trees, rows]."""
         _, places, thresholds, children = self._walk
         splits, cells = len(self.thresholds), inputs.ravel()
-        reached = nodes = np.repeat(self.roots, len(inputs))
-        row_starts = np.tile(np.arange(0, inputs.size, inputs.shape[1]), len(self.roots))
+        reached = nodes = np.repeat(roots, len(inputs))
+        row_starts = np.tile(np.arange(0, inputs.size, inputs.shape[1]), len(roots))
         paths = np.arange(len(nodes))
         while len(paths):
             for _ in range(LEVELS_BETWEEN_CHECKS):
@@ -85,7 +88,7 @@ class Trees:
             reached[paths] = nodes
             going = np.flatnonzero(nodes < splits)
             paths, nodes, row_starts = paths.take(going), nodes.take(going), row_starts.take(going)
-        return reached.reshape(len(self.roots), -1) - splits
+        return reached.reshape(len(roots), -1) - splits
 
 
 @dataclass(frozen=True, eq=False)
