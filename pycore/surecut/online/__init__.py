@@ -4,6 +4,7 @@ from surecut.online.calibrator import OnlineCalibrator, ScoreCalibrator
 from surecut.online.checkpoint import Checkpoint
 from surecut.online.history import LOOKBACK, ScoreHistory
 from surecut.online.performance import Performance, evaluate
+from surecut.online.ranking import rank_methods
 from surecut.online.registry import CALIBRATORS, CalibratorParameter, CalibratorSpec, Coverage
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "ScoreCalibrator",
     "ScoreHistory",
     "evaluate",
+    "rank_methods",
 ]

@@ -7,7 +7,7 @@ from math import isnan
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,10 +89,21 @@ class ScoreCalibrator:
         # Replayed scores whose delay has not yet run out, oldest first; NaN for a missing one.
         self.in_transit: deque[tuple[Ticket, float]] = deque()
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords that build a fresh calibrator like this one."""
+        return {
+            "method": self.spec.id,
+            "alpha": self.alpha,
+            "window": self.history.window,
+            "clip": self.clip,
+            "max_pending": self.max_pending,
+            **self.params,
+        }
+
     def __repr__(self) -> str:
-        settings = {"alpha": self.alpha, "window": self.history.window, **self.params}
-        shown = ", ".join(f"{key}={value}" for key, value in settings.items())
-        return f"<ScoreCalibrator {self.spec.id} ({shown}) after {self.history.count:,} scores>"
+        shown = ", ".join(f"{key}={value!r}" for key, value in self.settings.items())
+        return f"<ScoreCalibrator({shown}) after {self.history.count:,} scores>"
 
     def predict(self, key: Hashable) -> float:
         """The threshold for `key`, which must not be pending. +∞ until a score has arrived."""

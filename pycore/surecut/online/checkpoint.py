@@ -13,8 +13,6 @@ from surecut.online.keys import key_from_json, key_to_json
 from surecut.online.methods.method import Ticket
 from surecut.rulefile import Archive, Rule
 
-SETTINGS = ("alpha", "window", "clip", "max_pending")
-
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint(Rule):
@@ -33,12 +31,7 @@ class Checkpoint(Rule):
     @classmethod
     def of(cls, calibrator: ScoreCalibrator) -> Self:
         manifest = {
-            "method": calibrator.spec.id,
-            "alpha": calibrator.alpha,
-            "window": calibrator.history.window,
-            "clip": calibrator.clip,
-            "max_pending": calibrator.max_pending,
-            "params": dict(calibrator.params),
+            "settings": calibrator.settings,
             "expired": calibrator.expired,
             "pending_keys": [key_to_json(key) for key in calibrator.pending],
         }
@@ -56,8 +49,7 @@ class Checkpoint(Rule):
 
     def resume(self) -> ScoreCalibrator:
         archive, manifest = self.state, self.state.manifest
-        settings = {key: manifest[key] for key in SETTINGS}
-        calibrator = ScoreCalibrator(manifest["method"], **settings, **manifest["params"])
+        calibrator = ScoreCalibrator(**manifest["settings"])
         calibrator.history.restore(archive, "history/")
         calibrator.method.restore(archive, "method/")
         calibrator.expired = int(manifest["expired"])

@@ -1,7 +1,7 @@
 """How well thresholds did. The right miss rate alone is cheap: ±∞ in proportion achieves it."""
 
 from dataclasses import dataclass
-from math import nan
+from math import nan, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,24 @@ class Performance:
     `worst_window` is the highest miss rate of `SPAN` steps in a row (of all, if there are fewer).
     """
 
+    alpha: float
     steps: int
     misses: int
     miss_rate: float
     pinball: float
     worst_window: float
     infinite_share: float
+
+    @property
+    def held(self) -> bool:
+        """Whether the miss rate is within a tenth of alpha above it, or two standard errors."""
+        noise = 2 * sqrt(self.alpha * (1 - self.alpha) / max(self.steps, 1))
+        return self.miss_rate <= self.alpha + max(self.alpha / 10, noise)
+
+    @property
+    def dependable(self) -> bool:
+        """Whether it held the miss rate without leaning on infinite thresholds."""
+        return self.held and self.infinite_share <= 0.01
 
 
 class Scorecard:
@@ -59,9 +71,10 @@ class Scorecard:
 
     def performance(self) -> Performance:
         if not self._steps:
-            return Performance(0, 0, nan, nan, nan, nan)
+            return Performance(self._alpha, 0, 0, nan, nan, nan, nan)
         miss_rate = self._misses / self._steps
         return Performance(
+            self._alpha,
             self._steps,
             self._misses,
             miss_rate,

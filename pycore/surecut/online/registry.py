@@ -102,7 +102,7 @@ _STANDARDISED = (
 )
 _BOUNDED = (
     "The miss rate tends to the target for any bounded scores, provided that feedback is not "
-    "delayed without bound. Every threshold after the first feedback is finite."
+    "delayed without bound. Thresholds are finite once nine scores have arrived."
 )
 
 _SPECS = (

@@ -1,6 +1,6 @@
 """The default method: forecast the next score's quantile, and repay any excess of misses."""
 
-from math import inf, sqrt
+from math import inf, log, sqrt
 from operator import mul
 
 import numpy as np
@@ -11,11 +11,14 @@ from surecut.online.methods.regression import QuantileRegression
 from surecut.online.methods.seasons import MEMORY, Seasons
 from surecut.online.state import Stateful
 
+WARM_UP = 9
 N_FEATURES = 15
 # In units of the window's range: how far a feature, and a regression target, may lie from it.
 FEATURE_LIMIT = 3.0
 TARGET_LIMIT = 1e4
 RIDGE = 7.0
+# The debt moves the threshold in proportion up to about `KNEE` standard deviations of one miss,
+# and as its square beyond.
 REPAYMENT = 0.007
 KNEE = 20.0
 
@@ -57,7 +60,7 @@ class Auto(Method):
     The debt is misses − alpha × feedbacks. Past a limit that grows as √t, the threshold leaves the
     range of all scores so far by that range's width. A score that still defeats it doubles the
     range, which bounded scores can do only finitely often: so the debt is O(√t), whatever the
-    regression does, and no threshold is infinite.
+    regression does, and no threshold after the first `WARM_UP` scores is infinite.
 
     A ticket is (threshold, step, anchor, unit, *features).
     """
@@ -76,11 +79,11 @@ class Auto(Method):
 
     def issue(self) -> Ticket:
         history, step = self.history, self.seasons.steps
-        if not history.count:
-            self.seasons.open_step(0.0)
+        if history.count < WARM_UP:
+            self.seasons.open_step(self.trends.levels[0])
             return (inf, step, 0.0, 0.0, *[0.0] * N_FEATURES)
         unit = history.unit()
-        anchor = history.tamed(history.quantile(1.0 - self.alpha))
+        anchor = self._anchor(unit)
         features = self._features(anchor, unit)
         correction = sum(map(mul, self.regression.coefficients, features))
         threshold = self._guarded(anchor + unit * (correction + self._repayment()), unit)
@@ -105,6 +108,12 @@ class Auto(Method):
             self.regression.add(target, unit, ticket[4:])
             if not self.regression.count % 32:
                 self._review(self.regression.count)
+
+    def _anchor(self, unit: float) -> float:
+        """The window's quantile, carried on by an exponential tail if the window is too short."""
+        quantile = self.history.tamed(self.history.quantile(1.0 - self.alpha))
+        expected_misses = self.alpha * (len(self.history.window_sorted) + 1)
+        return quantile if expected_misses >= 1 else quantile - unit / 4 * log(expected_misses)
 
     def _features(self, anchor: float, unit: float) -> list[float]:
         seasons, delay = self.seasons, round(self.mean_delay)

@@ -1,0 +1,79 @@
+"""Score streams for tests and benchmarks: real ones, everyday simulated ones, and hostile ones."""
+
+import csv
+
+import numpy as np
+
+
+def real_streams(folder):
+    def column(file, name):
+        with (folder / file).open() as lines:
+            return np.array([float(row[name]) for row in csv.DictReader(lines)])
+
+    taxi = column("nyc_taxi.csv", "passengers")
+    bike = column("bike_hourly.csv", "rentals")
+    return {
+        "taxi": np.abs(taxi[336:] - taxi[:-336]),
+        "bike": np.abs(bike[168:] - bike[:-168]),
+        "brent": 100 * np.abs(np.diff(np.log(column("brent_daily.csv", "usd_per_barrel")))),
+        "machine": column("machine_temperature.csv", "rcf_score"),
+    }
+
+
+def simulated_streams(seed, size=6000):
+    """The seed draws each stream's period, persistence and so on, as well as its noise."""
+    rng = np.random.default_rng(seed)
+    steps = np.arange(size)
+    period = rng.integers(7, 100)
+    cycle = np.sin(2 * np.pi * steps / period)
+    weekend = (steps // period) % 7 >= 5
+    regime = np.cumsum(rng.random(size) < 1 / rng.uniform(200, 800))
+
+    def noise():
+        return rng.normal(size=size)
+
+    def persistent(memory):
+        values = noise() * np.sqrt(1 - memory**2)
+        for step in range(1, size):
+            values[step] += memory * values[step - 1]
+        return values
+
+    return {
+        "independent": np.abs(noise()),
+        "heavy tails": np.abs(rng.standard_t(rng.uniform(2, 3), size)),
+        "trend": steps / size * rng.uniform(-30, 30) + noise(),
+        "autoregressive": persistent(rng.uniform(0.6, 0.95)),
+        "random walk": np.cumsum(noise()),
+        "seasonal level": 2 * cycle + 2 * weekend + noise(),
+        "seasonal spread": np.abs(noise()) * (1.2 + cycle),
+        "volatility clusters": np.abs(noise()) * np.exp(0.7 * persistent(0.98)),
+        "level shifts": 3 * noise()[regime] + noise(),
+        "scale shifts": np.exp(noise()[regime]) * np.abs(noise()),
+        "counts": rng.poisson(np.exp(1 + 0.6 * cycle + 0.4 * persistent(0.99))).astype(float),
+        "rare spikes": noise() + 30 * (rng.random(size) < 0.01),
+    }
+
+
+def hostile_streams(size=4000):
+    """Streams that break methods which clip, wind up, or trust the recent scale."""
+    rng = np.random.default_rng(0)
+    steps = np.arange(size)
+    uniform = rng.random(size)
+    return {
+        "ramp": steps / 2000,
+        "falling ramp": -steps / 2000,
+        "ramp, then level": np.where(steps < 1000, steps / 1000, uniform),
+        "sawtooth": (steps % 500) / 500,
+        "growing sawtooth": uniform * np.exp(8 * ((steps % 1000) / 1000 - 1)),
+        "leading zeros": np.where(steps < 256, 0.0, 0.05 + 0.01 * uniform),
+        "all zero": np.zeros(size),
+        "constant": np.full(size, 1e6),
+        "ties": np.floor(3 * uniform),
+        "mostly zero": np.where(uniform < 0.97, 0.0, 1.0),
+        "outlier": np.where(steps == 1000, 1e6, uniform),
+        "vast outlier": np.where(steps == 1000, 1e200, uniform),
+        "collapse": uniform * np.where(steps < 1000, 1e6, 1.0),
+        "shifted": 1000 + rng.normal(size=size),
+        "tiny": 1e-9 * uniform,
+        "vast": 1e200 * uniform,
+    }
