@@ -37,9 +37,10 @@ BACKEND = Choice(
 
 @dataclass(frozen=True)
 class Backend:
-    """Runs kernels with NumPy."""
+    """Runs kernels with NumPy. A kernel is fastest on arrays of about `block_values` values."""
 
     name: str = "numpy"
+    block_values: int = 1 << 16
 
     def put(self, array: Array) -> Array:
         """`array` on the device, so that many calls of a kernel share one transfer."""
@@ -58,6 +59,7 @@ class JaxBackend(Backend):
     """Runs kernels with JAX, leaving its global settings alone."""
 
     name: str = "jax"
+    block_values: int = 1 << 20
     device: Any = None
 
     def put(self, array: Array) -> Array:
@@ -99,6 +101,14 @@ def matmul(left: Array, right: Array) -> Array:
     if IN_BROWSER and left.ndim >= 2 and right.ndim >= 2:
         return np.einsum("...ij,...jk->...ik", left, right)
     return left @ right
+
+
+def assigned(array: Array, flat_index: Array, value: float) -> Array:
+    """`array` with `value` at these flat positions. NumPy writes in place: pass a temporary."""
+    if isinstance(array, np.ndarray):
+        array.put(flat_index, value)
+        return array
+    return array.ravel().at[flat_index].set(value).reshape(array.shape)
 
 
 def _jax() -> ModuleType:

@@ -1,0 +1,96 @@
+"""What a result should say about itself: redundant scores, too few bins, a few dominant rows."""
+
+import numpy as np
+
+from surecut.binning.information import InformationReport, Unbinned
+from surecut.binning.problem import Problem
+from surecut.binning.schema import parameter_names
+from surecut.binning.transform import FisherTransform, unit_diagonal
+from surecut.errors import quoted
+from surecut.numerics.arrays import Floats
+from surecut.numerics.backend import matmul
+
+# A cell of so few rows is a record of outliers, unless all cells are that small.
+FEW_ROWS = 5
+# A row with this leverage holds that share of all the information in some direction.
+DOMINANT_LEVERAGE = 0.2
+NEARLY_REDUNDANT = 1e-7
+
+
+def cautions(problem: Problem, report: InformationReport) -> tuple[str, ...]:
+    return (*_redundancy(problem.full), *_too_few_bins(report), *_extreme_rows(problem, report))
+
+
+def worst_direction(report: InformationReport, transform: FisherTransform) -> Floats:
+    """The change of parameters that the bins measure worst, each in units of its own error."""
+    direction = transform.matrix @ np.linalg.eigh(report.retained_matrix)[1][:, 0]
+    direction *= unit_diagonal(report.fisher_unbinned)[1]
+    normalised: Floats = direction / direction[np.abs(direction).round(9).argmax()]
+    return normalised
+
+
+def combination(coefficients: Floats, names: tuple[str, ...]) -> str:
+    """`2·'a' − 'b'`."""
+    text = ""
+    for coefficient, name in zip(coefficients, names, strict=True):
+        size = f"{abs(coefficient):.3g}·"
+        if coefficient:
+            text += f" {'−' if coefficient < 0 else '+'} {size * (size != '1·')}{quoted(name)}"
+    return text.removeprefix(" + ").strip() or "zero"
+
+
+def _redundancy(full: Unbinned) -> list[str]:
+    names = parameter_names(full.sample.schema, full.sample.dimension)
+    scaled, scales = unit_diagonal(full.fisher)
+    values, vectors = np.linalg.eigh(scaled)
+    count = int(np.count_nonzero(values < NEARLY_REDUNDANT))
+    relations, sentences = vectors[:, : max(count, full.transform.dropped_directions)].T, []
+    for number in range(len(relations)):
+        # Gaussian elimination, blaming the last column that takes a real part in each relation.
+        sizes = np.abs(relations[number])
+        column = np.flatnonzero(sizes > 0.1 * sizes.max())[-1]
+        relation = relations[number] / relations[number, column]
+        relations = relations - np.outer(relations[:, column], relation)
+        relation[column] = 0
+        others = combination(-relation * (np.abs(relation) > 1e-4) * scales[column] / scales, names)
+        if number < full.transform.dropped_directions:
+            verdict = f"is redundant: it equals {others}. That direction is left out"
+        else:
+            verdict = f"nearly equals {others}. If it differs only by rounding, remove the column"
+        sentences.append(f"The score {quoted(names[column])} {verdict}.")
+    return sentences
+
+
+def _too_few_bins(report: InformationReport) -> list[str]:
+    filled, rank = np.count_nonzero(report.bin_weights), report.effective_rank
+    if filled > rank:
+        return []
+    return [
+        f"Too few bins: {filled} for {rank} independent parameters. Scores that average zero need "
+        f"at least {rank + 1}; with fewer, some combination of the parameters is not measured."
+    ]
+
+
+def _extreme_rows(problem: Problem, report: InformationReport) -> list[str]:
+    counts, sample = report.bin_counts, problem.full.sample
+    if counts.sum() < 10 * FEW_ROWS * len(counts):
+        return []
+    small = (counts > 0) & (counts <= FEW_ROWS)
+    advice = "Check those rows for errors: the retention rests on them, and may not carry over."
+    if np.count_nonzero(small):
+        return [
+            f"A few extreme rows own {np.count_nonzero(small)} of the {len(counts)} bins: "
+            f"{counts[small].sum():,} of {counts.sum():,} rows. {advice}"
+        ]
+    # Merging only raises leverage, so the rows need a look only if an atom stands out.
+    if (problem.atoms.weights * problem.atoms.squared_norms()).max() < DOMINANT_LEVERAGE:
+        return []
+    leverage = sample.weights * (matmul(sample.scores, problem.full.transform.matrix) ** 2).sum(
+        axis=1
+    )
+    if leverage.max() < DOMINANT_LEVERAGE:
+        return []
+    return [
+        f"A few extreme rows dominate: one holds {leverage.max():.0%} of the information in some "
+        f"direction. {advice}"
+    ]

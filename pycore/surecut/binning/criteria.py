@@ -1,0 +1,109 @@
+"""The three things that bins can be asked to keep."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from surecut.binning.checks import whole
+from surecut.binning.records import Record
+from surecut.binning.schema import ScoreSchema
+from surecut.errors import ContractError, listed, quoted
+
+Interest: TypeAlias = int | str | Sequence[int] | Sequence[str]
+
+
+@dataclass(frozen=True)
+class DOptimality(Record):
+    """The determinant of the binned information: every direction counts, and none may be lost."""
+
+    name: str = field(default="d_optimality", init=False)
+
+
+@dataclass(frozen=True)
+class NormalizedTrace(Record):
+    """The average share of information kept over the directions, which k-means maximises."""
+
+    name: str = field(default="normalized_trace", init=False)
+
+
+@dataclass(frozen=True, init=False)
+class ProfiledDOptimality(Record):
+    """D-optimality for the parameters of `interest`, after fitting away all the others.
+
+    Give one or several, all by name or all by 0-based column.
+    """
+
+    interest: tuple[int, ...] | tuple[str, ...]
+    name: str = field(default="profiled_d_optimality", init=False)
+
+    def __init__(self, interest: Interest) -> None:
+        several = isinstance(interest, Iterable) and not isinstance(interest, str)
+        given: list[Any] = list(interest) if several else [interest]  # type: ignore[arg-type]
+        names = tuple(str(item) for item in given if isinstance(item, str))
+        if not given or 0 < len(names) < len(given):
+            raise ContractError(
+                "interest must list one or more parameters, all by name or all by column, "
+                f"but it is {quoted(given)}."
+            )
+        chosen = names or tuple(int(whole("interest", 0).coerce(item)) for item in given)
+        if len(set(chosen)) < len(chosen):
+            raise ContractError(f"interest repeats a parameter: {listed(chosen)}. List each once.")
+        self._settle(interest=chosen)
+
+    @property
+    def named(self) -> bool:
+        return isinstance(self.interest[0], str)
+
+    @property
+    def interest_indices(self) -> tuple[int, ...]:
+        return tuple(int(column) for column in self.resolve(None).interest)
+
+    def resolve(self, schema: ScoreSchema | None) -> "ProfiledDOptimality":
+        """The same criterion with columns in place of names."""
+        if not self.named:
+            return self
+        if schema is None:
+            raise ContractError(
+                f"interest names {listed(self.interest)}, but the scores have no schema. "
+                "Give them a ScoreSchema, or give interest as column numbers."
+            )
+        return ProfiledDOptimality(schema.select(*map(str, self.interest)))
+
+    def split(self, schema: ScoreSchema | None, dimension: int) -> tuple[list[int], list[int]]:
+        """The columns of interest in the order given, and the nuisance columns ascending."""
+        interest = list(self.resolve(schema).interest_indices)
+        if max(interest) >= dimension:
+            raise ContractError(
+                f"interest asks for column {max(interest)}, but the scores have columns 0 to "
+                f"{dimension - 1}."
+            )
+        if len(interest) == dimension:
+            raise ContractError(
+                "Every parameter is of interest, so there is no nuisance parameter to profile. "
+                "Leave interest unset, or use DOptimality."
+            )
+        return interest, [column for column in range(dimension) if column not in interest]
+
+
+Criterion: TypeAlias = DOptimality | NormalizedTrace | ProfiledDOptimality
+
+
+def resolved(criterion: object, schema: ScoreSchema | None, dimension: int) -> Criterion:
+    """A caller's criterion, D-optimality by default, with its interest as valid columns."""
+    if not isinstance(criterion, Criterion | None):
+        raise ContractError(
+            "criterion must be DOptimality(), ProfiledDOptimality(interest) or NormalizedTrace(), "
+            f"but it is {quoted(criterion)}."
+        )
+    if isinstance(criterion, ProfiledDOptimality):
+        return ProfiledDOptimality(criterion.split(schema, dimension)[0])
+    return criterion or DOptimality()
+
+
+def criterion_from_dict(saved: Mapping[str, Any]) -> Criterion:
+    if saved["name"] == ProfiledDOptimality.name:
+        return ProfiledDOptimality(saved["interest"])
+    for plain in (DOptimality(), NormalizedTrace()):
+        if saved["name"] == plain.name:
+            return plain
+    raise ContractError(f"its criterion {quoted(saved['name'])} is unknown")

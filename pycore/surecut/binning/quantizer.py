@@ -1,0 +1,190 @@
+"""The rule that is deployed: project the score, then take the nearest centre."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from surecut.binning.configs import ExecutionConfig, as_execution
+from surecut.binning.criteria import (
+    Criterion,
+    DOptimality,
+    ProfiledDOptimality,
+    criterion_from_dict,
+    resolved,
+)
+from surecut.binning.information import InformationReport, Unbinned
+from surecut.binning.records import Record
+from surecut.binning.schema import ScoreProvenance, ScoreSchema, frame_schema, parameter_names
+from surecut.binning.solvers.cells import nearest_rows, planes_of
+from surecut.binning.sources import ScoreSample, as_sample
+from surecut.binning.transform import FisherTransform
+from surecut.errors import ContractError, listed
+from surecut.numerics.arrays import Floats, Indices, finite_floats
+from surecut.numerics.backend import matmul
+from surecut.rulefile import FORMAT_VERSION, Archive, Rule
+
+TRANSFORM_ARRAYS = ("matrix", "eigenvectors", "eigenvalues", "retained_eigenvalues")
+
+
+@dataclass(frozen=True, eq=False)
+class Quantizer(Rule, Record):
+    """The bin of s is argminₖ (u − cₖ)ᵀ·M·(u − cₖ), where u is its transform; the lowest on a tie.
+
+    With no `metric`, M is the identity. The saved file is also a ScoreQuant `.sqz`.
+    """
+
+    kind: ClassVar[str] = "binning"
+    suffix: ClassVar[str] = ".sqz"
+    format_version: ClassVar[int] = FORMAT_VERSION
+    _omitted = ("evidence",)
+    _derived = ("format_version", "input_dim", "n_bins", "rank")
+
+    transform: FisherTransform
+    centers: Floats
+    metric: Floats | None = None
+    schema: ScoreSchema | None = None
+    provenance: ScoreProvenance = field(default_factory=ScoreProvenance)
+    criterion: Criterion = field(default_factory=DOptimality)
+    execution: ExecutionConfig = field(default_factory=ExecutionConfig)
+
+    def __post_init__(self) -> None:
+        self._settle(
+            centers=finite_floats(self.centers, "centers", 2),
+            criterion=resolved(self.criterion, self.schema, self.input_dim),
+        )
+        if self.centers.size == 0 or self.centers.shape[1] != self.rank:
+            raise ContractError(
+                f"The centres have shape {self.centers.shape} for rank {self.rank}."
+            )
+        if self.schema and self.schema.dimension != self.input_dim:
+            raise ContractError(
+                f"The schema has {self.schema.dimension} names for {self.input_dim} columns."
+            )
+        if self.metric is not None:
+            self._settle(metric=_checked_metric(self.metric, self.rank))
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(self.planes).all():
+                raise ContractError("The centres are too large to compare with.")
+
+    @property
+    def n_bins(self) -> int:
+        return len(self.centers)
+
+    @property
+    def rank(self) -> int:
+        return self.transform.rank
+
+    @property
+    def input_dim(self) -> int:
+        return self.transform.input_dim
+
+    @property
+    def information_kind(self) -> str:
+        return self.provenance.information_kind
+
+    @property
+    def planes(self) -> Floats:
+        """[K, P + 1]: the bin of s is the largest entry of planes @ (s, 1)."""
+        # Measuring from one of the centres keeps digits when all of them are far from zero.
+        planes = planes_of(self.centers - self.centers[0], self.metric)
+        offsets = planes[:, -1] - planes[:, :-1] @ self.centers[0]
+        return np.column_stack([matmul(planes[:, :-1], self.transform.matrix.T), offsets])
+
+    def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
+        """The bin of each row of scores [N, P]. A data frame's columns are found by name."""
+        backend = as_execution(execution or self.execution).select()
+        return nearest_rows(self.planes, self.in_order(scores), backend)
+
+    def evaluate_scores(
+        self,
+        scores: Any,
+        weights: Any = None,
+        *,
+        rank_rtol: float | None = None,
+        execution: ExecutionConfig | None = None,
+    ) -> InformationReport:
+        """What this rule keeps of the information in other scores."""
+        weights = as_sample(scores, weights).weights if isinstance(scores, ScoreSample) else weights
+        sample = ScoreSample(self.in_order(scores), weights)
+        full = Unbinned.of(sample, self.transform.rank_rtol if rank_rtol is None else rank_rtol)
+        return full.report(self.predict_scores(sample.scores, execution=execution), self.n_bins)
+
+    def facts(self) -> dict[str, str]:
+        names = parameter_names(self.schema, self.input_dim)
+        facts = {
+            "Bins": str(self.n_bins),
+            "Score columns": ", ".join(names) if self.schema else f"{len(names)}, by position",
+            "Criterion": self.criterion.name,
+            "Scores": self.provenance.description or self.provenance.kind,
+        }
+        if isinstance(self.criterion, ProfiledDOptimality):
+            facts["Of interest"] = ", ".join(names[at] for at in self.criterion.interest_indices)
+        return facts
+
+    def pack(self) -> Archive:
+        arrays = {f"transform/{name}": getattr(self.transform, name) for name in TRANSFORM_ARRAYS}
+        arrays["centers"] = self.centers
+        if self.metric is not None:
+            arrays["metric"] = self.metric
+        transform = self.transform.to_dict()
+        manifest = {
+            "arrays": sorted(arrays),
+            "transform": {name: transform[name] for name in ("rank_rtol", "threshold", "whiten")},
+            "schema": self.schema and self.schema.to_dict(),
+            "criterion": self.criterion.to_dict(),
+            "provenance": self.provenance.to_dict(),
+            # Nothing depends on this entry, but ScoreQuant 0.2 does not load a file without it.
+            "execution": ExecutionConfig("jax").to_dict(),
+        }
+        return Archive(self.kind, manifest, arrays)
+
+    @classmethod
+    def unpack(cls, archive: Archive) -> Self:
+        manifest, settings = archive.manifest, archive.manifest["transform"]
+        matrix = archive.floats("transform/matrix", None, None)
+        columns, rank = matrix.shape
+        transform = FisherTransform(
+            matrix,
+            archive.floats("transform/eigenvectors", columns, columns),
+            archive.floats("transform/eigenvalues", columns),
+            archive.floats("transform/retained_eigenvalues", rank),
+            float(settings["rank_rtol"]),
+            float(settings["threshold"]),
+            bool(settings["whiten"]),
+        )
+        has_metric = "metric" in archive.arrays or "metric" in manifest.get("arrays", ())
+        return cls(
+            transform,
+            archive.floats("centers", None, rank),
+            archive.floats("metric", rank, rank) if has_metric else None,
+            None if manifest["schema"] is None else ScoreSchema(manifest["schema"]["parameters"]),
+            ScoreProvenance.from_dict(manifest["provenance"]),
+            criterion_from_dict(manifest["criterion"]),
+        )
+
+    def in_order(self, scores: Any) -> Floats:
+        """`scores` as an array whose columns are in the order that was fitted."""
+        is_sample = isinstance(scores, ScoreSample)
+        given = scores.schema if is_sample else frame_schema(scores)
+        if not (given and self.schema) or given == self.schema:
+            return self.transform.accepted(scores.scores if is_sample else scores)
+        names = self.schema.parameters
+        if missing := [name for name in names if name not in given.parameters]:
+            raise ContractError(
+                f"The scores have no column named {listed(missing)}. Rename the columns, or pass "
+                "a plain array in the rule's order."
+            )
+        chosen = scores.scores[:, given.select(*names)] if is_sample else scores[list(names)]
+        return self.transform.accepted(chosen)
+
+
+def _checked_metric(values: Any, rank: int) -> Floats:
+    metric = finite_floats(values, "metric", 2)
+    if metric.shape != (rank, rank):
+        raise ContractError(f"The metric has shape {metric.shape} for rank {rank}.")
+    metric = (metric + metric.T) / 2
+    lengths = np.linalg.eigvalsh(metric)
+    if not lengths[-1] > 0 or lengths[0] < -1e-4 * lengths[-1]:
+        raise ContractError("The metric does not measure distance: it is zero or negative.")
+    return metric

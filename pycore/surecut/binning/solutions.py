@@ -1,0 +1,180 @@
+"""Each solver, run to a nearest-centre rule and the trace of how it got there."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator, default_rng
+
+from surecut.binning.configs import (
+    ExecutionConfig,
+    KMeansConfig,
+    PartitionConfig,
+    ScalarDPConfig,
+    SoftVoronoiConfig,
+    SolverConfig,
+)
+from surecut.binning.criteria import Criterion
+from surecut.binning.labelling import gain_tolerance, label_atoms, require_stable, voronoi_outcome
+from surecut.binning.problem import Problem, objective_for, objective_offset
+from surecut.binning.profiling import VACUOUS_PROFILE
+from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import between_cells, cell_means, nearest, planes_of
+from surecut.binning.solvers.kmeans import Clustering, k_means
+from surecut.binning.solvers.scalar import best_intervals
+from surecut.binning.solvers.soft import Annealing
+from surecut.binning.trace import OptimizationTrace
+from surecut.binning.transform import FisherTransform, is_singular
+from surecut.errors import ContractError, RefusalError
+from surecut.numerics.arrays import Floats
+from surecut.steps import Steps
+
+# NumPy's time for one row and one bin, in each step of a soft fit and over a whole exchange.
+SOFT_SECONDS = 2e-9
+
+
+class Solution(NamedTuple):
+    """The rule's centres are the last of the trace, whose retentions are not scored yet."""
+
+    transform: FisherTransform
+    metric: Floats | None
+    trace: OptimizationTrace
+
+
+@dataclass(frozen=True)
+class Task:
+    problem: Problem
+    n_bins: int
+    criterion: Criterion
+    execution: ExecutionConfig
+
+    def solve(self, config: SolverConfig) -> Steps[Solution]:
+        match config:
+            case KMeansConfig():
+                return self._k_means(config)
+            case SoftVoronoiConfig():
+                return self._soft(config)
+            case ScalarDPConfig():
+                return self._intervals(config)
+        return self._compiled(config)
+
+    def _compiled(self, config: PartitionConfig) -> Steps[Solution]:
+        self.problem.require_bins(self.n_bins)
+        atoms, objective = self.problem.atoms, objective_for(self.criterion, self.problem.full)
+        backend = self.execution.select()
+        found = yield from label_atoms(atoms, self.n_bins, objective, config, backend)
+        require_stable(found.best_gain <= gain_tolerance(config), found.best_gain)
+        found = yield from voronoi_outcome(atoms, found, objective, gain_tolerance(config), backend)
+        metric = objective.metric(between_cells(found.sums))
+        trace = constant_trace(found.sums, found.history, "logdet_retained")
+        return Solution(self.problem.full.transform, metric, trace)
+
+    def _intervals(self, config: ScalarDPConfig) -> Steps[Solution]:
+        if (rank := self.problem.atoms.rank) > 1:
+            raise ContractError(
+                f"The scalar programme needs scores of rank one, but these have rank {rank}. "
+                "Choose another solver."
+            )
+        transform, atoms = self._coordinates(config.whiten)
+        if config.max_rows is not None and atoms.size > config.max_rows:
+            raise ContractError(
+                f"There are {atoms.size:,} distinct rows, and max_rows is {config.max_rows:,}. "
+                "Raise it, or leave it unset."
+            )
+        self.problem.require_rows(self.n_bins)
+        labels = yield from best_intervals(atoms.points[0], atoms.weights, self.n_bins)
+        sums = atoms.sums(labels, self.n_bins)
+        error = max(atoms.weights @ atoms.squared_norms() - between_cells(sums)[0, 0], 0.0)
+        return Solution(transform, None, constant_trace(sums, [error], "whitened_sse"))
+
+    def _k_means(self, config: KMeansConfig) -> Steps[Solution]:
+        self.problem.require_rows(self.n_bins)
+        transform, atoms = self._coordinates(config.whiten)
+        states = yield from self._clustered(
+            atoms,
+            config.solver_restarts,
+            config.max_iter,
+            config.tolerance,
+            default_rng(config.seed),
+        )
+        steps = np.append(np.arange(0, len(states) - 1, config.record_every), len(states) - 1)
+        centres, masses, errors = (np.array(part)[steps] for part in zip(*states, strict=True))
+        trace = OptimizationTrace(steps, centres, errors, masses, errors * np.nan, "whitened_sse")
+        return Solution(transform, None, trace)
+
+    def _soft(self, config: SoftVoronoiConfig) -> Steps[Solution]:
+        self.problem.require_bins(self.n_bins)
+        full, rng = self.problem.full, default_rng(config.seed)
+        objective = objective_for(self.criterion, full)
+        transform, atoms = self._coordinates(config.whiten)
+        states = yield from self._clustered(
+            atoms, config.initializer_restarts, config.kmeans_max_iter, config.tolerance, rng
+        )
+        backend = self.execution.select(SOFT_SECONDS * atoms.size * self.n_bins * config.max_steps)
+        annealing = Annealing(
+            objective,
+            config.max_steps,
+            config.learning_rate,
+            config.gradient_clip,
+            config.temperature_end_ratio,
+            config.record_every,
+            backend,
+        )
+        stretch = self._stretch(config.whiten)
+        snapshots = yield from annealing.run(self.problem.atoms, stretch, states[-1].centres, rng)
+        steps, temperatures, values, norms, centres, sums = map(
+            np.array, zip(*snapshots, strict=True)
+        )
+        if is_singular(between_cells(sums[-1])):
+            raise RefusalError(
+                f"The soft fit ended with singular information: {self.n_bins} bins do not measure "
+                f"all {atoms.rank} parameters. Ask for more bins.",
+                VACUOUS_PROFILE,
+            )
+        masses = []
+        for planes in planes_of(centres):
+            labels = nearest(planes, atoms.points, backend)
+            masses.append(np.bincount(labels, atoms.weights, self.n_bins))
+        trace = OptimizationTrace(
+            steps=steps,
+            centers=centres,
+            objective=values + objective_offset(self.criterion, full),
+            bin_weights=np.array(masses),
+            train_hard_retention=values * np.nan,
+            objective_label="logdet_retained" if objective.nuisance is None else "profiled_logdet",
+            soft_retention=objective.retention(between_cells(sums)),
+            temperatures=temperatures,
+            gradient_norms=norms,
+        )
+        return Solution(transform, None, trace)
+
+    def _clustered(
+        self, atoms: Atoms, restarts: int, max_iter: int, tolerance: float, rng: Generator
+    ) -> Steps[list[Clustering]]:
+        return k_means(
+            atoms, self.n_bins, restarts, max_iter, tolerance, rng, self.execution.select()
+        )
+
+    def _stretch(self, whiten: bool) -> Floats:
+        lengths = np.sqrt(self.problem.full.transform.retained_eigenvalues)
+        return np.ones_like(lengths) if whiten else lengths
+
+    def _coordinates(self, whiten: bool) -> tuple[FisherTransform, Atoms]:
+        transform, atoms = self.problem.full.transform, self.problem.atoms
+        if whiten:
+            return transform, atoms
+        stretch = np.append(self._stretch(whiten), 1.0)[:, None]
+        return transform.unwhitened(), Atoms(atoms.points * stretch, atoms.weights)
+
+
+def constant_trace(sums: Floats, history: list[float], label: str) -> OptimizationTrace:
+    """The trace of a solver that moves labels and not centres: it repeats the final cells."""
+    count = len(history)
+    return OptimizationTrace(
+        steps=np.arange(count),
+        centers=np.tile(cell_means(sums), (count, 1, 1)),
+        objective=np.array(history),
+        bin_weights=np.tile(sums[:, -1], (count, 1)),
+        train_hard_retention=np.full(count, np.nan),
+        objective_label=label,
+    )

@@ -1,0 +1,79 @@
+"""Weighted points, and the merging of identical rows into one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surecut.binning.solvers.cells import blocks, cell_means, cell_sums, squared_errors
+from surecut.numerics.arrays import Floats, Indices
+
+
+class Atoms(NamedTuple):
+    """`points` [R + 1, n] in the layout of `cells`, and positive `weights` [n]."""
+
+    points: Floats
+    weights: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    @property
+    def rank(self) -> int:
+        return len(self.points) - 1
+
+    def take(self, rows: Indices) -> "Atoms":
+        return Atoms(self.points.take(rows, axis=1), self.weights[rows])
+
+    def moments(self, rows: Indices) -> Floats:
+        return self.points.take(rows, axis=1) * self.weights[rows]
+
+    def sums(self, labels: Indices, n_bins: int) -> Floats:
+        return cell_sums(self.points, self.weights, labels, n_bins)
+
+    def squared_norms(self) -> Floats:
+        norms: Floats = np.einsum("rn,rn->n", self.points[:-1], self.points[:-1])
+        return norms
+
+    def without_empty_cells(self, labels: Indices, n_bins: int) -> Indices:
+        """`labels`, with the worst-served atoms given to the cells that have none."""
+        counts = np.bincount(labels, minlength=n_bins)
+        if counts.all():
+            return labels
+        labels = labels.copy()
+        centres = cell_means(self.sums(labels, n_bins))
+        errors = self.weights * squared_errors(self.points, centres, labels)
+        for cell in np.flatnonzero(counts == 0):
+            atom = np.argmax(np.where(counts[labels] > 1, errors, -1.0))
+            counts[labels[atom]] -= 1
+            labels[atom] = cell
+        return labels
+
+
+def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
+    """The first of each group of equal rows, and each row's group; None if all rows differ."""
+    keys = np.concatenate([_hashed(rows[block]) for block in blocks(len(rows), rows.shape[1])])
+    ordered = np.sort(keys)
+    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    if starts.all():
+        return None
+    order = np.argsort(keys)
+    leaders = np.empty(len(rows), np.intp)
+    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    # Rows that merely share a hash stay apart.
+    for column in rows.T:
+        strangers = np.flatnonzero(column != column[leaders])
+        leaders[strangers] = strangers
+    leads = leaders == np.arange(len(rows))
+    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[leaders]
+
+
+def _hashed(rows: Floats) -> np.typing.NDArray[np.uint64]:
+    keys = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        # Adding zero turns −0.0 into 0.0.
+        keys ^= (column + 0.0).view(np.uint64)
+        keys ^= keys >> np.uint64(32)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys

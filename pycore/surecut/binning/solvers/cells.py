@@ -1,0 +1,105 @@
+"""The two passes over the rows that every solver is made of: nearest centre, and cell sums.
+
+Points are stored as columns, [R + 1, rows], above a row of ones. A cell's sums [R + 1] therefore
+end in its mass, and the nearest centre is the largest entry of one matrix product. Leading axes
+of sums and labels hold independent candidates.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, matmul
+
+
+def as_points(rows: Floats) -> Floats:
+    """[rows, R] in the solvers' layout."""
+    points = np.ones((rows.shape[1] + 1, len(rows)))
+    points[:-1] = rows.T
+    return points
+
+
+def blocks(n_rows: int, width: int, backend: Backend = NUMPY) -> Iterator[slice]:
+    """Runs of rows so short that an array of `width` values a row stays in the cache."""
+    size = max(backend.block_values // width, 128)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def cell_sums(points: Floats, weights: Floats, labels: Indices, n_bins: int) -> Floats:
+    """Σ w·point over each cell, [..., n_bins, len(points)], for labels [..., rows]."""
+    n_candidates = labels.size // labels.shape[-1]
+    flat = labels.reshape(n_candidates, -1) + n_bins * np.arange(n_candidates)[:, None]
+    sums = np.zeros((n_candidates * n_bins, len(points)))
+    for rows in blocks(len(weights), n_candidates):
+        cells = flat[:, rows].ravel()
+        for axis, values in enumerate(points):
+            moments = np.tile(values[rows] * weights[rows], n_candidates)
+            sums[:, axis] += np.bincount(cells, moments, len(sums))
+    return sums.reshape(*labels.shape[:-1], n_bins, len(points))
+
+
+def transferred(sums: Floats, moments: Floats, sources: Indices, targets: Indices) -> Floats:
+    """`sums` after rows with these weighted points have moved. Cells count through candidates."""
+    width = len(moments)
+    axes, values = np.arange(width)[:, None], moments.ravel()
+    gained = np.bincount((targets * width + axes).ravel(), values, sums.size)
+    lost = np.bincount((sources * width + axes).ravel(), values, sums.size)
+    return sums + (gained - lost).reshape(sums.shape)
+
+
+def cell_means(sums: Floats) -> Floats:
+    """[..., K, R]; zero for an empty cell."""
+    masses = sums[..., -1:]
+    return sums[..., :-1] / np.where(masses > 0, masses, np.inf)
+
+
+def between_cells(sums: Floats) -> Floats:
+    """The information that the cells keep, Σ t·tᵀ/W, [..., R, R]."""
+    between: Floats = matmul(cell_means(sums).swapaxes(-1, -2), sums[..., :-1])
+    return between
+
+
+def planes_of(centres: Floats, metric: Floats | None = None) -> Floats:
+    """[..., K, R + 1], such that planes @ point = (xᵀMx − squared distance to each centre) / 2."""
+    normals = centres if metric is None else matmul(centres, metric)
+    offsets = -0.5 * (normals * centres).sum(axis=-1, keepdims=True)
+    return np.concatenate([normals, offsets], axis=-1)
+
+
+def first_largest(xp: Namespace, values: Array) -> Array:
+    """`argmax` over axis -2. Comparing and ranking in bytes is several times faster than it."""
+    count = values.shape[-2]
+    ranks = xp.arange(count - 1, -1, -1, dtype=np.uint8 if count <= 256 else np.int32)[:, None]
+    largest = values == values.max(axis=-2, keepdims=True)
+    return count - 1 - (largest.view(np.uint8) * ranks).max(axis=-2)
+
+
+def nearest(planes: Floats, points: Floats, backend: Backend = NUMPY) -> Indices:
+    """Each point's nearest centre, [..., rows]; the lowest on a tie."""
+    kernel = backend.compile(_nearest)
+    labels = np.empty((*planes.shape[:-2], points.shape[1]), np.intp)
+    for rows in blocks(points.shape[1], planes.size // len(points), backend):
+        labels[..., rows] = kernel(planes, points[:, rows])
+    return labels
+
+
+def nearest_rows(planes: Floats, rows: Floats, backend: Backend = NUMPY) -> Indices:
+    """As `nearest`, for [n, R] in the caller's layout, which is never copied whole."""
+    labels = np.empty(len(rows), np.intp)
+    for block in blocks(len(rows), len(planes), backend):
+        labels[block] = nearest(planes, as_points(rows[block]), backend)
+    return labels
+
+
+def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
+    """Each point's squared distance from its centre."""
+    errors = np.zeros(labels.shape)
+    for values, coordinates in zip(points, centres.T, strict=False):
+        errors += (values - coordinates[labels]) ** 2
+    return errors
+
+
+def _nearest(xp: Namespace, planes: Array, points: Array) -> Array:
+    closeness = matmul(planes.reshape(-1, len(points)), points)
+    return first_largest(xp, closeness.reshape(*planes.shape[:-1], -1))

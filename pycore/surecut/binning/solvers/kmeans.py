@@ -1,0 +1,61 @@
+"""Weighted k-means: the search for a start, then Lloyd steps on every row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import cell_means, nearest, planes_of
+from surecut.binning.solvers.lloyd import Descent
+from surecut.binning.solvers.objective import Objective
+from surecut.binning.solvers.search import starting_labels
+from surecut.binning.solvers.seeding import seed_centres
+from surecut.numerics.arrays import Floats
+from surecut.numerics.backend import Backend
+from surecut.steps import Progress, Steps
+
+
+class Clustering(NamedTuple):
+    centres: Floats
+    masses: Floats
+    error: float
+
+
+def k_means(
+    atoms: Atoms,
+    n_bins: int,
+    restarts: int,
+    max_iter: int,
+    tolerance: float,
+    rng: np.random.Generator,
+    backend: Backend,
+) -> Steps[list[Clustering]]:
+    """The state after each step: a bare k-means++ seeding, the search, and then Lloyd steps.
+
+    Stops when a step lowers the error by at most `tolerance` · max(error, 1).
+    """
+    total = float(atoms.weights @ atoms.squared_norms())
+    # The search's tolerances assume one unit of information in each direction.
+    unit = total / atoms.rank
+    atoms = Atoms(atoms.points, atoms.weights / unit)
+
+    def state(centres: Floats, sums: Floats) -> Clustering:
+        explained = (centres * (2 * sums[:, :-1] - centres * sums[:, -1:])).sum()
+        return Clustering(centres, sums[:, -1] * unit, max(total - explained * unit, 0.0))
+
+    def nearest_to(centres: Floats) -> Clustering:
+        labels = nearest(planes_of(centres), atoms.points, backend)
+        return state(centres, atoms.sums(labels, n_bins))
+
+    labels = yield from starting_labels(atoms, n_bins, Objective(), restarts, rng)
+    descent = Descent.start(Objective(), atoms.sums(labels, n_bins)[None])
+    sample = atoms.take(np.arange(0, atoms.size, atoms.size // (50 * n_bins) + 1))
+    states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0])]
+    for _ in range(max_iter):
+        states.append(state(cell_means(descent.sums[0]), descent.sums[0]))
+        least = tolerance * max(states[-1].error, 1) / unit
+        if len(states) > max_iter or descent.settled:
+            break
+        descent.step(atoms, labels[None], least, backend)
+        yield Progress("Moving the centres")
+    return [*states[:-1], nearest_to(states[-1].centres)]

@@ -1,0 +1,64 @@
+"""Smaller stand-ins for the rows, on which a search is cheap."""
+
+import numpy as np
+
+from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import cell_means, nearest, planes_of, squared_errors
+from surecut.numerics.arrays import Floats, Indices
+
+
+def subsample(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
+    """About `size` atoms, favouring high leverage, and reweighted so that sums stay unbiased."""
+    rows, chances = _draw(_importance(atoms), size, rng)
+    drawn = atoms.take(rows)
+    return Atoms(drawn.points, drawn.weights / chances)
+
+
+def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
+    """The means and masses of about `size` small Voronoi cells, denser where the error is large.
+
+    Unlike a subsample, this has no sampling noise: any labelling of the clumps has exactly the
+    objective that it has on the rows. Cells are drawn within √size regions, to keep the cost low.
+    """
+    seeds, _ = _draw(_importance(atoms), int(np.sqrt(size)) + 1, rng)
+    regions = _nearest_of(atoms.points, seeds)
+    order = np.argsort(regions.astype(np.int16), kind="stable")
+    atoms, regions = atoms.take(order), regions[order]
+    sums = atoms.sums(regions, len(seeds))
+    errors = squared_errors(atoms.points, cell_means(sums), regions)
+    typical = np.bincount(regions, atoms.weights * errors)[regions] / sums[regions, -1]
+    seeds, _ = _draw(atoms.weights * (errors + typical) ** 0.75, size, rng)
+
+    starts = np.flatnonzero(np.diff(regions, prepend=-1))
+    seeds = np.union1d(seeds, starts)
+    edges = np.append(starts, atoms.size)
+    firsts = np.searchsorted(seeds, edges).tolist()
+    planes = planes_of(atoms.points[:-1, seeds].T)
+    labels = np.concatenate([
+        first + nearest(planes[first:last], atoms.points[:, start:stop])
+        for first, last, start, stop in zip(firsts, firsts[1:], edges, edges[1:], strict=False)
+    ])  # fmt: skip
+    sums = atoms.sums(labels, len(seeds))
+    sums = sums[sums[:, -1] > 0]
+    return Atoms(np.ascontiguousarray(sums.T / sums[:, -1]), sums[:, -1].copy())
+
+
+def _importance(atoms: Atoms) -> Floats:
+    leverage = atoms.weights * atoms.squared_norms()
+    importance: Floats = leverage / leverage.sum() + atoms.weights / atoms.weights.sum()
+    return importance
+
+
+def _draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
+    """A systematic sample of at most `size` rows, and the chance that each had of being in it."""
+    chances = importance + np.finfo(float).tiny
+    # A row cannot be drawn twice, so what the heaviest cannot use is shared among the others.
+    for _ in range(3):
+        chances = np.minimum(chances / chances.sum() * size, 1.0)
+    marks = np.floor(np.cumsum(chances) + rng.random())
+    rows = np.flatnonzero(np.diff(marks, prepend=0.0))
+    return rows, chances[rows]
+
+
+def _nearest_of(points: Floats, seeds: Indices) -> Indices:
+    return nearest(planes_of(points[:-1, seeds].T), points)

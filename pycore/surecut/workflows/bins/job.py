@@ -1,0 +1,188 @@
+"""From a table and settings to the fitted rule and its check on held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surecut.binning import (
+    DExchangeConfig,
+    DOptimality,
+    ExecutionConfig,
+    KMeansConfig,
+    MahalanobisLloydConfig,
+    NormalizedTrace,
+    ProfiledDOptimality,
+    QuantizerResult,
+    RetentionUncertainty,
+    ScalarDPConfig,
+    ScoreSample,
+    SoftVoronoiConfig,
+)
+from surecut.binning.criteria import Criterion
+from surecut.binning.fit import CRITERIA_OF, fitting
+from surecut.binning.solvers.atoms import identical_rows
+from surecut.binning.uncertainty import held_out_retention
+from surecut.errors import ContractError, SurecutError, listed
+from surecut.numerics.backend import BACKEND
+from surecut.parameters import SEED
+from surecut.steps import Progress, Steps
+from surecut.tables import Column, Table
+from surecut.workflows.bins.columns import guess_scores, guess_weight, why_not_a_score
+from surecut.workflows.bins.settings import (
+    BINS,
+    CRITERION,
+    HELD_OUT,
+    INTEREST,
+    SCORES,
+    SOLVER,
+    WEIGHT,
+)
+from surecut.workflows.bins.view import binning_view
+from surecut.workflows.request import Request, Slot
+from surecut.workflows.result import Result
+from surecut.workflows.workflow import Destination, Workflow
+
+TABLE = Slot("table", "Score vectors")
+CONFIGS = {
+    "exchange": DExchangeConfig,
+    "lloyd": MahalanobisLloydConfig,
+    "kmeans": KMeansConfig,
+    "soft": SoftVoronoiConfig,
+    "scalar": ScalarDPConfig,
+}
+MAX_PARAMETERS = 500
+# Rows times bins that a tab fits in about a minute.
+BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 2_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    n_bins: int
+    criterion: Criterion
+    solver: str
+    backend: str
+    seed: int
+
+    def fit(self, sample: ScoreSample) -> Steps[QuantizerResult]:
+        config = CONFIGS[self.solver](seed=self.seed) if self.solver in CONFIGS else None
+        execution = ExecutionConfig(self.backend)
+        return fitting(
+            sample,
+            self.n_bins,
+            self.criterion,
+            config,
+            execution,
+            diagnostics="final",
+            seed=self.seed,
+        )
+
+
+def _run(request: Request) -> Steps[Result]:
+    table = request.table(TABLE)
+    weight = request.column(WEIGHT, table, guess_weight(table))
+    scores = request.columns(SCORES, table, guess_scores(table, weight))
+    sample, distinct = yield from request.stage(_read, table, scores, weight)
+    recipe = _recipe(request, table, scores, min(_usual_bins(len(scores)), distinct))
+    if recipe.backend == "jax":
+        request.refuse_in_browser("JAX does not run in a browser.")
+    if distinct * recipe.n_bins > (BROWSER_SOFT_WORK if recipe.solver == "soft" else BROWSER_WORK):
+        request.refuse_in_browser(
+            f"{distinct:,} rows in {recipe.n_bins} bins would take this solver minutes in a tab."
+        )
+    fit = yield from request.stage(Recipe.fit, recipe, sample)
+    check = yield from request.stage(_check, recipe, sample, request.number(HELD_OUT))
+    view = binning_view(fit, sample, check, _column_notes(table, scores, weight))
+    return Result(view, fit.quantizer, lambda: table.with_columns({"bin": fit.labels}))
+
+
+def _read(
+    table: Table, scores: list[Column], weight: Column | None
+) -> Steps[tuple[ScoreSample, int]]:
+    """The sample, and how many distinct rows of positive weight it has."""
+    yield Progress("Reading the scores")
+    if not 0 < len(scores) <= MAX_PARAMETERS or weight in scores:
+        raise ContractError(
+            f"Binning needs 1 to {MAX_PARAMETERS} columns of scores besides the weight, and found "
+            f"{len(scores)} among {listed(table.names, 12)}. Choose them with the scores setting."
+        )
+    if weight:
+        weight.refuse(
+            weight.numbers() < 0,
+            "where a weight of zero or more is needed",
+            "Remove such rows, or choose another column with the weight setting",
+        )
+    names = [column.name for column in scores]
+    sample = ScoreSample(table.matrix(names), weight.numbers() if weight else None, schema=names)
+    rows = sample.scores[sample.weights > 0]
+    copies = identical_rows(rows)
+    return sample, len(copies[0] if copies else rows)
+
+
+def _usual_bins(n_parameters: int) -> int:
+    """Comfortably more bins than parameters: 8 for up to 4, 16 for 9."""
+    return max(int(BINS.default), 4 * -(-7 * n_parameters // 16))
+
+
+def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: int) -> Recipe:
+    n_bins, chosen = request.integer(BINS, usual_bins), request.choice(CRITERION)
+    solver, names = request.choice(SOLVER), [column.name for column in scores]
+    interest: list[str] = []
+    if chosen in ("auto", "profiled"):
+        given = request.names(INTEREST, names[:1] if chosen == "profiled" else (), names)
+        interest = [column.name for column in table.select(given)]
+    criterion: Criterion = DOptimality()
+    if interest and set(interest) != set(names):
+        criterion = ProfiledDOptimality(interest)
+    elif chosen == "trace" or (chosen, solver) == ("auto", "kmeans"):
+        criterion = NormalizedTrace()
+    able = [key for key, config in CONFIGS.items() if isinstance(criterion, CRITERIA_OF[config])]
+    if solver not in ("auto", *able):
+        raise ContractError(
+            f"The {solver} solver cannot fit the criterion {criterion.name}. "
+            f"Set the solver to one of {listed(['auto', *able])}."
+        )
+    return Recipe(n_bins, criterion, solver, request.choice(BACKEND), request.integer(SEED))
+
+
+def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[RetentionUncertainty | None]:
+    """The same fit without a random share of the rows, judged on that share."""
+    rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(sample.weights))
+    count = round(share * len(rows))
+    if not 2 * recipe.n_bins <= count < len(rows):
+        return None
+    held_out, train = (
+        ScoreSample(sample.scores[part], sample.weights[part], schema=sample.schema)
+        for part in (np.sort(rows[:count]), np.sort(rows[count:]))
+    )
+    try:
+        fit = yield from recipe.fit(train)
+    except SurecutError:
+        return None  # The whole sample supports these bins, and a part of it does not.
+    labels = fit.predict_scores(held_out)
+    if fit.transform.dropped_directions:
+        held_out = ScoreSample(fit.transform.apply(held_out.scores), held_out.weights)
+    return held_out_retention(held_out, labels, recipe.n_bins, fit.criterion)
+
+
+def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[str]:
+    left_out = [
+        f"{column.name!r} ({why_not_a_score(column) or 'not chosen'})"
+        for column in table.columns
+        if column is not weight and column not in scores
+    ]
+    notes = [f"Rows are weighted by {weight.name!r}."] if weight else []
+    if left_out:
+        shown = ", ".join(left_out[:8]) + (f" and {len(left_out) - 8} more" if left_out[8:] else "")
+        notes.append(f"Not used as scores: {shown}. The scores setting chooses the columns.")
+    return notes
+
+
+WORKFLOW = Workflow(
+    _run,
+    inputs=(TABLE,),
+    parameters=(BINS, SCORES, WEIGHT, INTEREST, CRITERION, SOLVER, HELD_OUT, BACKEND, SEED),
+    destinations=(
+        Destination("out", "rule", "RULE.sqz", "Save the rule here."),
+        Destination("rows", "rows", "OUT.csv", "Write the rows here, each with its bin."),
+    ),
+)

@@ -1,0 +1,181 @@
+"""A binning fit as people read it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from surecut.binning import QuantizerResult, RetentionUncertainty, ScoreSample
+from surecut.binning.cautions import combination, worst_direction
+from surecut.binning.schema import parameter_names
+from surecut.binning.transform import unit_diagonal
+from surecut.charts import Chart
+from surecut.charts import binning as charts
+from surecut.numerics.arrays import Floats
+from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.wording import counted, finite, number, percent
+
+NO_CHECK = {
+    None: "There is no held-out check: too few rows were set aside for this many bins.",
+    "singular_full_information": "The held-out rows do not vary in every direction, so they "
+    "cannot check the bins. Hold more rows out.",
+    "singular_retained_information": "On the held-out rows the bins lose a direction altogether. "
+    "Use more rows, or another number of bins.",
+}
+ASSUMPTIONS = (
+    "The rows are independent draws from the model at the point where the scores were taken, "
+    "and their true scores. Error in scores estimated by a classifier is not in the error bar.",
+    "The rule is fitted to every row. The held-out figure is for the same fit without the held-out "
+    "rows, judged on them. Its interval is approximate, and too short under heavy tails.",
+)
+
+
+def binning_view(
+    fit: QuantizerResult,
+    sample: ScoreSample,
+    check: RetentionUncertainty | None,
+    notes: Sequence[str],
+) -> View:
+    report, profiled = fit.train_report, fit.train_profiled_report
+    names = parameter_names(sample.schema, sample.dimension)
+    kept = (profiled or report).geometric_mean_retention
+    worst = worst_direction(report, fit.transform)
+    shares = _kept_per_parameter(fit)
+    status = check.status if check else None
+    warnings = [*fit.warnings, *([NO_CHECK[status]] if status in NO_CHECK else [])]
+    values = {
+        "d_efficiency": kept,
+        "d_efficiency_all_parameters": report.geometric_mean_retention,
+        "held_out_d_efficiency": check and check.estimate,
+        "held_out_standard_error": check and check.standard_error,
+        "held_out_interval": check
+        and check.confidence_interval
+        and list(check.confidence_interval),
+        "held_out_rows": check.n_observations if check else 0,
+        "mean_retention": report.arithmetic_mean_retention,
+        "worst_retention": max(float(report.retained_eigenvalues[0]), 0.0),
+        "worst_direction": dict(zip(names, worst.tolist(), strict=True)),
+        "retention_by_parameter": dict(zip(names, map(finite, shares), strict=True)),
+        "bins": fit.n_bins,
+        "rows": len(fit.labels),
+        "parameters": list(names),
+        "interest": list(profiled.interest_names or ()) if profiled else [],
+        "rank": fit.rank,
+        "criterion": fit.criterion.name,
+        "solver": fit.config.method,
+        "bin_counts": report.bin_counts.tolist(),
+        "bin_weights": report.bin_weights.tolist(),
+    }
+
+    def pictures() -> list[Chart]:
+        drawn = [charts.cells(sample.scores, sample.weights, fit.labels, fit.n_bins, names)]
+        if check and check.estimate and check.confidence_interval:
+            drawn.append(charts.retention(kept, check.estimate, check.confidence_interval))
+        if len(names) > 1:
+            by_name = len(names) <= 20 and np.isfinite(shares).all()
+            directions = np.clip(report.retained_eigenvalues, 0, 1)
+            drawn.append(
+                charts.parameters(names, shares) if by_name else charts.directions(directions)
+            )
+        return [*drawn, charts.occupancy(report.bin_weights)]
+
+    return View(
+        _headline(fit, names, kept, check),
+        values,
+        _figures(fit, kept, check, _described(worst, names)),
+        [*warnings, *notes],
+        pictures,
+        [_bin_table(fit)],
+        ASSUMPTIONS,
+        "caution" if warnings else "good",
+    )
+
+
+def _headline(
+    fit: QuantizerResult, names: Sequence[str], kept: float, check: RetentionUncertainty | None
+) -> str:
+    bins = counted(fit.n_bins, "bin")
+    if fit.n_bins <= fit.rank and kept < 0.05:
+        return (
+            f"Too few bins: {bins} cannot measure {counted(fit.rank, 'parameter')}. "
+            f"It takes at least {fit.rank + 1}."
+        )
+    subject = names[0] if len(names) == 1 else f"the {len(names)} parameters"
+    if profiled := fit.train_profiled_report:
+        subject = f"{' and '.join(profiled.interest_names or ())}, with the others fitted too"
+    verb = "keeps" if fit.n_bins == 1 else "keep"
+    sentence = f"{bins} {verb} {percent(kept)} of the information on {subject}."
+    if check and check.estimate is not None:
+        sentence += f" On rows held out from the fit, {_with_error(check)}."
+    return sentence
+
+
+def _with_error(check: RetentionUncertainty) -> str:
+    if check.confidence_interval is None:
+        return percent(check.estimate)
+    low, high = check.confidence_interval
+    return f"{percent(check.estimate)} ± {percent((high - low) / 2)}"
+
+
+def _figures(
+    fit: QuantizerResult, kept: float, check: RetentionUncertainty | None, worst: str
+) -> list[Figure]:
+    report = fit.train_report
+    return [
+        Figure(
+            "Information kept",
+            percent(kept),
+            "The D-efficiency: binned over unbinned Fisher information, averaged over directions.",
+        ),
+        Figure(
+            "Held out",
+            _with_error(check) if check else "–",
+            "The same on rows that the fit did not see, with a 95% interval.",
+        ),
+        Figure(
+            "Errors grow by",
+            percent(kept**-0.5 - 1) if kept else "∞",
+            "How much wider a typical error bar is than in an unbinned fit.",
+        ),
+        Figure(
+            "Worst direction",
+            percent(max(float(report.retained_eigenvalues[0]), 0.0)),
+            f"The least that is kept in any direction: {worst}.",
+        ),
+        Figure(
+            "Smallest bin",
+            counted(int(report.bin_counts.min()), "row"),
+            "A template needs enough rows in every bin.",
+        ),
+    ]
+
+
+def _described(direction: Floats, names: tuple[str, ...]) -> str:
+    """The direction's few main terms."""
+    main = np.abs(direction) >= max(0.2, np.sort(np.abs(direction))[-3:][0])
+    return ("mainly " if len(names) > 1 else "") + combination(direction.round(2) * main, names)
+
+
+def _kept_per_parameter(fit: QuantizerResult) -> Floats:
+    """Each parameter's unbinned variance over its binned one; NaN if either is infinite."""
+    report = fit.train_report
+    if fit.transform.dropped_directions or not report.geometric_mean_retention:
+        return np.full(fit.transform.input_dim, np.nan)
+    axes = fit.transform.matrix * unit_diagonal(report.fisher_unbinned)[1][:, None]
+    binned = (axes * np.linalg.solve(report.retained_matrix, axes.T).T).sum(axis=1)
+    shares: Floats = (axes**2).sum(axis=1) / binned
+    return shares
+
+
+def _bin_table(fit: QuantizerResult) -> Detail:
+    report = fit.train_report
+    shares = report.bin_weights / report.bin_weights.sum()
+    columns = zip(report.bin_counts, shares, report.bin_effective_sample_sizes, strict=True)
+    return Detail(
+        "The bins",
+        ("Bin", "Rows", "Share of the weight", "Effective rows"),
+        [
+            (str(cell), f"{rows:,}", percent(share), number(effective))
+            for cell, (rows, share, effective) in enumerate(columns)
+        ],
+        "Effective rows are the equally weighted rows that would be as precise.",
+    )
