@@ -1,0 +1,104 @@
+"""A column read once into numbers, so that any of its rows can be compared with any others."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self, TypeAlias, get_args
+
+import numpy as np
+
+from surecut.models import ColumnKind, column_kind
+from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.rulefile import Archive
+from surecut.tables import Column, fold
+
+ReadingKind: TypeAlias = Literal["numeric", "categorical", "text", "identifier"]
+
+_SPLIT_NAMES = ("split", "partition", "subset")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`values` are the numbers themselves, or positions in `names`. NaN marks a missing cell.
+
+    An identifier is never tested; it only tells which rows belong together.
+    """
+
+    column: str
+    kind: ReadingKind
+    values: Floats
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column, kind: ReadingKind) -> Self:
+        return cls(column.name, kind, np.empty(0)).read(column)
+
+    def read(self, column: Column) -> Self:
+        """The same column of another table. Known names keep their places, and new ones follow."""
+        if self.kind == "numeric":
+            return replace(self, values=column.numbers(missing=True))
+        found, codes, _ = column.categories(missing=True, exact=self.kind != "categorical")
+        key = fold if self.kind == "categorical" else str
+        places = {key(name): place for place, name in enumerate(self.names)}
+        new = [name for name in found if key(name) not in places]
+        places |= {key(name): place for place, name in enumerate(new, len(self.names))}
+        recoding = np.array([*(places[key(name)] for name in found), np.nan])
+        return replace(self, values=recoding[codes], names=(*self.names, *new))
+
+    def take(self, rows: Indices) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def join(self, batch: Self) -> Self:
+        """These rows and then those of `batch`, which came from `read`."""
+        return replace(batch, values=np.concatenate([self.values, batch.values]))
+
+    @cached_property
+    def missing(self) -> Bools:
+        return np.isnan(self.values)
+
+    @cached_property
+    def present(self) -> Floats:
+        return self.values[~self.missing]
+
+    def cells(self) -> Floats | list[str]:
+        """The column as a table would hold it."""
+        if self.kind == "numeric":
+            return self.values
+        names = (*self.names, "")
+        return [names[code] for code in np.nan_to_num(self.values, nan=-1).astype(int).tolist()]
+
+    def pack(self) -> Archive:
+        # Texts can outgrow a manifest, and an archive's arrays hold no NaN.
+        arrays = {
+            "values": np.where(self.missing, np.inf, self.values),
+            "names": np.frombuffer(json.dumps(self.names).encode(), np.uint8),
+        }
+        return Archive(self.kind, {"column": self.column}, arrays)
+
+    @classmethod
+    def unpack(cls, archive: Archive, size: int) -> Self:
+        kinds: dict[str, ReadingKind] = {kind: kind for kind in get_args(ReadingKind)}
+        values = archive.floats("values", size, infinite=True)
+        names = tuple(map(str, json.loads(archive.arrays["names"].tobytes())))
+        values[np.isinf(values)] = np.nan
+        reading = cls(str(archive.manifest["column"]), kinds[archive.kind], values, names)
+        if reading.kind != "numeric" and not np.isin(reading.present, np.arange(len(names))).all():
+            raise archive.damaged("a row refers to a category that is not listed")
+        return reading
+
+
+def watched_kind(column: Column) -> ColumnKind:
+    """As `column_kind`, but never "constant": a column that was constant can still change."""
+    kind = column_kind(column)
+    if kind != "constant":
+        return kind
+    if fold(column.name) in _SPLIT_NAMES:
+        return "split"
+    by_name = kind_by_name(column)
+    # An empty column is taken as categorical, so that it may later hold anything.
+    return by_name if by_name in ("date", "identifier", "numeric") else "categorical"
+
+
+def kind_by_name(column: Column) -> ColumnKind:
+    """The kind that a column's name and first cell suggest, whatever pattern its rows follow."""
+    return column_kind(Column.of_values(column.name, column.origin, [column.cells[0], ""]))

@@ -1,0 +1,76 @@
+"""Precision at the share of true matches expected in use, as a risk that the staircase takes."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surecut.classifier.abstention import RiskCurve
+from surecut.classifier.planner import plan
+from surecut.classifier.settings import ABSTENTION
+from surecut.numerics.arrays import Floats
+
+# How many deviations the draw of non-matches is expected to stay within those at hand.
+_MARGIN = 2.5
+
+
+def precision_at(prevalence: ArrayLike, recall: ArrayLike, false_match_rate: ArrayLike) -> Floats:
+    """π·TPR / (π·TPR + (1 − π)·FPR), with π the share of true matches; NaN for 0 / 0."""
+    share = np.asarray(prevalence, np.float64)
+    right = share * np.asarray(recall, np.float64)
+    accepted = right + (1 - share) * np.asarray(false_match_rate, np.float64)
+    return np.asarray(right / np.where(accepted > 0, accepted, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Independent pairs, each a true match with probability `match_share`.
+
+    Accepting a pair is answering it, and accepting a non-match is an error.
+    """
+
+    curve: RiskCurve
+    match_share: float
+
+    @classmethod
+    def at_known_mix(cls, matches: Floats, others: Floats, rng: np.random.Generator) -> Self:
+        """From independent similarities of each class, in random order.
+
+        The staircase needs rows whose class is random, but people choose how many pairs of each
+        class to label. Taking a Poisson number of each gives a random sample of a known mix. Where
+        a draw asks for more pairs than there are, the missing ones count as errors: matches at the
+        lowest similarity and non-matches at the highest, which can only raise the cut-off.
+        """
+        wanted = np.maximum([len(matches), len(others) - _MARGIN * math.sqrt(len(others))], 1)
+        drawn_matches, drawn_others = rng.poisson(wanted).tolist()
+        right, wrong = matches[:drawn_matches], others[:drawn_others]
+        every = np.concatenate([matches, others])
+        extremes = [every.min(), every.max()] if len(every) else [0.0, 0.0]
+        lacking = np.repeat(extremes, [drawn_matches - len(right), drawn_others - len(wrong)])
+        scores = np.concatenate([right, wrong, lacking])
+        curve = RiskCurve.of(scores, np.arange(len(scores)) < len(right))
+        return cls(curve, float(wanted[0] / wanted.sum()))
+
+    def cutoff(self, precision: float, prevalence: float, delta: float) -> float:
+        """The lowest certified cut-off; infinite if there is none."""
+        return self.curve.certify(self._risk(precision, prevalence), delta).threshold
+
+    def growth_needed(self, precision: float, prevalence: float, delta: float) -> float:
+        """How many times more pairs would certify a tenth of the matches or more; may be inf."""
+        if self.curve.n_rows == 0:
+            return math.inf
+        risk = self._risk(precision, prevalence)
+        shares = self.match_share * np.arange(1, 11) / 10
+        plans = [plan(self.curve, share, risk, delta, ABSTENTION.default) for share in shares]
+        return min(each.rows for each in plans) / self.curve.n_rows
+
+    def _risk(self, precision: float, prevalence: float) -> float:
+        """The error rate in this mix that amounts to `precision` at `prevalence`."""
+        odds = _odds(prevalence) / (_odds(precision) * _odds(self.match_share))
+        return min(max(odds / (1 + odds), 1e-100), 1 - 1e-9)
+
+
+def _odds(share: float) -> float:
+    return share / (1 - share)

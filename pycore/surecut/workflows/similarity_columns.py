@@ -1,0 +1,97 @@
+"""Which columns of a table of pairs hold the similarity, the label and the items."""
+
+import re
+from collections.abc import Collection
+from itertools import combinations
+
+import numpy as np
+
+from surecut.errors import ContractError, listed, quoted
+from surecut.numerics.arrays import Indices
+from surecut.tables import Column, Table, fold
+
+_SIMILARITY = re.compile(r"similarity|cosine|(^|[\W_])(cos_?sim|cos|sim)($|[\W_])", re.I)
+_ITEM = re.compile(r"(^|[\W_])q?id($|[\W_\d])|item|query|doc|anchor|candidate", re.I)
+# What is left of `item_a` and `item_b`, or of `left` and `right`, is the same.
+_SIDE = re.compile(r"left|right|first|second|source|target|(?<![a-z])[abij](?![a-z])|[012]")
+_LABELS = ("match", "is_match", "duplicate", "is_duplicate", "same", "is_same", "label", "relevant")
+_YES = ("1", "true", "yes", "y", "match", "same", "duplicate", "similar", "relevant", "positive")
+
+
+def looks_like_pairs(table: Table) -> bool:
+    """A similarity beside a two-valued label, or two items beside a label that says "match"."""
+    if len(table.columns) > 7 or guess_label(table) is None:
+        return False
+    if any(_SIMILARITY.search(column.name) and column.is_numeric for column in table.columns):
+        return True
+    return bool(_twins(table.columns)) and (
+        len(table.columns) == 3 or bool(table.find(*_LABELS[:6]))
+    )
+
+
+def guess_label(table: Table) -> Column | None:
+    if named := table.find(*_LABELS):
+        return named if _has_two_values(named) else None
+    binary = [column for column in table.columns if _has_two_values(column)]
+    return binary[0] if len(binary) == 1 else None
+
+
+def guess_similarity(table: Table, taken: Collection[Column]) -> Column | None:
+    numeric = [column for column in table.columns if column not in taken and column.is_numeric]
+    named = [column for column in numeric if _SIMILARITY.search(column.name)]
+    fractional = [column for column in numeric if _is_fractional(column)]
+    candidates = named or [c for c in numeric if "score" in fold(c.name)] or fractional or numeric
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def guess_items(table: Table, taken: Collection[Column]) -> list[Column]:
+    """Two columns that are named or filled alike, or failing that any named like items."""
+    free = [column for column in table.columns if column not in taken]
+    free = [column for column in free if not (column.is_numeric and _is_fractional(column))]
+    named = [
+        column for column in free if _ITEM.search(column.name) and "pair" not in fold(column.name)
+    ]
+    return _twins(named) or _twins(free) or (free if len(free) == 2 and _overlap(*free) else named)
+
+
+def guess_ids(embeddings: Table) -> Column | None:
+    """The column that names each embedding. Without one, items are row numbers from 0."""
+    named = [column for column in embeddings.columns if _ITEM.search(column.name)]
+    words = [column for column in embeddings.columns if not column.is_numeric]
+    whole = [column for column in named if not (column.is_numeric and _is_fractional(column))]
+    return next(iter(whole or words), embeddings.index)
+
+
+def match_codes(label: Column, positive: str | None) -> Indices:
+    """1 for a match, 0 for a non-match and -1 for a pair with no label."""
+    names, codes, _ = label.categories(missing=True)
+    wanted = _YES if positive is None else (fold(positive),)
+    meant = [place for place, name in enumerate(names) if fold(name) in wanted]
+    if len(meant) != 1 or (positive is None and len(names) > 2):
+        raise ContractError(
+            f"Column {quoted(label.name)} holds {listed(names) or 'no labels'}, and it is not "
+            "clear which of them means a match. Name that value with the positive setting."
+        )
+    return np.where(codes < 0, -1, codes == meant[0]).astype(np.intp)
+
+
+def _has_two_values(column: Column) -> bool:
+    rows = np.arange(0, column.size, column.size // 1000 + 1)
+    values = set(map(fold, column.at(rows))) - {""}
+    return len(values) == 2 or (len(values) == 1 and fold(column.name) in _LABELS)
+
+
+def _is_fractional(column: Column) -> bool:
+    return any(re.search(r"[.,]\d*[1-9]", cell) for cell in column.head(200))
+
+
+def _twins(columns: Collection[Column]) -> list[Column]:
+    for pair in combinations(columns, 2):
+        stems = {_SIDE.sub("", fold(column.name)) for column in pair}
+        if len(stems) == 1 and not any(c.is_numeric and _is_fractional(c) for c in pair):
+            return list(pair)
+    return []
+
+
+def _overlap(left: Column, right: Column) -> bool:
+    return len(set(left.head(5000)) & set(right.head(5000))) > 5
