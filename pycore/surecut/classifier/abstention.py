@@ -1,0 +1,108 @@
+"""The lowest confidence at which answering has a certified error."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surecut.classifier.settings import ABSTENTION, DELTA, RISK
+from surecut.classifier.staircase import staircase, surely_certified
+from surecut.errors import ContractError
+from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats
+from surecut.numerics.tails import binomial_at_most
+
+# Fixed before any data are seen, which is what makes the union bound valid.
+GRID = np.concatenate([np.arange(38) / 40, 1 - np.logspace(-1.3, -3, 15)])
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Answer at or above `threshold`: on the certifying rows, `answered` of them with `errors`."""
+
+    threshold: float = math.inf
+    answered: int = 0
+    errors: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class RiskCurve:
+    """Every distinct confidence, falling, with the rows and the errors at or above it."""
+
+    thresholds: Floats
+    answered: Indices
+    errors: Indices
+
+    @classmethod
+    def of(cls, confidence: Floats, correct: Bools) -> Self:
+        rising, wrong = np.sort(confidence), np.sort(confidence[~correct])
+        first = np.flatnonzero(np.append(True, rising[1:] != rising[:-1])[: len(rising)])[::-1]
+        errors = np.bincount(np.searchsorted(rising, wrong), minlength=len(rising))[first]
+        return cls(rising[first], len(rising) - first, np.cumsum(errors))
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.answered[-1]) if len(self.answered) else 0
+
+    def certify(self, risk: float, delta: float, method: str = ABSTENTION.default) -> Certificate:
+        if not self.n_rows:
+            return Certificate()
+        return self._by_grid(risk, delta) if method == "grid" else self._by_staircase(risk, delta)
+
+    def _by_staircase(self, risk: float, delta: float) -> Certificate:
+        if surely_certified(self.n_rows, int(self.errors[-1]), risk, delta):
+            return self._at(-1, self.thresholds[-1])
+        # With errors at or above their mean, a count has a tail of at least a half.
+        slack = 0 if delta < 0.5 else self.n_rows
+        hopeful = np.flatnonzero(self.errors < risk * self.answered + slack)
+        if not hopeful.size:
+            return Certificate()
+        steps = staircase(self.n_rows, risk, delta, int(self.errors[hopeful[-1]])).steps
+        reached = np.searchsorted(self.errors, len(steps))
+        passed = np.flatnonzero(self.answered[:reached] >= steps[self.errors[:reached]])
+        return self._at(passed[-1], self.thresholds[passed[-1]]) if passed.size else Certificate()
+
+    def _by_grid(self, risk: float, delta: float) -> Certificate:
+        """Clopper-Pearson at each point of the grid, with delta split evenly (Bonferroni)."""
+        points = len(self.thresholds) - np.searchsorted(self.thresholds[::-1], GRID) - 1
+        tails = binomial_at_most(self.errors[points], self.answered[points], risk)
+        passed = np.flatnonzero((points >= 0) & (tails <= delta / len(GRID)))
+        return self._at(points[passed[0]], GRID[passed[0]]) if passed.size else Certificate()
+
+    def _at(self, point: int, threshold: float) -> Certificate:
+        return Certificate(float(threshold), int(self.answered[point]), int(self.errors[point]))
+
+
+def abstention_threshold(
+    confidence: ArrayLike,
+    correct: ArrayLike,
+    risk: float = RISK.default,
+    delta: float = DELTA.default,
+    method: str = ABSTENTION.default,
+) -> Certificate:
+    """The lowest threshold at or above which at most `risk` of the answers are wrong.
+
+    That holds with probability at least 1 - delta, if the rows are independent draws from the
+    population and the score and `risk` were chosen without them. The threshold is infinite if none
+    can be certified. The `"grid"` method answers less, but holds for every risk at once.
+
+    >>> abstention_threshold([0.9] * 59, [True] * 59).threshold
+    0.9
+    """
+    scores, outcomes = (
+        finite_floats(confidence, "confidence", 1),
+        finite_floats(correct, "correct", 1),
+    )
+    if len(scores) != len(outcomes):
+        raise ContractError(
+            f"confidence has {len(scores):,} rows and correct has {len(outcomes):,}. "
+            "Give one of each for every row."
+        )
+    if (neither := np.flatnonzero((outcomes != 0) & (outcomes != 1))).size:
+        raise ContractError(
+            f"correct has {outcomes[neither[0]]} at row {neither[0]} (counting from 0). "
+            "Every value must be True or False."
+        )
+    curve = RiskCurve.of(scores, outcomes == 1)
+    return curve.certify(RISK.coerce(risk), DELTA.coerce(delta), ABSTENTION.coerce(method))

@@ -1,0 +1,66 @@
+"""A certified rule together with the evidence for it."""
+
+from dataclasses import dataclass
+from html import escape
+
+from surecut.classifier.abstention import RiskCurve
+from surecut.classifier.held_out import Split
+from surecut.classifier.metrics import Quality
+from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome
+from surecut.classifier.rule import ClassifierRule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certification:
+    """Every figure comes from the test rows, which fitted nothing.
+
+    There is no `outlook` when each class has its own threshold.
+    """
+
+    rule: ClassifierRule
+    split: Split
+    quality: Quality
+    risk_curve: RiskCurve
+    sets: SetOutcome
+    answers: AnswerOutcome
+    outlook: Outlook | None
+
+    @property
+    def accuracy(self) -> float:
+        return self.quality.accuracy
+
+    @property
+    def coverage(self) -> float:
+        return self.sets.by_class.overall
+
+    @property
+    def mean_set_size(self) -> float:
+        return self.sets.mean_size
+
+    @property
+    def threshold(self) -> float:
+        return self.rule.threshold
+
+    @property
+    def answered(self) -> float:
+        return self.answers.share
+
+    @property
+    def answered_error(self) -> float:
+        """NaN if nothing was answered."""
+        return 1 - self.answers.by_class.overall
+
+    def figures(self) -> dict[str, float]:
+        names = ("accuracy", "coverage", "mean_set_size", "threshold", "answered", "answered_error")
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value:.4g}" for name, value in self.figures().items())
+        return f"Certification({shown})"
+
+    def _repr_html_(self) -> str:
+        header = "".join(f"<th>{escape(name.replace('_', ' '))}</th>" for name in self.figures())
+        cells = "".join(f"<td>{value:.4g}</td>" for value in self.figures().values())
+        caption = f"<caption>On {len(self.split.test):,} test rows</caption>"
+        table = f"<table>{caption}<tr>{header}</tr><tr>{cells}</tr></table>"
+        return self.rule._repr_html_() + table

@@ -1,0 +1,93 @@
+"""Which of a table's columns hold the classes' scores, and whether they are probabilities."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from surecut.classifier.naming import Family, class_key, families, words
+from surecut.classifier.scores import ScoreFormat, Unit, adds_up
+from surecut.numerics.arrays import Floats
+from surecut.tables import Column, Table
+
+PROBABILITY_WORDS = {"p", "pr", "prob", "proba", "probs", "probability", "probabilities", "softmax"}
+LOGIT_WORDS = {"logit", "logits", "logprob", "log", "logp", "margin", "decision", "odds"}
+_SAMPLE_ROWS = 2_000
+
+
+def sample_of(table: Table) -> Table:
+    """Rows from all through the table, which may be sorted."""
+    return table.take(np.arange(0, table.n_rows, table.n_rows // _SAMPLE_ROWS + 1))
+
+
+def find_class_columns(sample: Table, label: Column, taken: Sequence[str] = ()) -> list[str]:
+    """The columns named after the values of `label`, and those of classes that never occur in it."""
+    names = [c.name for c in sample.columns if c.name not in taken and c.name != label.name]
+    found = families(names, label.categories(missing=True, exact=True).names)
+    found = [f for f in found if any(sample.column(name).is_numeric for name in f.matched)]
+    if not found:
+        return []
+    family = max(found, key=lambda option: _merit(option, sample))
+    chosen = {*family.matched, *_unlabelled(family, sample)}
+    return [name for name in names if name in chosen]
+
+
+def class_names(columns: Sequence[str], label: Column) -> tuple[str, ...]:
+    """The class that each column stands for, spelled as the labels spell it.
+
+    Classes that differ only in case stay apart if the columns tell them apart.
+    """
+    labels = label.categories(missing=True).names
+    whole = [f.members for f in families(columns, labels) if len(f.members) == len(columns)]
+    middles = [whole[0][column] for column in columns] if whole else columns
+    counts = Counter(map(class_key, middles))
+    unique = {class_key(name): name for name in labels if counts[class_key(name)] == 1}
+    return tuple(unique.get(class_key(middle), middle) for middle in middles)
+
+
+def class_unit(sample: Table, columns: Sequence[str]) -> Unit:
+    """Logits only on good evidence, so that a few bad probabilities are reported as such."""
+    values = sample.matrix(columns)
+    negative = np.mean(values < 0)
+    if np.mean(adds_up(values) & (values >= 0).all(axis=1)) > 0.5:
+        return "probability"
+    shared = set.intersection(*map(words, columns))
+    unbounded = not shared & PROBABILITY_WORDS and np.mean(values > 1.1) > 0.05
+    return "logit" if shared & LOGIT_WORDS or negative > 0.1 or unbounded else "probability"
+
+
+def per_class_format(sample: Table, columns: Sequence[str], label: Column) -> ScoreFormat:
+    classes, unit = class_names(columns, label), class_unit(sample, columns)
+    return ScoreFormat(classes, tuple(columns), "per_class", unit)
+
+
+def _numbers(sample: Table, names: Sequence[str]) -> Floats:
+    return np.nan_to_num(sample.matrix(names, missing=True))
+
+
+def _merit(family: Family, sample: Table) -> tuple[int, bool, bool]:
+    """More classes; then scores rather than a one-hot copy of the labels; then probabilities."""
+    values = _numbers(sample, [name for name in family.matched if sample.column(name).is_numeric])
+    one_hot = bool(((values == 0) | (values == 1)).all())
+    return len(family.matched), not one_hot, bool(adds_up(values).mean() > 0.5)
+
+
+def _unlabelled(family: Family, sample: Table) -> list[str]:
+    """Which other members are classes too: `p_fox`, say, but not `p_value` or `id`."""
+    others = [n for n in family.members if n not in family.matched and sample.column(n).is_numeric]
+    if not others:
+        return []
+    known = _numbers(sample, family.matched)
+    whole = 100 if np.median(known.sum(axis=1)) > 1.5 else 1
+    missing = 1 - known.sum(axis=1) / whole
+    slack = min(0.005 * len(family.members) + 0.001, 0.05)
+    if words(family.affix) & LOGIT_WORDS or np.mean((known < 0).any(axis=1)) > 0.1:
+        return others if family.affix else []
+    # A class's probability fits into what the other classes leave over.
+    fitting = []
+    for name in others:
+        share = _numbers(sample, [name])[:, 0] / whole
+        fits = np.mean((share >= 0) & (share <= missing + slack)) > 0.98
+        if fits and (family.affix or np.abs(missing - share).sum() < np.abs(missing).sum()):
+            fitting.append(name)
+    return fitting

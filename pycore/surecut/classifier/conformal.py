@@ -1,0 +1,60 @@
+"""The finite-sample rank of split conformal prediction, and what follows from it."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surecut.numerics.arrays import Floats, Indices, finite_floats
+from surecut.numerics.tails import beta_quantile, binomial_at_least
+from surecut.parameters import share
+
+_ALPHA = share("alpha", "Miss rate", 0.1, 0.005, 0.5, 0.005, "One minus the coverage.")
+
+
+def conformal_rank(n: int, alpha: float) -> int:
+    """⌈(n + 1)(1 - alpha)⌉ for the decimal that was meant, where floats can come out one high."""
+    return math.ceil((n + 1) * (1 - Fraction(alpha).limit_denominator(10**12)))
+
+
+def conformal_quantile(scores: ArrayLike, alpha: float) -> float:
+    """The cut-off that a new, exchangeable score is at or below with probability >= 1 - alpha.
+
+    It is the ⌈(n + 1)(1 - alpha)⌉-th smallest of the n scores, and infinite if there are too few.
+
+    >>> conformal_quantile(range(1, 20), alpha=0.1)
+    18.0
+    """
+    values = finite_floats(scores, "scores", 1)
+    rank = max(conformal_rank(len(values), _ALPHA.coerce(alpha)), 1)
+    return float(np.partition(values, rank - 1)[rank - 1]) if rank <= len(values) else math.inf
+
+
+def conformal_ranks(counts: Indices, coverage: float, delta: float | None = None) -> Indices:
+    """The rank for each count of scores; one more than the count where no finite cut-off will do.
+
+    With `delta`, it is the least rank whose true coverage falls short with probability <= delta.
+    """
+    sizes, positions = np.unique(counts, return_inverse=True)
+    ranks = np.array([max(conformal_rank(n, 1 - coverage), 1) for n in sizes.tolist()], np.intp)
+    if delta is not None:
+        # By Hoeffding's inequality, the rank sought is no further up than this.
+        reach = np.sqrt(sizes * math.log(1 / delta) / 2).astype(np.intp) + 2
+        enough = np.minimum(ranks + reach, sizes + 1)
+        while (ranks < enough).any():
+            middle = (ranks + enough) // 2
+            safe = binomial_at_least(middle, sizes, coverage) <= delta
+            ranks, enough = np.where(safe, ranks, middle + 1), np.where(safe, middle, enough)
+    return ranks[positions]
+
+
+def coverage_range(rank: int, n: int, delta: float) -> tuple[float, float]:
+    """The true coverage of one cut-off is Beta(rank, n + 1 - rank): its delta and 1 - delta points.
+
+    Tied scores can only raise the coverage.
+    """
+    if rank > n:
+        return 1.0, 1.0
+    bounds: Floats = beta_quantile([delta, 1 - delta], rank, n + 1 - rank)
+    return float(bounds.min()), float(bounds.max())

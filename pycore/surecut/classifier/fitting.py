@@ -1,0 +1,196 @@
+"""Calibrate, certify and test, in stages that a slider can skip when it does not change them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar, TypeVarTuple
+
+import numpy as np
+
+from surecut.classifier.abstention import RiskCurve
+from surecut.classifier.certification import Certification
+from surecut.classifier.conformal import coverage_range
+from surecut.classifier.held_out import LabelledScores, Segmented, Split
+from surecut.classifier.metrics import Quality, quality
+from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome, Tally
+from surecut.classifier.planner import cheapest_plan, nearest_certificate, plan
+from surecut.classifier.rule import ClassifierRule
+from surecut.classifier.scorer import Scored, Scorer
+from surecut.classifier.sets import TIE, SetScore, SortedScores, row_cutoffs
+from surecut.classifier.settings import Settings
+from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.tails import clopper_pearson_lower
+from surecut.steps import Progress, Steps
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+class StageRunner(Protocol):
+    def __call__(
+        self, stage: Callable[[*Arguments], Steps[T]], /, *arguments: *Arguments
+    ) -> Steps[T]: ...
+
+
+def _afresh(stage: Callable[[*Arguments], Steps[T]], /, *arguments: *Arguments) -> Steps[T]:
+    return stage(*arguments)
+
+
+def certify_steps(
+    data: LabelledScores,
+    split: Split,
+    settings: Settings,
+    segmented: Segmented | None = None,
+    stage: StageRunner = _afresh,
+) -> Steps[Certification]:
+    """Fit and test a rule. `stage` may remember each stage's result by its arguments."""
+    delta, search = settings.delta, settings.abstention
+    fit = yield from stage(_calibrate, data, split, settings.calibration)
+    ranked = yield from stage(_rank_sets, fit, SetScore.of(settings), settings.per_class, segmented)
+    sets = yield from stage(_cut_sets, ranked, settings.coverage, delta, settings.strict)
+    curves = yield from stage(_rank_answers, fit, settings.per_class_risk)
+    answers = yield from stage(_cut_answers, fit, curves, settings.risk, delta, search)
+    stuck = bool(np.isinf(answers.thresholds).all())
+    outlook = None
+    if not settings.per_class_risk:
+        asked = settings.answer, settings.risk, delta, search
+        outlook = yield from stage(_look_ahead, fit, curves[0], stuck, *asked)
+    segments = segmented.segments if segmented else None
+    rule = ClassifierRule(fit.scorer, settings, sets.cutoffs.values, answers.thresholds, segments)
+    return Certification(rule, split, fit.quality, fit.test_curve, sets, answers, outlook)
+
+
+def compare_calibrators(
+    data: LabelledScores, split: Split, methods: tuple[str, ...]
+) -> Steps[dict[str, Quality]]:
+    """Each method's quality on the test rows, when fitted on the rows that calibrate."""
+    qualities = {}
+    test_values = data.values[split.test]
+    for method in methods:
+        scorer = yield from _fit_scorer(data, split, method)
+        scored = yield from scorer.score_steps(test_values)
+        qualities[method] = quality(scored, data.labels[split.test])
+    return qualities
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    rows: Indices
+    labels: Indices
+    scored: Scored
+
+    @property
+    def correct(self) -> Bools:
+        return np.equal(self.scored.predicted, self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class _Calibrated:
+    """`pooled_curve` joins the rows that certify and test: a plan is no guarantee."""
+
+    scorer: Scorer
+    certify: _Part
+    test: _Part
+    quality: Quality
+    test_curve: RiskCurve
+    pooled_curve: RiskCurve
+
+
+@dataclass(frozen=True, eq=False)
+class _RankedSets:
+    certifying: SortedScores
+    test_scores: Floats
+    test_labels: Indices
+    test_segments: Indices | None
+
+
+def _fit_scorer(data: LabelledScores, split: Split, method: str) -> Steps[Scorer]:
+    rows = split.calibrate
+    return Scorer.fit(data.format, data.values[rows], data.labels[rows], method)
+
+
+def _calibrate(data: LabelledScores, split: Split, method: str) -> Steps[_Calibrated]:
+    scorer = yield from _fit_scorer(data, split, method)
+    parts = []
+    for rows in (split.certify, split.test):
+        scored = yield from scorer.score_steps(data.values[rows])
+        parts.append(_Part(rows, data.labels[rows], scored))
+    certify, test = parts
+    pooled = RiskCurve.of(
+        np.concatenate([part.scored.confidence for part in parts]),
+        np.concatenate([part.correct for part in parts]),
+    )
+    test_curve = RiskCurve.of(test.scored.confidence, test.correct)
+    return _Calibrated(scorer, certify, test, quality(test.scored, test.labels), test_curve, pooled)
+
+
+def _rank_sets(
+    fit: _Calibrated, score: SetScore, per_class: bool, segmented: Segmented | None
+) -> Steps[_RankedSets]:
+    yield Progress("Scoring the label sets")
+    certify, test = fit.certify, fit.test
+    width = len(fit.scorer.format.classes) if per_class else 1
+    cells, height, test_segments = certify.labels * per_class, 1, None
+    if segmented:
+        cells += segmented.codes[certify.rows] * width
+        height, test_segments = len(segmented.segments.names), segmented.codes[test.rows]
+    scores = score.of_labels(certify.scored.probabilities, certify.labels)
+    ranked = SortedScores.of(scores, cells, (height, width))
+    yield Progress("Scoring the label sets")
+    return _RankedSets(ranked, score.of_all(test.scored.probabilities), test.labels, test_segments)
+
+
+def _cut_sets(
+    ranked: _RankedSets, coverage: float, delta: float, strict: bool
+) -> Steps[SetOutcome]:
+    yield from ()
+    cutoffs = ranked.certifying.cutoffs(coverage, delta if strict else None)
+    labels, segments = ranked.test_labels, ranked.test_segments
+    sets = ranked.test_scores <= row_cutoffs(cutoffs.values, segments) + TIE
+    covered = sets[np.arange(len(labels)), labels]
+    fewest = np.argmin(np.where(np.isfinite(cutoffs.values), cutoffs.counts, np.inf))
+    return SetOutcome(
+        cutoffs,
+        coverage_range(int(cutoffs.ranks.flat[fewest]), int(cutoffs.counts.flat[fewest]), delta),
+        sizes=np.bincount(sets.sum(axis=1)),
+        by_class=Tally.of(labels, covered, sets.shape[1]),
+        by_segment=None if segments is None else Tally.of(segments, covered, len(cutoffs.values)),
+    )
+
+
+def _rank_answers(fit: _Calibrated, per_class: bool) -> Steps[list[RiskCurve]]:
+    yield Progress("Ranking the confidences")
+    scored, correct = fit.certify.scored, fit.certify.correct
+    if not per_class:
+        return [RiskCurve.of(scored.confidence, correct)]
+    members = (scored.predicted == index for index in range(len(fit.scorer.format.classes)))
+    return [RiskCurve.of(scored.confidence[rows], correct[rows]) for rows in members]
+
+
+def _cut_answers(
+    fit: _Calibrated, curves: list[RiskCurve], risk: float, delta: float, search: str
+) -> Steps[AnswerOutcome]:
+    yield from ()
+    test, n_classes = fit.test, len(fit.scorer.format.classes)
+    found = [curve.certify(risk, delta / len(curves), search).threshold for curve in curves]
+    thresholds = np.resize(found, n_classes)
+    answered = test.scored.confidence >= thresholds[test.scored.predicted]
+    tally = Tally.of(test.scored.predicted[answered], test.correct[answered], n_classes)
+    bounds = clopper_pearson_lower(tally.hits, tally.rows, delta / n_classes)
+    return AnswerOutcome(thresholds, tally, bounds, float(answered.mean()))
+
+
+def _look_ahead(
+    fit: _Calibrated,
+    certifying: RiskCurve,
+    stuck: bool,
+    share: float,
+    risk: float,
+    delta: float,
+    search: str,
+) -> Steps[Outlook]:
+    yield from ()
+    asked = plan(fit.pooled_curve, share, risk, delta, search)
+    if not stuck:
+        return Outlook(asked)
+    cheapest = cheapest_plan(fit.pooled_curve, risk, delta, search)
+    return Outlook(asked, cheapest, nearest_certificate(certifying, risk, delta, search))

@@ -1,0 +1,74 @@
+"""What a rule's label sets and answers came to on the test rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from surecut.classifier.abstention import Certificate
+from surecut.classifier.planner import Plan
+from surecut.classifier.sets import Cutoffs
+from surecut.numerics.arrays import Bools, Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """How many `rows` there are in each class or segment, and how many of them are `hits`."""
+
+    rows: Indices
+    hits: Indices
+
+    @classmethod
+    def of(cls, codes: Indices, hit: Bools, size: int) -> "Tally":
+        return cls(np.bincount(codes, minlength=size), np.bincount(codes[hit], minlength=size))
+
+    @property
+    def rates(self) -> Floats:
+        """NaN where there are no rows."""
+        return self.hits / np.where(self.rows > 0, self.rows, np.nan)
+
+    @property
+    def overall(self) -> float:
+        return float(self.hits.sum() / self.rows.sum()) if self.rows.any() else math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class SetOutcome:
+    """`sizes[s]` rows had a set of s labels.
+
+    The true coverage of this one calibration lies in `true_range` with probability 1 - 2 delta.
+    With several cut-offs, that is the range of the one that rests on the fewest rows.
+    """
+
+    cutoffs: Cutoffs
+    true_range: tuple[float, float]
+    sizes: Indices
+    by_class: Tally
+    by_segment: Tally | None
+
+    @property
+    def mean_size(self) -> float:
+        return float(np.average(np.arange(len(self.sizes)), weights=self.sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerOutcome:
+    """`by_class` counts the answers, and the right ones, in each predicted class.
+
+    The true precisions are all above `precision_bounds` with probability 1 - delta. These bounds
+    come from the test rows, which had no say in the thresholds.
+    """
+
+    thresholds: Floats
+    by_class: Tally
+    precision_bounds: Floats
+    share: float
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What more labels would allow. Only if nothing was certified are there the last two."""
+
+    plan: Plan
+    cheapest: Plan | None = None
+    nearest: tuple[float, Certificate] | None = None

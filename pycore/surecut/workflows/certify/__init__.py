@@ -1,0 +1,116 @@
+"""Certify a table of labels and a classifier's scores."""
+
+from dataclasses import replace
+from typing import cast
+
+from surecut.classifier import ClassifierRule
+from surecut.classifier.held_out import LabelledScores, Split
+from surecut.classifier.scores import Unit
+from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
+from surecut.errors import ContractError, listed, quoted
+from surecut.parameters import SEED, Choice, Names
+from surecut.steps import Progress, Steps
+from surecut.tables import Column, Table
+from surecut.workflows.certify import reading
+from surecut.workflows.certify.applying import APPLICATION, predicted_columns
+from surecut.workflows.certify.certifying import GROUP, PARAMETERS, SEGMENT, certified
+from surecut.workflows.certify_columns import Roles, guess_label, guess_roles
+from surecut.workflows.request import Request, Slot
+from surecut.workflows.result import Result
+from surecut.workflows.workflow import Destination, Workflow
+
+__all__ = ["APPLICATION", "WORKFLOW"]
+
+SCORES = Slot("scores", "Labels and scores")
+
+LABEL = Names("label", "Label column", "The column of true labels.")
+POSITIVE = Names(
+    "positive", "A high score means", "With one score: the class that it is for.", metavar="CLASS"
+)
+SCORE = Names(
+    "score", "Score columns", many=True, advanced=True,
+    help="One column per class, named after it; or one binary score; or the confidence.",
+)  # fmt: skip
+PREDICTED = Names(
+    "predicted", "Predicted label column", advanced=True,
+    help="The model's prediction, when the one score is its confidence.",
+)  # fmt: skip
+UNIT = Choice(
+    "unit", "Scores are", "probability",
+    {"probability": "Probabilities", "percent": "Percentages", "logit": "Logits or margins"},
+    "What the scores are. By default this is judged from their names and values.", advanced=True,
+)  # fmt: skip
+
+
+def _run(request: Request) -> Steps[Result]:
+    table = request.table(SCORES)
+    group = request.column(GROUP, table)
+    data, notes = yield from _read(request, table)
+    shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
+    split = yield from request.stage(_split, table.n_rows, *shares, request.integer(SEED), group)
+    if group:
+        notes = [*notes, f"The promises are about a random row of a new {quoted(group.name)}."]
+    result = yield from certified(request, table, data, split, notes, _usual_calibration(data))
+    rule = cast(ClassifierRule, result.rule)
+    return replace(result, rows=lambda: table.with_columns(predicted_columns(rule, table)))
+
+
+def _read(request: Request, table: Table) -> Steps[tuple[LabelledScores, list[str]]]:
+    label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
+    roles = yield from _roles(request, table, label)
+    unit = request.choice(UNIT, (yield from request.stage(reading.guess_unit, table, roles)))
+    classes: tuple[str, ...] = ()
+    if len(roles.scores) == 1 and not roles.predicted:
+        score = table.column(roles.scores[0])
+        classes, guess = yield from request.stage(reading.guess_positive, label, score)
+        positive = request.names(POSITIVE, [guess] if guess else [], classes)
+        classes = reading.with_positive_last(classes, next(iter(positive), None), score.name)
+    arguments = table, label, roles, cast(Unit, unit), classes
+    return (yield from request.stage(reading.read_scores, *arguments))
+
+
+def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
+    taken = tuple(c.name for role in (GROUP, SEGMENT) for c in request.columns(role, table))
+    guess = yield from request.stage(_guess_roles, table, label.name, taken)
+    scores = request.columns(SCORE, table, table.select(guess.scores))
+    if not scores:
+        raise ContractError(
+            f"{table.name} has no obvious scores for the labels {listed(label.categories().names)} "
+            f"among its columns {listed(table.names, 12)}. Name a column after each class, as in "
+            "p_cat, or choose the columns with the score setting."
+        )
+    predicted = None
+    if len(scores) == 1:
+        predicted = request.column(PREDICTED, table, table.find(guess.predicted or ""))
+    return Roles(tuple(column.name for column in scores), predicted.name if predicted else None)
+
+
+def _usual_calibration(data: LabelledScores) -> str | None:
+    """A temperature cannot move the boundary, and margins all of one sign have theirs elsewhere."""
+    margins = data.values[:, -1]
+    if data.format.unit == "logit" and data.format.layout != "per_class":
+        return "platt" if margins.min() >= 0 or margins.max() <= 0 else None
+    return None
+
+
+def _guess_label(table: Table) -> Steps[Column | None]:
+    yield Progress("Finding the labels")
+    return guess_label(table)
+
+
+def _guess_roles(table: Table, label: str, taken: tuple[str, ...]) -> Steps[Roles]:
+    yield Progress("Finding the scores")
+    return guess_roles(table, label, taken)
+
+
+def _split(n: int, calibrate: float, test: float, seed: int, group: Column | None) -> Steps[Split]:
+    yield Progress("Splitting the rows")
+    return Split.at_random(n, calibrate, test, seed, group.categories().codes if group else None)
+
+
+WORKFLOW = Workflow(
+    _run,
+    inputs=(SCORES,),
+    parameters=(*PARAMETERS, LABEL, POSITIVE, SCORE, PREDICTED, UNIT, CALIBRATE_SHARE, TEST_SHARE),
+    destinations=(Destination("out", "rule", "RULE", "Write the certified rule here."),),
+)

@@ -1,0 +1,147 @@
+"""From a table and its columns' roles to checked, labelled scores."""
+
+from collections import Counter
+
+import numpy as np
+
+from surecut.classifier.class_columns import (
+    LOGIT_WORDS,
+    PROBABILITY_WORDS,
+    class_names,
+    class_unit,
+    sample_of,
+)
+from surecut.classifier.held_out import LabelledScores
+from surecut.classifier.naming import class_key, families, words
+from surecut.classifier.scores import SLACK, ScoreFormat, Unit
+from surecut.errors import ContractError, listed, quoted
+from surecut.numerics.arrays import Bools, Floats
+from surecut.steps import Progress, Steps
+from surecut.tables import Column, Table, fold
+from surecut.workflows.certify_columns import Roles
+
+_POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud", "anomaly"}
+_NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}
+# A top label is spread over every class, so rows times classes must fit in memory.
+_MAX_CELLS = 200_000_000
+
+
+def guess_unit(table: Table, roles: Roles) -> Steps[Unit]:
+    yield Progress("Reading the scores")
+    if len(roles.scores) > 1:
+        return class_unit(sample_of(table), roles.scores)
+    score = table.column(roles.scores[0])
+    values, name = score.numbers(), words(score.name)
+    if name & LOGIT_WORDS:
+        return "logit"
+    # A few strays among probabilities are mistakes, and reading them will say so.
+    if np.mean((values >= 0) & (values <= 1 + SLACK)) >= 0.9:
+        return "probability"
+    if np.mean((values >= 0) & (values <= 100)) >= 0.99 and values.max() > 10:
+        return "percent"
+    return "probability" if name & PROBABILITY_WORDS and values.min() >= 0 else "logit"
+
+
+def guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...], str | None]]:
+    """The two classes, and the one that the names say the score is for, unless the data disagree."""
+    yield Progress("Reading the labels")
+    classes, codes, _ = label.categories()
+    if len(classes) != 2:
+        raise ContractError(
+            f"One score, {quoted(score.name)}, needs labels of two classes, but column "
+            f"{quoted(label.name)} has {len(classes):,}: {listed(classes)}. Check the labels, give a "
+            "column for each class, or name the model's prediction with the predicted setting."
+        )
+    positive = _named_class(score.name, classes) or _conventional_class(classes)
+    if positive and _falls_with(score.numbers(), codes == classes.index(positive)):
+        positive = None
+    return classes, positive
+
+
+def with_positive_last(
+    classes: tuple[str, ...], positive: str | None, score: str
+) -> tuple[str, ...]:
+    chosen = [name for name in classes if positive is not None and fold(name) == fold(positive)]
+    if not chosen:
+        found = "nothing settles which" if positive is None else f"{quoted(positive)} is neither"
+        raise ContractError(
+            f"A high value in column {quoted(score)} must stand for {quoted(classes[0])} or for "
+            f"{quoted(classes[1])}, and {found}. Name that class with the positive setting."
+        )
+    return classes if chosen[0] == classes[1] else classes[::-1]
+
+
+def read_scores(
+    table: Table, label: Column, roles: Roles, unit: Unit, binary_classes: tuple[str, ...]
+) -> Steps[tuple[LabelledScores, list[str]]]:
+    """The labelled scores, and notes on how they were read."""
+    yield Progress("Reading the scores")
+    if roles.predicted:
+        classes = _top_label_classes(label, table.column(roles.predicted))
+        format = ScoreFormat(classes, (roles.predicted, roles.scores[0]), "top_label", unit)
+    elif binary_classes:
+        format = ScoreFormat(binary_classes, roles.scores, "binary", unit)
+    else:
+        format = ScoreFormat(class_names(roles.scores, label), roles.scores, "per_class", unit)
+    labels = label.labels_among(format.class_names, "classes that have scores")
+    data = LabelledScores(format, format.read(table), labels)
+    return data, [*_reading_notes(format), *_spelling_notes(label, format)]
+
+
+def _named_class(column: str, classes: tuple[str, ...]) -> str | None:
+    """`p_spam` names spam, and `p_not_spam` names "not spam" although it holds both."""
+    named = {class_key(family.members[column]) for family in families([column], classes)}
+    return max((name for name in classes if class_key(name) in named), key=len, default=None)
+
+
+def _conventional_class(classes: tuple[str, ...]) -> str | None:
+    first, second = (
+        (fold(name) in _POSITIVE) - (class_key(name).partition(" ")[0] in _NEGATIVE)
+        for name in classes
+    )
+    return None if first == second else classes[second > first]
+
+
+def _falls_with(scores: Floats, members: Bools) -> bool:
+    """Whether the scores are lower among the members than chance would explain."""
+    ordered = np.sort(scores)
+    ranks = np.searchsorted(ordered, scores) / 2 + np.searchsorted(ordered, scores, "right") / 2
+    covariance = np.mean((ranks - ranks.mean()) * members)
+    return bool(covariance * np.sqrt(len(scores)) < -2.5 * ranks.std() * members.std())
+
+
+def _top_label_classes(label: Column, predicted: Column) -> tuple[str, ...]:
+    """Every label and prediction. Cases stay apart where the predictions tell them apart."""
+    written = predicted.categories(exact=True).names
+    cases = Counter(name.casefold() for name in written)
+    distinct = [name for name in written if cases[name.casefold()] > 1]
+    merged = {
+        fold(name): name for column in (predicted, label) for name in column.categories().names
+    }
+    for name in distinct:
+        merged.pop(fold(name), None)
+    classes = (*merged.values(), *distinct)
+    if len(classes) * label.size > _MAX_CELLS:
+        raise ContractError(
+            f"{label.size:,} rows of {len(classes):,} classes are too many: their product may be "
+            f"{_MAX_CELLS:,} at most. Check the label column, or certify a random sample of rows."
+        )
+    return classes
+
+
+def _reading_notes(format: ScoreFormat) -> list[str]:
+    if (format.layout, format.unit) == ("per_class", "probability"):
+        return []
+    note = f"The scores were read as {format.describe()}."
+    if format.layout == "top_label":
+        note += " With no scores for the other classes, a label set takes all of them or none."
+    return [note]
+
+
+def _spelling_notes(label: Column, format: ScoreFormat) -> list[str]:
+    merged = [name for name in label.categories(missing=True).merged if name not in format.classes]
+    if not merged:
+        return []
+    return [
+        f"In column {quoted(label.name)}, {listed(merged)} counted as other spellings of a class."
+    ]

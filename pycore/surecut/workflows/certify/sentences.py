@@ -1,0 +1,143 @@
+"""A certification in words: the headline, the plan, the cautions and the assumptions."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from surecut.classifier import Certification, Settings
+from surecut.classifier.planner import Plan, least_rows
+from surecut.errors import listed, quoted
+from surecut.numerics.arrays import Indices
+from surecut.workflows.wording import counted, percent, target
+
+
+def promise(settings: Settings) -> str:
+    scope = " in each predicted class" if settings.per_class_risk else ""
+    return (
+        f"With {target(1 - settings.delta)} confidence, at most {target(settings.risk)} of those "
+        f"answers are wrong{scope}."
+    )
+
+
+def headline(fit: Certification, n_rows: int) -> str:
+    if fit.threshold < math.inf:
+        return f"Answers {percent(fit.answered, 0)} of inputs. {promise(fit.rule.settings)}"
+    return " ".join(_why_nothing(fit, n_rows))
+
+
+def more_rows(plan: Plan, fit: Certification, n_rows: int) -> int | None:
+    """Labelled rows to add to the `n_rows`, to two digits; None if no number of them will do."""
+    if math.isinf(plan.rows):
+        return None
+    # At the margin the plan may ask for no more than there are, although this split fell short.
+    extra = max(plan.rows / len(fit.split.certify) - 1, 0.25) * n_rows
+    unit = 10 ** max(len(str(int(extra))) - 2, 0)
+    return int(math.ceil(extra / unit) * unit)
+
+
+def advice(fit: Certification, n_rows: int) -> Iterator[str]:
+    if fit.outlook and fit.answered < fit.outlook.plan.share and fit.threshold < math.inf:
+        yield _plan(fit.outlook.plan, fit, n_rows)
+    silent = np.flatnonzero(np.isinf(fit.answers.thresholds))
+    if silent.size and fit.threshold < math.inf:
+        yield f"Predictions of {_classes(fit, silent)} could not be certified, and never answer."
+    yield from _set_advice(fit)
+
+
+def assumptions(fit: Certification) -> list[str]:
+    settings, (low, high) = fit.rule.settings, fit.sets.true_range
+    chosen = (
+        "The grid's bounds hold for every risk at once, but for one calibration and one seed."
+        if settings.abstention == "grid"
+        else "The promise is for a risk and settings chosen in advance. Trying several and keeping "
+        "the one that looks best weakens it."
+    )
+    kind = (
+        f"is reached with {target(1 - settings.delta)} confidence"
+        if settings.strict
+        else "is an average over inputs and over splits"
+    )
+    which = "this cut-off" if fit.sets.cutoffs.values.size == 1 else "the least certain cut-off"
+    return [
+        "The rows are independent of each other, the model was not trained on them, and new inputs "
+        "come from the same source. Drift voids every promise.",
+        chosen,
+        "The certified error is a rate over all answers. It says nothing about any one of them.",
+        f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} probably "
+        f"lies between {percent(low)} and {percent(high)}.",
+        f"{counted(len(fit.split.calibrate), 'row')} calibrated, {len(fit.split.certify):,} "
+        f"certified, and every figure comes from {counted(len(fit.split.test), 'other')}.",
+    ]
+
+
+def _why_nothing(fit: Certification, n_rows: int) -> Iterator[str]:
+    settings, rows = fit.rule.settings, len(fit.split.certify)
+    opening = f"Nothing can be certified at {target(settings.risk)} risk:"
+    if fit.outlook is None or fit.outlook.cheapest is None:
+        least = least_rows(settings.risk, settings.delta / len(fit.rule.classes))
+        yield f"{opening} each class needs at least {least:,} right answers among {rows:,} rows."
+        yield "Add labelled rows, raise the risk, or certify all classes together."
+        return
+    cheapest, nearest = fit.outlook.cheapest, fit.outlook.nearest
+    more = more_rows(cheapest, fit, n_rows)
+    if more is None:
+        yield f"{opening} even the most confident answers are wrong {percent(cheapest.error)} of"
+        yield "the time, so more labels would not help."
+    else:
+        yield f"{opening} {counted(rows, 'certifying row')} are too few. About {more:,} more"
+        yield f"labelled rows would certify answering {target(cheapest.share)} of inputs."
+    if nearest:
+        risk, certificate = nearest
+        share = percent(certificate.answered / rows, 0)
+        yield f"These rows can certify {target(risk)} risk, answering about {share}."
+
+
+def _plan(plan: Plan, fit: Certification, n_rows: int) -> str:
+    goal = f"certify {target(fit.rule.settings.risk)} while answering {target(plan.share)}"
+    more = more_rows(plan, fit, n_rows)
+    if more is None:
+        return (
+            f"More labels would not let you {goal}: the model is wrong on {percent(plan.error)} of "
+            "those inputs."
+        )
+    return f"To {goal} you need about {more:,} more labelled rows."
+
+
+def _set_advice(fit: Certification) -> Iterator[str]:
+    settings, cutoffs, sizes = fit.rule.settings, fit.sets.cutoffs.values, fit.sets.sizes
+    if np.isinf(cutoffs).any():
+        yield _too_few_for_sets(fit)
+    elif settings.sets != "raps" and (cutoffs >= 1 - 1e-9).all():
+        yield "The cut-off is 1, where all labels tie, so every set holds every label."
+    if sizes[0]:
+        yield (
+            f"{percent(sizes[0] / sizes.sum())} of label sets are empty: no label was likely enough "
+            f"to be needed for {target(settings.coverage)} coverage. Whether such a row is answered "
+            "depends only on its confidence."
+        )
+    tally = fit.sets.by_class
+    # Three deviations, so that chance alone seldom singles out one of many classes.
+    noise = 3 * np.sqrt(tally.rows * settings.coverage * (1 - settings.coverage))
+    short = np.flatnonzero(tally.hits < tally.rows * settings.coverage - noise)
+    if short.size and not settings.per_class:
+        yield (
+            f"Coverage is only {percent(tally.rates[short].min())} in the worst of "
+            f"{_classes(fit, short)}. The per_class setting gives every class the full coverage."
+        )
+
+
+def _too_few_for_sets(fit: Certification) -> str:
+    unbounded, segments = np.isinf(fit.sets.cutoffs.values), fit.rule.segments
+    reason = f"too few certifying rows for {target(fit.rule.settings.coverage)} coverage"
+    if unbounded.all():
+        return f"There are {reason}, so every set holds every label."
+    if segments is None:
+        classes = _classes(fit, np.flatnonzero(unbounded))
+        return f"There are {reason} of {classes}, so every set holds them."
+    names = listed(segments.names[row] for row in np.flatnonzero(unbounded.any(axis=1)))
+    return f"There are {reason} where {quoted(segments.column)} is {names}, so those sets are wide."
+
+
+def _classes(fit: Certification, positions: Indices) -> str:
+    return listed((fit.rule.class_names[position] for position in positions), most=5)

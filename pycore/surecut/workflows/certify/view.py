@@ -1,0 +1,170 @@
+"""A certification as figures, tables, charts and JSON."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from surecut.charts import Chart
+from surecut.charts import classifier as charts
+from surecut.classifier import Certification
+from surecut.classifier.metrics import Quality
+from surecut.classifier.outcomes import Tally
+from surecut.classifier.settings import CALIBRATION
+from surecut.numerics.arrays import Floats
+from surecut.workflows.certify import sentences
+from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.wording import finite, percent, target
+
+_MOST_TABLE_ROWS = 100
+
+
+def certification_view(
+    fit: Certification, compared: Mapping[str, Quality], n_rows: int, notes: Sequence[str]
+) -> View:
+    """`compared` holds each calibrator's quality; `n_rows` is the size of the user's table."""
+    return View(
+        sentences.headline(fit, n_rows),
+        _values(fit, compared, n_rows),
+        _figures(fit, compared["none"]),
+        [*sentences.advice(fit, n_rows), *notes],
+        lambda: _charts(fit, compared["none"]),
+        [_class_detail(fit), *_segment_detail(fit), _calibration_detail(fit, compared)],
+        sentences.assumptions(fit),
+        tone="good" if fit.threshold < np.inf else "caution",
+    )
+
+
+def _values(fit: Certification, compared: Mapping[str, Quality], n_rows: int) -> dict[str, Any]:
+    names, settings, outlook = fit.rule.class_names, fit.rule.settings, fit.outlook
+    values: dict[str, Any] = {name: finite(value) for name, value in fit.figures().items()}
+    values |= {
+        "risk": settings.risk,
+        "target_coverage": settings.coverage,
+        "delta": settings.delta,
+        "rows": {part: len(rows) for part, rows in fit.split._asdict().items()},
+        **_scores(fit.quality),
+        "calibrators": {method: _scores(quality) for method, quality in compared.items()},
+        "coverage_range": list(fit.sets.true_range),
+        "class_coverage": _by_name(names, fit.sets.by_class.rates),
+        "class_precision": _by_name(names, fit.answers.by_class.rates),
+        "class_precision_bound": _by_name(names, fit.answers.precision_bounds),
+    }
+    if settings.per_class_risk:
+        values["class_threshold"] = _by_name(names, fit.answers.thresholds)
+    if fit.rule.segments and fit.sets.by_segment:
+        values["segment_coverage"] = _by_name(fit.rule.segments.names, fit.sets.by_segment.rates)
+    if outlook:
+        reached = fit.answered >= outlook.plan.share
+        values["more_rows"] = 0 if reached else sentences.more_rows(outlook.plan, fit, n_rows)
+    return values
+
+
+def _scores(quality: Quality) -> dict[str, float]:
+    return {"ece": quality.ece, "nll": quality.nll, "brier": quality.brier}
+
+
+def _by_name(names: Sequence[str], values: Floats) -> dict[str, float | None]:
+    return dict(zip(names, map(finite, values.tolist()), strict=True))
+
+
+def _figures(fit: Certification, before: Quality) -> list[Figure]:
+    settings = fit.rule.settings
+    threshold = "its class's threshold" if settings.per_class_risk else percent(fit.threshold, 2)
+    answered = f"Inputs whose confidence is at least {threshold}. The rest go to a person."
+    return [
+        Figure(
+            "Answered",
+            percent(fit.answered),
+            answered if fit.threshold < np.inf else "No threshold is certified, so it abstains.",
+        ),
+        Figure(
+            "Wrong when it answers",
+            percent(fit.answered_error),
+            f"On the test rows. The limit is {target(settings.risk)}.",
+        ),
+        Figure("Accuracy", percent(fit.accuracy), "How often it is right if it always answers."),
+        Figure(
+            "Coverage",
+            percent(fit.coverage),
+            f"Label sets that hold the true label. The target is {target(settings.coverage)}.",
+        ),
+        Figure("Labels per set", f"{fit.mean_set_size:.2f}", "The mean size. Fewer says more."),
+        Figure(
+            "Calibration error",
+            percent(fit.quality.ece),
+            f"Mean gap between confidence and accuracy (ECE). It was {percent(before.ece)}.",
+        ),
+    ]
+
+
+def _charts(fit: Certification, before: Quality) -> list[Chart]:
+    settings = fit.rule.settings
+    return [
+        charts.risk_coverage(fit.risk_curve, settings.risk, fit.answered, fit.answered_error),
+        charts.reliability(before.reliability, fit.quality.reliability),
+        charts.class_coverage(fit.rule.class_names, fit.sets.by_class.rates, settings.coverage),
+        charts.set_sizes(fit.sets.sizes),
+    ]
+
+
+def _class_detail(fit: Certification) -> Detail:
+    sets, answers = fit.sets.by_class, fit.answers
+    precision, shown = answers.by_class.rates, _least_covered(sets)
+    rows = [
+        [
+            *_coverage_cells(fit.rule.class_names[k], sets.rows[k], sets.hits[k]),
+            f"{answers.by_class.rows[k]:,}",
+            percent(precision[k]),
+            percent(answers.precision_bounds[k]) if answers.by_class.rows[k] else "–",
+        ]
+        for k in shown
+    ]
+    caption = (
+        "Precision is how often an answer of that class is right. With "
+        f"{target(1 - fit.rule.settings.delta)} confidence, every class reaches its certified "
+        f"precision.{_cut_short(sets)}"
+    )
+    header = ["Class", "Test rows", "Coverage", "Answers", "Precision", "Certified precision"]
+    return Detail("Each class", header, rows, caption)
+
+
+def _segment_detail(fit: Certification) -> Iterator[Detail]:
+    if (segments := fit.rule.segments) and (tally := fit.sets.by_segment):
+        rows = [
+            _coverage_cells(segments.names[k], tally.rows[k], tally.hits[k])
+            for k in _least_covered(tally)
+        ]
+        caption = f"A value that these data lack gets every label.{_cut_short(tally)}"
+        yield Detail("Each segment", [segments.column, "Test rows", "Coverage"], rows, caption)
+
+
+def _calibration_detail(fit: Certification, compared: Mapping[str, Quality]) -> Detail:
+    used = fit.rule.settings.calibration
+    rows = [
+        [
+            CALIBRATION.options[method] + (" (in use)" if method == used else ""),
+            *(f"{score:.4f}" for score in _scores(quality).values()),
+            percent(quality.accuracy),
+        ]
+        for method, quality in compared.items()
+    ]
+    caption = (
+        "On the test rows; lower is better. NLL is the log loss and Brier the squared error of the "
+        f"probabilities. In use: {fit.rule.scorer.calibrator.describe()}."
+    )
+    return Detail("Calibrators", ["Method", "ECE", "NLL", "Brier", "Accuracy"], rows, caption)
+
+
+def _coverage_cells(name: str, rows: int, hits: int) -> list[str]:
+    return [name, f"{rows:,}", percent(hits / rows if rows else None)]
+
+
+def _least_covered(tally: Tally) -> list[int]:
+    return sorted(np.argsort(tally.rates, kind="stable")[:_MOST_TABLE_ROWS].tolist())
+
+
+def _cut_short(tally: Tally) -> str:
+    if len(tally.rows) <= _MOST_TABLE_ROWS:
+        return ""
+    return f" These are the {_MOST_TABLE_ROWS} least covered of {len(tally.rows):,}."
