@@ -1,0 +1,23 @@
+"""From labelled events to bins, templates and the uncertainty that a fit to them will reach.
+
+`surecut.run("bin", events, label="process")` fits an `EventRule`.
+"""
+
+from surecut.events.fractions import FractionEstimate, estimate_fractions
+from surecut.events.labelling import Labelling, Variation
+from surecut.events.likelihood import FREE, Likelihood
+from surecut.events.rule import EventRule
+from surecut.events.templates import Templates
+from surecut.events.workspace import pyhf_workspace
+
+__all__ = [
+    "FREE",
+    "EventRule",
+    "FractionEstimate",
+    "Labelling",
+    "Likelihood",
+    "Templates",
+    "Variation",
+    "estimate_fractions",
+    "pyhf_workspace",
+]

@@ -1,0 +1,106 @@
+"""Joining cells of score space into bins: cheapest merges first, then single-cell exchanges.
+
+The objective is the log determinant of the constrained information, with the nuisances profiled.
+A Gaussian constraint holds as much information as one more bin that sees only its parameter, so
+with those bins appended, the prices of `surecut.binning` apply as they are.
+"""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import as_points, between_cells, cell_means
+from surecut.binning.solvers.moves import Pricing
+from surecut.binning.solvers.objective import LogDet
+from surecut.events.likelihood import Likelihood
+from surecut.events.occupancy import Occupancy
+from surecut.events.templates import merge_sums
+from surecut.numerics.arrays import Floats, Indices
+from surecut.steps import Progress, Steps
+
+LEAST_GAIN = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """`sums` [cells, parameters + 1] are the cells' score sums and masses, in unit-free form."""
+
+    sums: Floats
+    constraint_bins: Floats
+    objective: LogDet
+    content: Floats
+    occupancy: Occupancy
+    merged: dict[int, Indices] = field(default_factory=dict)
+    polished: dict[int, Indices] = field(default_factory=dict)
+
+    @classmethod
+    def search(
+        cls, modelled: Floats, content: Floats, occupancy: Occupancy, likelihood: Likelihood
+    ) -> Steps[Self]:
+        """`modelled` holds the cells' score sums and masses, and `content` is `occupancy`'s."""
+        scales = np.sqrt(likelihood.constrained(between_cells(modelled)).diagonal())
+        sums = modelled * np.append(likelihood.units / scales, 1)
+        constraint_bins = np.column_stack([likelihood.constraints / scales, np.ones(len(scales))])
+        nuisance = np.eye(len(scales))[:, likelihood.is_nuisance]
+        objective = LogDet(nuisance if nuisance.size else None)
+        clusters = cls(sums, constraint_bins, objective, content, occupancy)
+        yield from clusters._agglomerate(likelihood.n_free)
+        return clusters
+
+    @property
+    def most_bins(self) -> int:
+        return max(self.merged, default=0)
+
+    def bins(self, n_bins: int) -> Indices:
+        """Each cell's bin."""
+        if n_bins not in self.polished:
+            self.polished[n_bins] = self._polish(self.merged[n_bins].copy())
+        return self.polished[n_bins]
+
+    def _agglomerate(self, fewest: int) -> Steps[None]:
+        """Bins that hold too little are merged first. A union of full bins is always full."""
+        bins = np.arange(len(self.sums))
+        for count in range(len(bins), fewest - 1, -1):
+            short = ~self.occupancy.is_met(merge_sums(self.content, bins))
+            if not short.any():
+                self.merged[count] = bins
+            if count == fewest:
+                break
+            costs = self._merge_costs(bins, count)
+            if short.any():
+                costs[~short] = np.inf
+            kept, gone = sorted(divmod(int(costs.argmin()), count))
+            bins = np.where(bins == gone, kept, bins - (bins > gone))
+            if count % 16 == 0:
+                yield Progress("Joining cells into bins", 1 - count / len(bins))
+
+    def _merge_costs(self, bins: Indices, count: int) -> Floats:
+        """The share of the profiled determinant that each merge would lose, [bins, bins]."""
+        pricing = self._pricing(bins)
+        reduced_masses = 1 / (1 / pricing.masses[:, None] + 1 / pricing.masses)
+        costs = reduced_masses * pricing.separations(pricing.metric)
+        if self.objective.nuisance is not None:
+            metric = self.objective.nuisance_metric(pricing.kept)
+            costs /= np.maximum(1 - reduced_masses * pricing.separations(metric), 1e-12)
+        np.fill_diagonal(costs, np.inf)
+        return costs[:count, :count]
+
+    def _polish(self, bins: Indices) -> Indices:
+        """Move one cell at a time, for as long as some move helps and leaves both bins full."""
+        atoms = Atoms(as_points(cell_means(self.sums)), self.sums[:, -1])
+        for _ in range(4 * len(bins)):
+            content = merge_sums(self.content, bins)
+            gains = self._pricing(bins).gains(atoms, bins)[:, : len(content)]
+            gains[~self.occupancy.is_met(content[bins] - self.content)] = -np.inf
+            gains[~self.occupancy.is_met(content + self.content[:, None])] = -np.inf
+            cell, target = divmod(int(gains.argmax()), len(content))
+            if gains[cell, target] < LEAST_GAIN:
+                break
+            bins[cell] = target
+        return bins
+
+    def _pricing(self, bins: Indices) -> Pricing:
+        sums = np.vstack([merge_sums(self.sums, bins), self.constraint_bins])
+        return Pricing(sums, self.objective)

@@ -1,0 +1,135 @@
+"""A small neural network in NumPy alone, so that a browser trains what the desktop does.
+
+Event features are few, continuous and skewed. On their normal scores, two narrow layers separate
+classes about as well as boosted trees, in a small part of the time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar, Self
+
+import numpy as np
+
+from surecut.models import Examples, Matrix, dense
+from surecut.models.logistic import softmax
+from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.backend import matmul
+from surecut.numerics.tails import normal_quantile
+from surecut.rulefile import Archive
+from surecut.steps import Progress, Steps
+
+KNOTS = 33
+HIDDEN = (32, 32)
+BATCH_ROWS = 256
+EPOCHS = 24
+MIN_STEPS, MAX_STEPS = 300, 2_500
+LEARNING_RATE = 0.01
+# Weight decay and the variance of the noise on the inputs fall in proportion to the rows.
+DECAY_ROWS = 2_400
+NOISE_ROWS = 300
+
+_LEVELS = np.linspace(0, 1, KNOTS)
+_NORMAL_SCORES = normal_quantile(np.clip(_LEVELS, 0.001, 0.999))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """`knots` [features, KNOTS] are quantiles. Each layer's last row holds its biases."""
+
+    kind: ClassVar[str] = "network"
+
+    knots: Floats
+    layers: tuple[Floats, ...]
+
+    def probabilities(self, features: Matrix) -> Floats:
+        return softmax(_activations(self.layers, _normal_scores(dense(features), self.knots))[-1])
+
+    def pack(self) -> Archive:
+        layers = {f"layer{depth}": layer for depth, layer in enumerate(self.layers)}
+        return Archive(self.kind, {"hidden": list(HIDDEN)}, {"knots": self.knots, **layers})
+
+    @classmethod
+    def unpack(cls, archive: Archive, width: int, n_classes: int) -> Self:
+        sizes = pairwise([width, *archive.manifest["hidden"], n_classes])
+        layers = tuple(
+            archive.floats(f"layer{depth}", inputs + 1, outputs)
+            for depth, (inputs, outputs) in enumerate(sizes)
+        )
+        return cls(archive.floats("knots", width, KNOTS), layers)
+
+
+def fit_network(examples: Examples, seed: int) -> Steps[Network]:
+    """Minimise the weighted log loss by AdamW, drawing rows in proportion to their weights."""
+    rng, features = np.random.default_rng(seed), dense(examples.features)
+    knots = np.quantile(features, _LEVELS, axis=0).T
+    inputs = _normal_scores(features, knots).astype(np.float32)
+    shares = examples.weights / examples.weights.sum()
+    steps = int(np.clip(EPOCHS * len(examples) / BATCH_ROWS, MIN_STEPS, MAX_STEPS))
+    batches = rng.choice(len(examples), (steps, BATCH_ROWS), p=shares).astype(np.intp)
+    jitter = rng.standard_normal((16 * BATCH_ROWS, inputs.shape[1]), np.float32)
+    jitter *= min(NOISE_ROWS / len(examples), 0.25) ** 0.5
+    optimiser = _AdamW([inputs.shape[1], *HIDDEN, examples.n_classes], rng)
+    decay = min(DECAY_ROWS / len(examples), 2.0)
+    for step, rows in enumerate(batches):
+        start = rng.integers(len(jitter) - BATCH_ROWS)
+        batch = inputs[rows] + jitter[start : start + BATCH_ROWS]
+        gradient = _gradient(optimiser.layers, batch, examples.labels[rows])
+        optimiser.step(gradient, LEARNING_RATE * (1 - step / steps), decay)
+        if step % 100 == 0:
+            yield Progress("Training a network", step / steps)
+    return Network(knots, tuple(layer.astype(np.float64) for layer in optimiser.layers))
+
+
+class _AdamW:
+    """Keeps the layers as views of one vector, so that a step is a few array operations."""
+
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
+        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(sizes)]
+        start = [rng.normal(0, 0.5 / shape[0] ** 0.5, shape).ravel() for shape in shapes]
+        self.position = np.concatenate(start, dtype=np.float32)
+        pieces = np.split(self.position, np.cumsum([len(piece) for piece in start])[:-1])
+        self.layers = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+        self.mean, self.square = np.zeros_like(self.position), np.zeros_like(self.position)
+        self.count = 0
+
+    def step(self, gradient: Floats, rate: float, decay: float) -> None:
+        self.count += 1
+        self.mean += 0.1 * (gradient - self.mean)
+        self.square += 0.01 * (gradient**2 - self.square)
+        spread = np.sqrt(self.square / (1 - 0.99**self.count)) + 1e-8
+        self.position -= rate * (self.mean / (1 - 0.9**self.count) / spread + decay * self.position)
+
+
+def _normal_scores(features: Floats, knots: Floats) -> Floats:
+    """Each feature mapped so that it is about normal. Tied knots share their mean score."""
+    scores = np.empty(features.shape[::-1])
+    for row, values, quantiles in zip(scores, features.T, knots, strict=True):
+        distinct, which = np.unique(quantiles, return_inverse=True)
+        row[:] = np.interp(
+            values, distinct, np.bincount(which, _NORMAL_SCORES) / np.bincount(which)
+        )
+    return np.ascontiguousarray(scores.T)
+
+
+def _activations(layers: Sequence[Floats], inputs: Floats) -> list[Floats]:
+    """The input of every layer, then the logits."""
+    values = [inputs]
+    for layer in layers:
+        sums = matmul(values[-1], layer[:-1])
+        sums += layer[-1]
+        values.append(sums if layer is layers[-1] else np.maximum(sums, 0, out=sums))
+    return values
+
+
+def _gradient(layers: Sequence[Floats], batch: Floats, labels: Indices) -> Floats:
+    *inputs, logits = _activations(layers, batch)
+    residuals = softmax(logits)
+    residuals[np.arange(len(labels)), labels] -= 1
+    residuals /= len(labels)
+    pieces: list[Floats] = []
+    for layer, values in zip(reversed(layers), reversed(inputs), strict=True):
+        pieces[:0] = matmul(values.T, residuals).ravel(), residuals.sum(axis=0)
+        if values is not batch:
+            residuals = matmul(residuals, np.ascontiguousarray(layer[:-1].T)) * (values > 0)
+    return np.concatenate(pieces)

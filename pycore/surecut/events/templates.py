@@ -1,0 +1,88 @@
+"""Templates: what each class is expected to put in each bin. They are sums, so they add."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from surecut.numerics.arrays import Floats, Indices
+from surecut.tables import Table
+
+# The quantities summed for a bin and class. Each variation appends its up and its down weight.
+ROWS, WEIGHT, SQUARE, VARIED = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """`sums` is [bins, classes, quantities], after any leading axes such as bootstrap replicates."""
+
+    classes: tuple[str, ...]
+    variations: tuple[str, ...]
+    sums: Floats
+
+    @property
+    def n_bins(self) -> int:
+        return int(self.sums.shape[-3])
+
+    @property
+    def rows(self) -> Floats:
+        """The number of labelled events, [bins, classes]."""
+        return self.sums[..., ROWS]
+
+    @property
+    def yields(self) -> Floats:
+        """The expected number of events, [bins, classes]."""
+        return self.sums[..., WEIGHT]
+
+    @property
+    def variances(self) -> Floats:
+        """The variance of `yields` that comes from the labelled sample's finite size."""
+        return self.sums[..., SQUARE]
+
+    @property
+    def up(self) -> Floats:
+        """The yields with each variation at plus one standard deviation, [bins, classes, J]."""
+        return self.sums[..., VARIED::2]
+
+    @property
+    def down(self) -> Floats:
+        return self.sums[..., VARIED + 1 :: 2]
+
+    @property
+    def slopes(self) -> Floats:
+        """The change of the yields per standard deviation of each variation."""
+        return (self.up - self.down) / 2
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, sums=self.sums + other.sums)
+
+    def merged(self, bins: Indices) -> Self:
+        """The templates after bin i has gone into bin `bins[i]`."""
+        return replace(self, sums=merge_sums(self.sums, bins, axis=-3))
+
+    def table(self) -> Table:
+        """One row per bin and class."""
+        columns = {
+            "bin": np.repeat(np.arange(self.n_bins), len(self.classes)),
+            "class": list(self.classes) * self.n_bins,
+            "yield": self.yields.ravel(),
+            "error": np.sqrt(self.variances).ravel(),
+            "events": self.rows.ravel().astype(np.int64),
+            "effective_events": effective_events(self.yields, self.variances).ravel(),
+        }
+        for position, name in enumerate(self.variations):
+            columns[f"{name}_up"] = self.up[..., position].ravel()
+            columns[f"{name}_down"] = self.down[..., position].ravel()
+        return Table.of(columns, "templates")
+
+
+def effective_events(yields: Floats, variances: Floats) -> Floats:
+    """(Σw)²/Σw²: how many unweighted events would give the same relative error."""
+    return np.maximum(yields, 0) ** 2 / np.where(variances > 0, variances, np.inf)
+
+
+def merge_sums(sums: Floats, bins: Indices, axis: int = 0) -> Floats:
+    """Add up the entries along `axis` that share a bin. No bin may be left without one."""
+    order = np.argsort(bins, kind="stable")
+    starts = np.flatnonzero(np.diff(bins[order], prepend=-1))
+    return np.add.reduceat(np.take(sums, order, axis), starts, axis)

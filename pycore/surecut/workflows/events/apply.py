@@ -1,0 +1,76 @@
+"""Applying an events rule to a table, and estimating the mixture from the bin counts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from surecut.charts import binning as bin_charts
+from surecut.charts import events as charts
+from surecut.events import EventRule, FractionEstimate, estimate_fractions
+from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.wording import counted, number, percent
+from surecut.workflows.workflow import Application
+
+MISFIT = 0.001
+MOST_FIGURES = 4
+
+
+def _summary(rule: EventRule, counts: Mapping[str, int]) -> View:
+    sizes = np.array([counts.get(str(cell), 0) for cell in range(rule.n_bins)], np.int64)
+    rows = int(sizes.sum())
+    view = View(
+        f"Put {counted(rows, 'row')} into {counted(rule.n_bins, 'bin')}.",
+        {"rows": rows, "bins": rule.n_bins, "bin_counts": sizes.tolist()},
+        [Figure("Rows", f"{rows:,}", "Each has gained a bin, numbered from 0.")],
+        charts=lambda: [bin_charts.occupancy(sizes.astype(float), "rows")],
+    )
+    if not rows or rule.n_bins < len(rule.classes):
+        return view
+    return _with_fractions(view, rule, estimate_fractions(rule.templates, sizes))
+
+
+def _with_fractions(view: View, rule: EventRule, estimate: FractionEstimate) -> View:
+    names, fractions, errors = estimate.classes, estimate.fractions, estimate.errors
+    texts = [_with_error(*each) for each in zip(fractions, errors, strict=True)]
+    main = sorted(rule.likelihood.interest, key=lambda label: -fractions[label])[:MOST_FIGURES]
+    fits = estimate.p_value is None or estimate.p_value >= MISFIT
+    verdict = f"An estimated {texts[main[0]]} of them are {names[main[0]]!r}."
+    if not fits:
+        verdict = "They do not look like a mixture of the labelled classes."
+    misfit = (
+        f"The bin counts fit no mixture of the templates (p = {number(estimate.p_value, 2)}), so "
+        "do not trust these fractions. Look for a new class, a shift in the features, or rows "
+        "that need weights."
+    )
+    help = "Its estimated share of the rows, with one standard error."
+    return replace(
+        view,
+        headline=f"{view.headline} {verdict}",
+        values={
+            **view.values,
+            "fractions": dict(zip(names, fractions.tolist(), strict=True)),
+            "fraction_errors": dict(zip(names, errors.tolist(), strict=True)),
+            "fit_p_value": estimate.p_value,
+        },
+        figures=[*view.figures, *(Figure(names[label], texts[label], help) for label in main)],
+        notes=[] if fits else [misfit],
+        charts=lambda: [charts.fractions(names, fractions, errors), *view.charts()],
+        details=[
+            Detail("Estimated mixture", ("Class", "Fraction"), [*zip(names, texts, strict=True)])
+        ],
+        assumptions=[
+            "Each row is one real event, and events of each class look like the labelled ones. "
+            "The errors count this sample's size, the labelled sample's size and the variations."
+        ],
+        tone="good" if fits else "caution",
+    )
+
+
+def _with_error(fraction: float, error: float) -> str:
+    """Both to the two leading digits of the error."""
+    digits = int(np.clip(1 - np.floor(np.log10(max(100 * error, 1e-6))), 0, 6))
+    return f"{fraction:.{digits}%} ± {percent(error, digits)}"
+
+
+APPLICATION = Application(lambda rule, table: {"bin": rule.predict(table)}, "bin", _summary)

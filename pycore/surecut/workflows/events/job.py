@@ -1,0 +1,206 @@
+"""From labelled events and settings to the fit, in stages, so that no slider retrains anything."""
+
+from functools import partial
+
+from surecut.desktop.trees import BoostingFamily, ForestFamily
+from surecut.errors import ContractError, RefusalError, listed
+from surecut.events import EventRule, Labelling, Likelihood
+from surecut.events.crossfit import MODEL_TITLES, Trainer, cross_fit, train_family, train_logistic
+from surecut.events.dataset import DataSet, TrainingSample, head, training_sample
+from surecut.events.network import Network, fit_network
+from surecut.events.outputs import GivenOutputs
+from surecut.events.study import Study
+from surecut.events.survey import Classifier, survey_events
+from surecut.models import LinearModel
+from surecut.parameters import SEED
+from surecut.steps import Steps
+from surecut.tables import Table
+from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
+from surecut.workflows.events import columns, settings
+from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
+from surecut.workflows.events.view import events_view
+from surecut.workflows.request import Request, Slot
+from surecut.workflows.result import Result
+from surecut.workflows.wording import counted
+from surecut.workflows.workflow import Destination, Workflow
+
+EVENTS = Slot("table", "Labelled events")
+
+_IN_NUMPY: dict[str, tuple[Trainer, ...]] = {
+    "auto": (train_logistic, fit_network),
+    Network.kind: (fit_network,),
+    LinearModel.kind: (train_logistic,),
+}
+_TREES: dict[str, tuple[Trainer, ...]] = {
+    family.kind: (partial(train_family, family),) for family in (ForestFamily(), BoostingFamily())
+}
+
+
+def bin_events(request: Request, data: DataSet) -> Steps[Result]:
+    first, seed = head(data), request.integer(SEED)
+    label = request.required_column(settings.LABEL, first, first.find(*columns.LABEL_NAMES))
+    sample = yield from request.stage(training_sample, data, label.name, seed)
+    labelling, proposal = yield from _roles(request, sample, label.name)
+    likelihood = settings.read_likelihood(request, sample.classes, len(labelling.variations))
+    n_bins = _bin_count(request, likelihood)
+    features = _features(request, sample.table, labelling, proposal)
+    classifier = yield from _classifier(request, sample.table, _unscaled(labelling), features, seed)
+    survey = yield from request.stage(
+        survey_events, data, sample, labelling, classifier, likelihood, seed
+    )
+    minimum, most = request.number(settings.MIN_EVENTS), max(n_bins, int(BINS.high))
+    study = yield from request.stage(Study.of, survey, minimum, most)
+    fit = study.fit(n_bins)
+    view = events_view(study, fit, n_bins, _column_notes(sample, labelling, proposal, features))
+    rows = partial(_with_bins, data, fit.rule) if isinstance(data, Table) else None
+    return Result(view, fit.rule, rows, handover(fit.rule.templates, likelihood))
+
+
+def _with_bins(table: Table, rule: EventRule) -> Table:
+    return table.with_columns({"bin": rule.predict(table)})
+
+
+def _roles(
+    request: Request, sample: TrainingSample, label: str
+) -> Steps[tuple[Labelling, columns.Proposal]]:
+    table = sample.table
+    weight = request.column(WEIGHT, table, columns.guess_weight(table))
+    if weight and weight.name == label:
+        raise ContractError(f"{label!r} cannot be both the label and the weight. Change one.")
+    paired = yield from request.stage(columns.guess_variations, table, weight and weight.name)
+    labelling = Labelling(
+        label,
+        sample.classes,
+        settings.read_scales(request, sample.classes),
+        weight.name if weight else None,
+        settings.read_variations(request, table, paired),
+    )
+    proposal = yield from request.stage(
+        columns.propose_features, table, _unscaled(labelling), paired
+    )
+    return labelling, proposal
+
+
+def _unscaled(labelling: Labelling) -> Labelling:
+    """What the classifier is trained on: it balances the classes, so no scale can change it."""
+    return labelling._replace(scales=(1.0,) * len(labelling.classes))
+
+
+def _bin_count(request: Request, likelihood: Likelihood) -> int:
+    n_bins = request.integer(BINS, max(int(BINS.default), 2 * likelihood.n_free))
+    if n_bins < likelihood.n_free:
+        raise RefusalError(
+            f"{counted(n_bins, 'bin')} cannot measure {likelihood.n_free} free yields. Set bins to "
+            f"{likelihood.n_free} or more, or constrain some yields with the normalisation setting."
+        )
+    return n_bins
+
+
+def _features(
+    request: Request, table: Table, labelling: Labelling, proposal: columns.Proposal
+) -> tuple[str, ...]:
+    chosen = request.columns(settings.FEATURES, table, table.select(proposal.features))
+    names = tuple(column.name for column in chosen)
+    if barred := [name for name in names if name in labelling.columns]:
+        raise ContractError(
+            f"features names {listed(barred)}, which real events will not have: labels and weights "
+            "cannot be features. Take it out."
+        )
+    if not names:
+        raise RefusalError(
+            f"{table.name} has no column to tell the classes by among {listed(table.names, 12)}: "
+            "labels, weights, identifiers and constants do not count. Add features or a "
+            "classifier's probabilities, or name columns with the features setting."
+        )
+    return names
+
+
+def _classifier(
+    request: Request, table: Table, labelling: Labelling, features: tuple[str, ...], seed: int
+) -> Steps[Classifier]:
+    if outputs := (yield from request.stage(_given_outputs, table, labelling, features)):
+        return outputs
+    choice = request.choice(settings.CLASSIFIER)
+    if choice in _TREES:
+        request.refuse_in_browser(f"{MODEL_TITLES[choice]} needs scikit-learn, on the desktop.")
+    trainers = (_IN_NUMPY | _TREES)[choice]
+    return (yield from request.stage(_trained, table, labelling, features, trainers, seed))
+
+
+def _given_outputs(
+    table: Table, labelling: Labelling, features: tuple[str, ...]
+) -> Steps[GivenOutputs | None]:
+    yield from ()
+    if not all(column.is_numeric for column in table.select(features)):
+        return None
+    outputs = GivenOutputs.find(table, features, labelling.classes, labelling.read(table).labels)
+    return outputs if outputs and len(outputs.columns) == len(features) else None
+
+
+def _trained(
+    table: Table,
+    labelling: Labelling,
+    features: tuple[str, ...],
+    trainers: tuple[Trainer, ...],
+    seed: int,
+) -> Steps[Classifier]:
+    events, kinds = labelling.read(table), columns.feature_kinds(table, features)
+    return cross_fit(table, kinds, events.labels, events.balanced_weights(), trainers, seed)
+
+
+def _column_notes(
+    sample: TrainingSample,
+    labelling: Labelling,
+    proposal: columns.Proposal,
+    features: tuple[str, ...],
+) -> list[str]:
+    notes = []
+    if suspects := [name for name in proposal.suspects if name in features]:
+        notes.append(
+            f"{listed(suspects)} alone tells the class of almost every event. If real events will "
+            "not have it, leave it out with the features setting."
+        )
+    left_out = [
+        f"{name!r} ({why})" for name, why in proposal.left_out.items() if name not in features
+    ]
+    if left_out:
+        more = f" and {len(left_out) - 8} more" if left_out[8:] else ""
+        notes.append(f"Not used as features: {', '.join(left_out[:8])}{more}.")
+    if labelling.weight:
+        notes.append(f"Events are weighted by {labelling.weight!r}.")
+    if labelling.variations:
+        notes.append(f"Weight variations: {listed(each.name for each in labelling.variations)}.")
+    if sample.merged:
+        notes.append(f"Labels read as another spelling of a class: {listed(sample.merged)}.")
+    if sample.table.n_rows < sample.counts.sum():
+        notes.append(
+            f"The classifier and the cells come from a sample of {sample.table.n_rows:,} events. "
+            f"The bins and templates use all {sample.counts.sum():,.0f}."
+        )
+    return notes
+
+
+WORKFLOW = Workflow(
+    lambda request: bin_events(request, request.table(EVENTS)),
+    inputs=(EVENTS,),
+    parameters=(
+        BINS,
+        settings.MIN_EVENTS,
+        settings.LABEL,
+        WEIGHT,
+        INTEREST,
+        settings.NORMALISATION,
+        settings.SCALE,
+        settings.FEATURES,
+        settings.VARIATION,
+        settings.MEASURE,
+        settings.CLASSIFIER,
+        SEED,
+    ),
+    destinations=(
+        Destination("out", "rule", "RULE", "Save the rule here."),
+        Destination("rows", "rows", "OUT.csv", "Write the rows here, each with its bin."),
+        TEMPLATES,
+        PYHF,
+    ),
+)
