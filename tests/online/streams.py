@@ -4,6 +4,19 @@ import csv
 
 import numpy as np
 
+from surecut.online import ScoreCalibrator, evaluate
+
+
+def relative_loss(method, scores, alpha, delay):
+    """A method's pinball loss over that of split, and its miss rate, after the first 500 steps."""
+    own, split = (
+        evaluate(
+            scores, ScoreCalibrator(name, alpha=alpha).replay(scores, delay=delay), alpha, skip=500
+        )
+        for name in (method, "split")
+    )
+    return own.pinball / split.pinball, own.miss_rate
+
 
 def real_streams(folder):
     def column(file, name):

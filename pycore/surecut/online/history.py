@@ -59,6 +59,11 @@ class ScoreHistory(Stateful):
         """The largest absolute score seen."""
         return max(self.highest, -self.lowest)
 
+    @property
+    def varied(self) -> bool:
+        """Whether any two scores have differed. Until then they have no scale."""
+        return self.lowest < self.highest
+
     def push(self, score: float) -> None:
         """Add a score, dropping the oldest one from the window when it is full."""
         if type(score) is not float or not -LARGEST_SCORE <= score <= LARGEST_SCORE:
@@ -134,7 +139,7 @@ class ScoreHistory(Stateful):
 
     def tamed(self, score: float) -> float:
         """`score`, or if it is an outlier, the nearest value within five units of the median."""
-        median, reach = self.quantile(0.5), 5.0 * self.unit()
+        median, reach = self.quantile(0.5), 5.0 * self.unit() if self.varied else 0.0
         if score > median + reach:
             return median + reach
         return median - reach if score < median - reach else score

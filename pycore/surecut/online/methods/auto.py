@@ -16,11 +16,13 @@ N_FEATURES = 15
 # In units of the window's range: how far a feature, and a regression target, may lie from it.
 FEATURE_LIMIT = 3.0
 TARGET_LIMIT = 1e4
+# Keeps rounding from deciding whether a score that ties with the anchor is a miss.
+TIE_MARGIN = 1e-5
 RIDGE = 7.0
 # The debt moves the threshold in proportion up to about `KNEE` standard deviations of one miss,
 # and as its square beyond.
-REPAYMENT = 0.007
-KNEE = 20.0
+REPAYMENT = 0.015
+KNEE = 12.0
 
 
 class Trends(Stateful):
@@ -62,7 +64,7 @@ class Auto(Method):
     range, which bounded scores can do only finitely often: so the debt is O(√t), whatever the
     regression does, and no threshold after the first `WARM_UP` scores is infinite.
 
-    A ticket is (threshold, step, anchor, unit, *features).
+    A ticket is (threshold, step, anchor, unit, *features). A unit of 0 has nothing to teach.
     """
 
     saved = ("trends", "seasons", "regression", "long_quantile", "debt", "mean_delay")
@@ -85,10 +87,10 @@ class Auto(Method):
         unit = history.unit()
         anchor = self._anchor(unit)
         features = self._features(anchor, unit)
-        correction = sum(map(mul, self.regression.coefficients, features))
+        correction = sum(map(mul, self.regression.coefficients, features), TIE_MARGIN)
         threshold = self._guarded(anchor + unit * (correction + self._repayment()), unit)
         self.seasons.open_step(self.trends.levels[0])
-        return (threshold, step, anchor, unit, *features)
+        return (threshold, step, anchor, unit if history.varied else 0.0, *features)
 
     def learn(self, ticket: Ticket, score: float) -> None:
         threshold, step, anchor, unit = ticket[:4]
@@ -102,8 +104,9 @@ class Auto(Method):
         self.trends.add(tamed)
         self.seasons.record(age, tamed)
         self.mean_delay += 0.05 * (age - self.mean_delay)
-        if unit:
+        if threshold < inf:
             self.debt += (score > threshold) - self.alpha
+        if unit:
             target = max(-TARGET_LIMIT, min(TARGET_LIMIT, (score - anchor) / unit))
             self.regression.add(target, unit, ticket[4:])
             if not self.regression.count % 32:

@@ -36,8 +36,12 @@ class DiscountedBayes(Method):
         return (self.mean + t * self.root / sqrt(self.evidence),)
 
     def learn(self, ticket: Ticket, score: float) -> None:
-        # Taken at face value, one outlier would inflate the variance for a thousand steps.
-        error = (self.history.tamed(score) if self.history.count > 1 else score) - self.mean
+        history = self.history
+        if history.varied:
+            # Unchecked, one outlier or wild spell would inflate the variance for a thousand steps.
+            score, self.mean = history.tamed(score), history.tamed(self.mean)
+            self.root = min(self.root, 2 * history.unit() * sqrt(self.evidence))
+        error = score - self.mean
         faded = self.delta * self.evidence
         self.evidence = faded + 1
         self.mean += error / self.evidence

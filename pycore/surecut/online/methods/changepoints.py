@@ -30,7 +30,7 @@ class RunLengths(Stateful):
         self.history = history
         self.hazard = 1 / mean_length
         self.runs = np.ones((5, 1 + KEPT_RUNS))
-        self.runs[0, 1:] = 0
+        self.runs[0, 1:] = self.runs[1] = 0
 
     def absorb(self, score: float) -> None:
         if not self.history.count:

@@ -43,7 +43,10 @@ class SPOT(Method):
         if tail != self._fitted_tail:
             self._fitted_tail = tail
             self._shape, self._scale = fit_pareto([peak - tail[0] for peak in tail[1:]])
-        return self._scale * expm1(min(self._shape * log(rarity), 700.0)) / self._shape
+        # log(rarity), lengthened by just what makes up for estimating a scale from few peaks.
+        peaks = len(tail) - 1
+        reach = peaks * expm1(log(rarity) / peaks)
+        return self._scale * expm1(min(self._shape * reach, 700.0)) / self._shape
 
 
 class DSPOT(SPOT):

@@ -68,6 +68,8 @@ def find_periods(scores: Floats) -> tuple[int, int]:
     covariance = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[: size // 2]
     rise = (covariance - np.minimum.accumulate(covariance)) / covariance[0]
     rise[rise < LEAST_RISE / np.sqrt(size)] = 0
-    period = int(rise.argmax())
+    # Every multiple of a period peaks too, so take the first peak that is nearly the highest.
+    near_first_peak = int(np.argmax(rise >= 0.9 * rise.max()))
+    period = int(rise[: near_first_peak * 5 // 4 + 1].argmax())
     rise[period // 2 : 3 * period] = 0
     return period, int(rise.argmax())
