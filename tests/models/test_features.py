@@ -30,6 +30,8 @@ def encoded(training, new):
         ("store_id", RNG.integers(5, size=N), "categorical"),
         ("zip", RNG.integers(10_000, 10_060, size=N), "categorical"),
         ("state", ["New South Wales", "Victoria", ""] * 60, "categorical"),
+        ("children", ["0", "1", "2"] * 60 + ["3+"] * 5, "categorical"),
+        ("InvoiceNo", [*map(str, range(N)), "C536379"], "identifier"),
         ("flag", ["yes", ""] * 100, "categorical"),
         ("month", ["May", "June"] * 100, "categorical"),
         ("body", tickets(N)["text"], "text"),

@@ -7,6 +7,7 @@ from surecut.models.logistic import LinearModel, fit_logistic
 from surecut.models.model import TITLES, Model, ModelFit, fit_model
 from surecut.models.penalty import LogisticFamily
 from surecut.models.robustness import exact_radii, noise_stability
+from surecut.models.rule import ModelRule
 from surecut.models.selection import Family
 from surecut.models.sparse import Matrix, SparseMatrix, dense
 
@@ -21,6 +22,7 @@ __all__ = [
     "Matrix",
     "Model",
     "ModelFit",
+    "ModelRule",
     "SparseMatrix",
     "column_kind",
     "column_kinds",

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from surecut.errors import ContractError
 from surecut.models.encoders import counts_from_1970, reads_as_dates
 from surecut.models.text import UNSPACED
 from surecut.tables import Column, Table
@@ -39,7 +40,20 @@ def column_kinds(table: Table, leave_out: Collection[str] = ()) -> dict[str, Col
 
 def column_kind(column: Column) -> ColumnKind:
     """Identifiers, train/test marks ("split") and constant columns are never made features."""
-    return _kind_of_numbers(column) if column.is_numeric else _kind_of_words(column)
+    if not column.is_numeric:
+        return _kind_of_words(column)
+    try:
+        return _kind_of_numbers(column)
+    except ContractError:
+        # A word among many different numbers is a mistake; among a few, such as `3+`, it is not.
+        names = column.categories(missing=True).names
+        if _too_many_for_categories(len(names), column.size) and not named_like_identifier(column):
+            raise
+        return _kind_of_words(column)
+
+
+def named_like_identifier(column: Column) -> bool:
+    return bool(_IDENTIFIER_NAME.search(_spaced(column.name)))
 
 
 def _kind_of_numbers(column: Column) -> ColumnKind:
@@ -53,7 +67,7 @@ def _kind_of_numbers(column: Column) -> ColumnKind:
     if (present != np.floor(present)).any():
         return "numeric"
     distinct = len(np.unique(present))
-    if _IDENTIFIER_NAME.search(name):
+    if named_like_identifier(column):
         return "identifier" if _too_many_for_categories(distinct, len(present)) else "categorical"
     if _CODE_NAME.search(name):
         return "categorical"
@@ -71,10 +85,10 @@ def _kind_of_words(column: Column) -> ColumnKind:
     if distinct > 1 and all(map(_SPLIT_VALUE.fullmatch, names)):
         return "split"
     sample = names[:: distinct // SAMPLE_SIZE + 1]
-    if _are_dates(Column.of_values(column.name, column.origin, sample)) and _are_dates(column):
+    if _are_dates(Table.of({column.name: sample}).columns[0]) and _are_dates(column):
         return "date"
     many = _too_many_for_categories(distinct, present)
-    if many and _IDENTIFIER_NAME.search(_spaced(column.name)):
+    if many and named_like_identifier(column):
         return "identifier"
     words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
     mostly_different = distinct > present / 2

@@ -1,0 +1,115 @@
+"""What training adds to a certification's view: the model, its columns and its robustness."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from surecut.errors import listed, quoted
+from surecut.workflows.result import Detail, View
+from surecut.workflows.train.fitting import Trained
+from surecut.workflows.train.reading import IGNORE
+from surecut.workflows.train_models import comparison_detail
+from surecut.workflows.wording import counted
+
+MOST_COLUMNS = 60
+
+_READ_AS = {
+    "numeric": "Number",
+    "categorical": "Category",
+    "text": "Free text",
+    "date": "Date",
+    "identifier": "Identifier",
+    "split": "Train or test mark",
+    "constant": "Constant",
+}
+
+
+def training_view(certified: View, trained: Trained, notes: Sequence[str]) -> View:
+    robustness, n_training = trained.robustness, len(trained.parts.training)
+    return replace(
+        certified,
+        values=_values(certified, trained),
+        notes=[*_cautions(trained), *certified.notes, *_data_notes(trained), *notes],
+        charts=lambda: [*certified.charts(), robustness.chart()],
+        details=[
+            comparison_detail(trained.fit),
+            _columns_detail(trained),
+            *certified.details,
+            robustness.detail(),
+        ],
+        assumptions=[
+            *certified.assumptions,
+            f"The model was chosen and fitted on a separate {counted(n_training, 'row')}. Every "
+            "column that it reads must be known at the moment of prediction.",
+        ],
+        tone="caution" if trained.telltales else certified.tone,
+    )
+
+
+def _values(certified: View, trained: Trained) -> dict[str, Any]:
+    fit = trained.fit
+    return {
+        **certified.values,
+        "rows": {"train": len(trained.parts.training), **certified.values["rows"]},
+        "model": fit.model.predictor.kind,
+        "models": {
+            kind: {"accuracy": trial.score.accuracy, "brier": trial.score.brier}
+            for kind, trial in fit.selection.trials.items()
+        },
+        "columns": dict(trained.labelled.kinds),
+        "telltale_columns": list(trained.telltales),
+        **trained.robustness.values(),
+    }
+
+
+def _cautions(trained: Trained) -> Iterator[str]:
+    labelled = trained.labelled
+    if trained.telltales:
+        yield (
+            f"{quoted(labelled.target_name)} can be read off {listed(trained.telltales)} alone. If "
+            "that is not known when you predict, these figures are too good: leave it out with "
+            f"the {IGNORE.key} setting."
+        )
+    names, codes, _ = labelled.target
+    unseen = np.flatnonzero(np.bincount(codes[trained.parts.training], minlength=len(names)) == 0)
+    if len(unseen):
+        yield (
+            f"No training row is labelled {listed(names[code] for code in unseen)}, so the model "
+            "never predicts that. Add rows, or merge rare classes."
+        )
+
+
+def _data_notes(trained: Trained) -> Iterator[str]:
+    labelled, n_repeats = trained.labelled, trained.parts.n_repeats
+    yield from labelled.notes
+    used = set(trained.fit.model.columns)
+    if unused := [name for name in labelled.kinds if name not in used]:
+        yield f"Not learnt from: {listed(unused)}. The table of columns says why."
+    if labelled.group_name:
+        yield (
+            f"Rows that share {quoted(labelled.group_name)} stayed on one side of the split. The "
+            "promises are about a random row of a new one."
+        )
+    if n_repeats:
+        yield (
+            f"{counted(n_repeats, 'repeated row')} stayed with the original and did not count "
+            "again, so the promises are about inputs that the model has not seen."
+        )
+
+
+def _columns_detail(trained: Trained) -> Detail:
+    widths = {each.column: each.width for each in trained.fit.model.featuriser.encoders}
+    kinds = trained.labelled.kinds
+    # Unused columns first, so that a long table never hides one.
+    names = sorted(kinds, key=widths.__contains__)[:MOST_COLUMNS]
+    rows = [(name, _READ_AS[kinds[name]], f"{widths.get(name, 0):,}") for name in names]
+    caption = (
+        "Identifiers, train or test marks and constants give no features, and nor do words and "
+        "categories that only one or two rows have. The text_col, category_col and number_col "
+        "settings correct a reading."
+    )
+    if len(kinds) > len(names):
+        caption += f" These are {len(names)} of {len(kinds):,} columns."
+    return Detail("Columns", ("Column", "Read as", "Features"), rows, caption)
