@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from surecut.drift.columns import column_findings, number_finding
+from surecut.drift.columns import category_finding, column_findings, number_finding
 from surecut.drift.findings import Finding
 from surecut.drift.levels import LEVEL, holm, spend
 from surecut.drift.mix import LabelShift, label_shift
@@ -22,12 +22,12 @@ from surecut.steps import Progress, Steps, finish
 class DriftCheck:
     """If both samples are independent draws from one source, P(`alarm`) is at most `level`.
 
-    `columns` come in order of effect size. `confidence` and `shift` need a model. `rows` and
-    `reference_rows` count what was compared, once `overlap` and the copies had been left out.
+    The families are `columns`, a model's `outputs`, and `two_sample`. `shift` needs a model too.
+    `rows` and `reference_rows` count what was compared, without the `overlap` and the copies.
     """
 
     columns: tuple[Finding, ...]
-    confidence: Finding | None
+    outputs: tuple[Finding, ...]
     two_sample: TwoSample | None
     shift: LabelShift | None
     rows: int
@@ -40,7 +40,7 @@ class DriftCheck:
     @property
     def p(self) -> float:
         """The smallest level at which this batch would raise the alarm."""
-        tests = (*self.columns, self.confidence, self.two_sample)
+        tests = (*self.columns, *self.outputs, self.two_sample)
         return min(test.adjusted_p for test in tests if test)
 
     @property
@@ -90,13 +90,11 @@ def checking(reference: Reference, batch: Any, seed: int = 0) -> Steps[DriftChec
     kept = observations(*reference.beside(batch), rng)
     columns = yield from column_tests(kept, _vocabularies(reference), seed)
     two_sample = yield from two_sample_test(kept.reference, kept.batch, rng)
-    confidence = _confidence_test(kept.reference, kept.batch)
-    families = 1 + (two_sample is not None) + (confidence is not None)
-    adjusted = np.minimum(families * holm([finding.p for finding in columns]), 1).tolist()
-    columns = [replace(each, adjusted_p=p) for each, p in zip(columns, adjusted, strict=True)]
+    outputs = _output_tests(kept, reference.model.classes, seed) if reference.model else []
+    families = 1 + bool(outputs) + bool(two_sample)
     return DriftCheck(
-        tuple(sorted(columns, key=lambda finding: -finding.effect)),
-        confidence and replace(confidence, adjusted_p=min(families * confidence.p, 1)),
+        _adjusted(columns, families),
+        _adjusted(outputs, families),
         two_sample and replace(two_sample, adjusted_p=min(families * two_sample.p, 1)),
         _shift(kept.reference, kept.batch),
         kept.batch.size,
@@ -124,11 +122,20 @@ def _vocabularies(reference: Reference) -> dict[str, tuple[str, ...]]:
     return {each.column: each.vocabulary for each in encoders if isinstance(each, TextEncoder)}
 
 
-def _confidence_test(reference: Sample, batch: Sample) -> Finding | None:
-    if "confidence" not in batch.outputs:
-        return None
-    old, new = reference.outputs["confidence"], batch.outputs["confidence"]
-    return number_finding("confidence", "confidence", old, new)
+def _output_tests(kept: Observations, classes: tuple[str, ...], seed: int) -> list[Finding]:
+    """The second family: how sure the model is, and which classes it predicts."""
+    old, new = kept.reference.outputs, kept.batch.outputs
+    return [
+        number_finding("", "confidence", old["confidence"], new["confidence"]),
+        category_finding("", "predictions", classes, old["predictions"], new["predictions"], seed),
+    ]
+
+
+def _adjusted(family: list[Finding], families: int) -> tuple[Finding, ...]:
+    """Holm's adjustment within the family's equal part of the level. Largest effect first."""
+    adjusted = np.minimum(families * holm([finding.p for finding in family]), 1).tolist()
+    findings = [replace(each, adjusted_p=p) for each, p in zip(family, adjusted, strict=True)]
+    return tuple(sorted(findings, key=lambda finding: -finding.effect))
 
 
 def _shift(reference: Sample, batch: Sample) -> LabelShift | None:

@@ -31,7 +31,9 @@ def column_findings(
     if reference.kind == "numeric":
         yield number_finding(name, "values", reference.present, batch.present)
     elif reference.kind == "categorical":
-        yield _category_finding(reference, batch, seed)
+        yield category_finding(
+            name, "categories", batch.names, reference.present, batch.present, seed
+        )
     else:
         yield from _text_findings(reference, batch, vocabulary)
 
@@ -42,15 +44,16 @@ def number_finding(
     return Finding(column, aspect, *ks_test(reference, batch), Spread.of(reference, batch), new)
 
 
-def _category_finding(reference: Reading, batch: Reading, seed: int) -> Finding:
-    names = batch.names
-    codes = (side.present.astype(np.intp) for side in (reference, batch))
+def category_finding(
+    column: str, aspect: Aspect, names: tuple[str, ...], reference: Floats, batch: Floats, seed: int
+) -> Finding:
+    codes = (side.astype(np.intp) for side in (reference, batch))
     counts = np.array([np.bincount(side, minlength=len(names)) for side in codes], np.float64)
     novel = np.flatnonzero((counts[0] == 0) & (counts[1] > 0))
     commonest = novel[np.argsort(-counts[1, novel], kind="stable")[:_MOST_NEW]]
     outcome = category_test(*counts, seed=seed)
     new = tuple(names[place] for place in commonest)
-    return Finding(reference.column, "categories", *outcome, Shares.of(names, counts), new)
+    return Finding(column, aspect, *outcome, Shares.of(names, counts), new)
 
 
 def _text_findings(
@@ -61,8 +64,7 @@ def _text_findings(
         [words(side.names[int(code)]) for code in side.present[:MOST_TEXTS].tolist()]
         for side in (reference, batch)
     )
-    lengths = (np.array([len(text) for text in side], np.float64) for side in (old, new))
-    yield number_finding(reference.column, "length", *lengths)
+    yield number_finding(reference.column, "length", _lengths(old), _lengths(new))
     seen = set(chain.from_iterable(old))
     if vocabulary is None:
         # A text knows all of its own words, so the texts that give the vocabulary are not tested.
@@ -74,6 +76,10 @@ def _text_findings(
     examples = tuple(word for word, count in unseen.most_common(_MOST_NEW) if count >= MIN_TEXTS)
     shares = _unknown_shares(old, known), _unknown_shares(new, known)
     yield number_finding(reference.column, "vocabulary", *shares, examples)
+
+
+def _lengths(texts: list[list[str]]) -> Floats:
+    return np.array([len(text) for text in texts], np.float64)
 
 
 def _unknown_shares(texts: list[list[str]], known: frozenset[str]) -> Floats:

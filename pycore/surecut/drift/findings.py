@@ -7,7 +7,9 @@ import numpy as np
 
 from surecut.numerics.arrays import Floats
 
-Aspect: TypeAlias = Literal["values", "categories", "missing", "length", "vocabulary", "confidence"]
+Aspect: TypeAlias = Literal[
+    "values", "categories", "missing", "length", "vocabulary", "confidence", "predictions"
+]
 
 _BINS = 20
 _MOST_BARS = 10
@@ -55,7 +57,7 @@ class Shares:
     def of(cls, names: tuple[str, ...], counts: Floats) -> Self:
         shares = counts / counts.sum(axis=1, keepdims=True)
         order = np.argsort(-np.abs(shares[1] - shares[0]).round(12), kind="stable")
-        shown = order[counts.any(axis=0)[order]][:_MOST_BARS]
+        shown = order[counts.sum(axis=0)[order] > 0][:_MOST_BARS]
         return cls(tuple(names[place] for place in shown), shares[:, shown])
 
 

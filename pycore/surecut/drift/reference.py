@@ -2,22 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from surecut.drift.readings import Reading, ReadingKind, kind_by_name, watched_kind
 from surecut.drift.sample import Sample
 from surecut.errors import ContractError, RefusalError, listed
-from surecut.models import ColumnKind
+from surecut.models import ColumnKind, ModelRule
 from surecut.numerics.arrays import Floats
 from surecut.numerics.splits import one_per_group
 from surecut.rulefile import Archive, Rule
 from surecut.tables import Column, Table, fold
-
-if TYPE_CHECKING:
-    from surecut.models import ModelRule
 
 _READ_AS: Mapping[str, ReadingKind] = {
     "numeric": "numeric",
@@ -38,7 +34,7 @@ class Reference(Rule):
     kind: ClassVar[str] = "reference"
 
     sample: Sample
-    model: "ModelRule | None" = None
+    model: ModelRule | None = None
     group: str | None = None
     set_aside: Mapping[str, str] = field(default_factory=dict)
     pinned_dates: Mapping[str, str] = field(default_factory=dict)
@@ -48,22 +44,19 @@ class Reference(Rule):
         cls,
         data: Any,
         *,
-        rows: ArrayLike | None = None,
-        model: "ModelRule | None" = None,
+        model: ModelRule | None = None,
         label: str | None = None,
         group: str | None = None,
         include: Collection[str] = (),
         ignore: Collection[str] = (),
     ) -> Self:
-        """A reference made of `rows` of a table or data frame; by default, all of them.
+        """A reference made of the rows of a table, data frame or array.
 
         With a `model`, only its input columns are kept, and the rows must be ones it was not fitted
         on; their `label` column allows estimates of a batch's class mix and accuracy. With `group`,
         one random row stands for each group. Identifiers and dates are tested only if in `include`.
         """
-        table = Table.of(data, "reference")
-        table = table if rows is None else table.take(np.asarray(rows, np.intp))
-        table = _one_row_per_group(table, group)
+        table = _one_row_per_group(Table.of(data, "reference"), group)
         if model:
             kinds = {encoder.column: encoder.kind for encoder in model.model.featuriser.encoders}
         else:
@@ -164,7 +157,13 @@ class Reference(Rule):
             pinned = Table.of({n: [cell] * table.n_rows for n, cell in self.pinned_dates.items()})
             timeless = self.model.probabilities(Table(table.name, others + pinned.columns))
         # Rounded, as equal rows must tie on every machine and whatever rows come with them.
-        return {"probabilities": probabilities, "confidence": timeless.max(axis=1).round(10)}
+        confidence = timeless.max(axis=1).round(10)
+        predictions = timeless.argmax(axis=1).astype(np.float64)
+        return {
+            "probabilities": probabilities,
+            "confidence": confidence,
+            "predictions": predictions,
+        }
 
 
 def _one_row_per_group(table: Table, group: str | None, *, optional: bool = False) -> Table:
@@ -195,10 +194,12 @@ def _typical(column: Column) -> str:
 
 
 def _unpack_outputs(archive: Archive, size: int, classes: int) -> dict[str, Floats]:
-    shapes = {"probabilities": (size, classes), "confidence": (size,)}
+    shapes = {"probabilities": (size, classes), "confidence": (size,), "predictions": (size,)}
     if "labels" in archive.arrays:
         shapes["labels"] = (size,)
     outputs = {key: archive.floats(key, *shape) for key, shape in shapes.items()}
-    if not np.isin(outputs.get("labels", 0), np.arange(classes)).all():
-        raise archive.damaged("a row's label is not one of the model's classes")
+    if not np.isin(
+        np.append(outputs["predictions"], outputs.get("labels", 0)), range(classes)
+    ).all():
+        raise archive.damaged("a row's class is not one of the model's classes")
     return outputs

@@ -13,7 +13,7 @@ from surecut.numerics.arrays import Floats, Indices
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """With a model, `outputs` holds its "probabilities" and "confidence" for each row.
+    """With a model, `outputs` holds each row's "probabilities", "confidence" and "predictions".
 
     A reference's also holds the true "labels".
     """

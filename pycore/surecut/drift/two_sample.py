@@ -1,6 +1,6 @@
 """The classifier two-sample test: can a model tell the batch's rows from the reference's?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from surecut.drift.sample import Sample
 from surecut.errors import RefusalError
 from surecut.models import Examples, Featuriser, Matrix, dense, fit_logistic
 from surecut.models.sparse import column_squares, side_by_side
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 
@@ -18,8 +18,10 @@ MOST_ROWS = 3_000
 # Reference rows beyond this many per batch row add time and next to no power.
 _MOST_IMBALANCE = 10
 _CROSSED_FEATURES = 16
-_CROSS_SCALE = 0.25
-_PENALTY = 10.0
+# Under one penalty, a feature's scale is the size of the effect expected of it.
+_CROSS_SCALE = 0.6
+_TEXT_SCALE = 12.0
+_PENALTY = 150.0
 _CLUES = 3
 
 
@@ -68,21 +70,25 @@ def _features(reference: Sample, batch: Sample) -> tuple[Matrix, list[str]]:
     features, names = featuriser.transform(table), featuriser.feature_names
     widths = [encoder.width for encoder in featuriser.encoders]
     owners = np.repeat(np.arange(len(widths)), widths)
-    # Products of features show a change in how columns go together, which no one column does.
-    leading = _leading(features)
+    is_term = np.array([encoder.kind == "text" for encoder in featuriser.encoders])[owners]
+    products, crossed = _products(features, np.flatnonzero(~is_term), owners)
+    names += [f"{names[left]} × {names[right]}" for left, right in crossed]
+    scale = np.where(is_term, _TEXT_SCALE, 1.0)
+    if isinstance(features, np.ndarray):
+        return np.hstack([features * scale, products]), names
+    scaled = replace(features, values=features.values * scale[features.columns])
+    return side_by_side([scaled, products]), names
+
+
+def _products(features: Matrix, candidates: Indices, owners: Indices) -> tuple[Floats, Indices]:
+    """Products of the leading candidates of different columns, and which two made each.
+
+    They show a change in how columns go together, which no one column does.
+    """
+    squares = column_squares(features, np.ones(features.shape[0]))[candidates]
+    leading = np.sort(candidates[np.argsort(-squares, kind="stable")[:_CROSSED_FEATURES]])
     values = dense(features, leading)
     values = np.clip((values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9), -3, 3)
     left, right = np.nonzero(owners[leading, None] < owners[leading])
     products = values[:, left] * values[:, right] * _CROSS_SCALE
-    names += [
-        f"{names[a]} × {names[b]}" for a, b in zip(leading[left], leading[right], strict=True)
-    ]
-    if isinstance(features, np.ndarray):
-        return np.hstack([features, products]), names
-    return side_by_side([features, products]), names
-
-
-def _leading(features: Matrix) -> Indices:
-    """The features with the most weight: numbers first, then common categories."""
-    squares = column_squares(features, np.ones(features.shape[0]))
-    return np.sort(np.argsort(-squares, kind="stable")[:_CROSSED_FEATURES])
+    return products, np.column_stack([leading[left], leading[right]])

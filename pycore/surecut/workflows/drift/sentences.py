@@ -7,24 +7,29 @@ import numpy as np
 from surecut.drift import DriftCheck, Finding
 from surecut.drift.findings import Shares
 from surecut.errors import listed, quoted
+from surecut.numerics.arrays import Floats
 from surecut.workflows.wording import counted, number, percent
 
 FEW_ROWS = 50
-_NOTABLE_MIX_CHANGE = 0.08
 _SLIGHT_EFFECT = 0.03
 _ILL_CONDITIONED = 30
-_SUFFIXES = {"missing": " (missing)", "length": " (length)", "vocabulary": " (unknown words)"}
+_TITLES = {
+    "missing": " (missing)",
+    "length": " (length)",
+    "vocabulary": " (unknown words)",
+    "confidence": "Model confidence",
+    "predictions": "Predicted class",
+}
+_SUBJECTS = {"confidence": "the model's confidence", "predictions": "the prediction"}
 
 
 def title(finding: Finding) -> str:
-    if finding.aspect == "confidence":
-        return "Model confidence"
-    return finding.column + _SUFFIXES.get(finding.aspect, "")
+    return finding.column + _TITLES.get(finding.aspect, "")
 
 
 def change(finding: Finding) -> str:
     """`'age' is above 41 in 58% of rows (was 38%)`."""
-    column, summary = quoted(finding.column), finding.summary
+    column, summary = _SUBJECTS.get(finding.aspect) or quoted(finding.column), finding.summary
     if isinstance(summary, Shares):
         if finding.aspect == "missing":
             state, place = "missing", summary.names.index("missing")
@@ -32,14 +37,13 @@ def change(finding: Finding) -> str:
             # Of two categories that trade places, the one that grew is the news.
             place = int(np.argmax(summary.shares[1, :2] - summary.shares[0, :2]))
             state = quoted(summary.names[place])
-        return f"{column} is {state} in {_now_and_before(*summary.shares[:, place], 'rows')}"
+        return f"{column} is {state} in {_now_and_before(summary.shares[:, place])}"
     if finding.aspect == "vocabulary":
         before, now = map(percent, summary.means)
         return f"{now} of the words in {column} are unknown (was {before})"
-    subject = "the model's confidence" if finding.aspect == "confidence" else column
     unit = " words" if finding.aspect == "length" else ""
     cut = _distinctly(summary.cut, summary.edges[-1] / 2 - summary.edges[0] / 2)
-    return f"{subject} is above {cut}{unit} in {_now_and_before(*summary.above, 'rows')}"
+    return f"{column} is above {cut}{unit} in {_now_and_before(summary.above)}"
 
 
 def what_moved(check: DriftCheck, classes: Sequence[str]) -> str:
@@ -51,8 +55,8 @@ def what_moved(check: DriftCheck, classes: Sequence[str]) -> str:
         return f"{change(check.moved[0])}{more}."
     if mix:
         return f"{mix}, and {change(check.moved[0])}." if check.moved else f"{mix}."
-    if check.confidence and check.fired(check.confidence):
-        return f"no one column stands out, but {change(check.confidence)}."
+    if output := next(filter(check.fired, check.outputs), None):
+        return f"no one column stands out, but {change(output)}."
     clues = listed(check.two_sample.clues if check.two_sample else ())
     return f"no one column stands out, but a classifier can tell the rows apart, mainly by {clues}."
 
@@ -98,6 +102,8 @@ def cautions(check: DriftCheck) -> Iterator[str]:
             )
     if (fewest := min(check.rows, check.reference_rows)) < FEW_ROWS:
         yield f"With only {counted(fewest, 'row')} on one side, only a gross change can be seen."
+    if check.shift and any(each.new or each.aspect == "missing" for each in check.moved):
+        yield "The model has not seen rows like these, so its estimated mix and accuracy are rough."
     if check.shift and check.shift.condition > _ILL_CONDITIONED:
         yield (
             "Do not rely on the BBSE estimate: the reference has too few rows of some class, or "
@@ -110,21 +116,20 @@ def p_value(p: float) -> str:
 
 
 def _mix_change(check: DriftCheck, classes: Sequence[str]) -> str:
-    """Words for the class that grew most, if its estimate moved further than noise explains."""
-    if check.shift is None:
+    """Words for the class that grew most, if the mix of predictions has moved."""
+    fired = any(check.fired(each) for each in check.outputs if each.aspect == "predictions")
+    if check.shift is None or not fired:
         return ""
     before, now = check.shift.reference, check.shift.em
-    noise = np.sqrt(before * (1 - before) * (1 / check.rows + 1 / check.reference_rows))
-    if not (np.abs(now - before) > np.maximum(_NOTABLE_MIX_CHANGE, 4 * noise)).any():
-        return ""
     grown = int(np.argmax(now - before))
-    share = _now_and_before(before[grown], now[grown], "rows")
+    share = _now_and_before(np.array([before[grown], now[grown]]))
     return f"class {quoted(classes[grown])} makes up an estimated {share}"
 
 
-def _now_and_before(before: float, now: float, noun: str) -> str:
+def _now_and_before(shares: Floats) -> str:
+    before, now = shares
     digits = 0 if abs(now - before) >= 0.03 else 1
-    return f"{percent(now, digits)} of {noun} (was {percent(before, digits)})"
+    return f"{percent(now, digits)} of rows (was {percent(before, digits)})"
 
 
 def _distinctly(value: float, span: float) -> str:

@@ -17,7 +17,8 @@ from surecut.workflows.drift.series import Series
 from surecut.workflows.result import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
-_RANKED, _OVERLAID, _TRACED, _TABULATED = 10, 3, 5, 25
+_RANKED, _OVERLAID, _TRACED, _TABULATED = 10, 3, 5, 12
+_MOST_TABULATED = 40
 _QUANTITIES = {
     "length": "Words in the text",
     "vocabulary": "Share of the text's words that are unknown",
@@ -99,11 +100,11 @@ def _figures(series: Series, check: DriftCheck, level: float) -> Iterator[Figure
         f"{len(moved):,} of {len(tested):,}",
         f"{counted(check.rows, 'new row')} against {check.reference_rows:,} in the reference.",
     )
-    largest = (check.moved or check.columns)[0]
+    largest = _ranked(check)[0]
     yield Figure(
         "Largest effect",
         percent(largest.effect),
-        f"The share of rows that would have to change to undo the shift in {title(largest)}.",
+        f"{title(largest)}: the share of rows that would have to change to undo it.",
     )
     yield Figure(
         "Adjusted p-value",
@@ -145,16 +146,17 @@ def _verdict(check: DriftCheck) -> str:
 
 def _tests_detail(check: DriftCheck, name: str) -> Detail:
     findings = _ranked(check)
+    shown = max(_TABULATED, sum(map(check.fired, findings[:_MOST_TABULATED])))
     rows = [
         (title(each), percent(each.effect), p_value(each.adjusted_p), _change(check, each))
-        for each in findings[:_TABULATED]
+        for each in findings[:shown]
     ]
     if test := check.two_sample:
         clues = f"mainly {listed(test.clues)}" if check.fired(test) else ""
         rows.append(
             ("All columns together", f"AUC {test.auc:.2f}", p_value(test.adjusted_p), clues)
         )
-    hidden = len(findings) - _TABULATED
+    hidden = len(findings) - shown
     caption = f"And {counted(hidden, 'test')} with less to show." if hidden > 0 else ""
     return Detail(name, ("Test", "Effect", "Adjusted p", "What moved"), rows, caption)
 
@@ -178,7 +180,7 @@ def _mix_detail(shift: LabelShift, classes: Sequence[str]) -> Detail:
 
 def _ranked(check: DriftCheck) -> list[Finding]:
     """The tests that fired, then the rest, each by effect size."""
-    findings = [*check.columns, *([check.confidence] if check.confidence else [])]
+    findings = [*check.columns, *check.outputs]
     return sorted(findings, key=lambda finding: (not check.fired(finding), -finding.effect))
 
 
@@ -191,6 +193,7 @@ def _charts(series: Series, check: DriftCheck, classes: Sequence[str]) -> list[C
         mix = Shares.of(tuple(classes), np.array([shift.reference, shift.em]))
         caption = "The batch's shares are estimated without labels."
         drawn.append(charts.overlaid_shares("Class mix", caption, mix.names, mix.shares))
+        ranked = [each for each in ranked if each.aspect != "predictions"]
     return drawn + [_overlay(check, each) for each in ranked[: _OVERLAID - bool(shift)]]
 
 
@@ -225,7 +228,7 @@ def _values(check: DriftCheck, classes: Sequence[str]) -> dict[str, Any]:
         "rows": check.rows,
         "reference_rows": check.reference_rows,
         "moved": list(dict.fromkeys(finding.column for finding in check.moved)),
-        "confidence": check.confidence and _finding_values(check, check.confidence),
+        "outputs": [_finding_values(check, finding) for finding in check.outputs],
         "two_sample": check.two_sample and vars(check.two_sample),
     }
     if shift := check.shift:
