@@ -30,7 +30,7 @@ VAGUE_TROUBLES = "is not working|looks wrong|has a problem|is still pending|need
 OPENINGS = "|Hello,|Hi team,|Good morning,|Sorry to bother you but|Urgent:|Once again"
 TIMES = "|today|since Monday|this week|again|since yesterday|as of this morning|for the third time"
 CLOSINGS = "|Please help.|Thanks.|Can you look into it?|What should I do?|Please call me back."
-NEW_WORDS = "wallet|voucher|locker|drone|passkey|widget|bundle|kiosk|token|beta|hologram|crypto"
+NEW_WORDS = "wallet|voucher|gizmo|drone|avatar|widget|bundle|kiosk|token|beta|hologram|crypto"
 
 VAGUE_SHARE = 0.22
 STRAY_SHARE = 0.05

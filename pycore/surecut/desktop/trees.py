@@ -25,8 +25,9 @@ FOREST_VALUES = 1_500_000
 MAX_ROUNDS = 400
 # Rows times features times trees per round. Past this, boosting takes minutes.
 BOOSTING_WORK = 3e7
-# On more features than this, such as embeddings, trees are slow and a linear model is strong.
+# With more numbers per row than this, as in embeddings, trees are slow and seldom win.
 WIDE = 300
+QUICK_ANYWAY = 50_000
 MANY_CLASSES = 30
 
 
@@ -141,12 +142,13 @@ def _training_set(examples: Examples, columns: Indices) -> _TrainingSet:
 def _too_wide(examples: Examples) -> str | None:
     features = examples.features
     if isinstance(features, SparseMatrix):
-        hopeless = (
-            examples.n_classes > MANY_CLASSES and features.shape[1] > 10 * MAX_SPARSE_FEATURES
-        )
+        filled = len(features.values)
+        # Many classes each need terms of their own, and the trees would see too few of them.
+        starved = examples.n_classes > MANY_CLASSES and features.shape[1] > 10 * MAX_SPARSE_FEATURES
     else:
-        hopeless = features.shape[1] > WIDE and len(examples) > 1_000
-    return f"ill suited to {features.shape[1]:,} features" if hopeless else None
+        filled, starved = int(np.count_nonzero(features)), False
+    slow = filled > max(WIDE * len(examples), QUICK_ANYWAY)
+    return f"ill suited to {features.shape[1]:,} features" if starved or slow else None
 
 
 def _ensemble() -> Any:

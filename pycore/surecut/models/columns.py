@@ -23,6 +23,7 @@ FEW_VALUES = 50
 _IDENTIFIER_NAME = re.compile(
     r"(^| )(id|uuid|guid|ssn|idx)$|^id |^unnamed \d+$"
     r"|^(index|key|row|rownames?|e ?mail( address)?|phone|((first|last|full|user|sur) ?)?name)$"
+    r"|^(patient|customer|client|user|participant|session|household)$"
     r"|^(row|serial|account|customer|phone|order|invoice|ticket|case|event) (no|num|number)$"
 )
 _CODE_NAME = re.compile(r"(^| )(zip|zipcode|postcode|code)$")
@@ -92,7 +93,9 @@ def _kind_of_words(column: Column) -> ColumnKind:
         return "identifier"
     words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
     mostly_different = distinct > present / 2
-    if (words >= 3 and (many or distinct > FEW_VALUES)) or (words >= 1.5 and mostly_different):
+    # The fewer words a cell has, the more the cells must differ: job titles are categories.
+    phrases = words >= 3 and distinct > present / 20
+    if (many and (words >= 6 or phrases)) or (words >= 1.5 and mostly_different):
         return "text"
     return "identifier" if mostly_different and distinct >= MIN_IDENTIFIERS else "categorical"
 

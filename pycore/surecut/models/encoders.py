@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from surecut.models.sparse import SparseMatrix
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
 from surecut.tables import Column
+from surecut.tables.spelling import MISSING_NUMBER
 
 # Beyond this many standard deviations a value grows only as its logarithm, so that one wild
 # cell cannot swamp a linear model. The order of values, which is all a tree sees, is kept.
@@ -22,6 +24,10 @@ MAX_CATEGORIES = 2_000
 EPOCH_SECONDS = (1e8, 1e10)
 DAY = 86_400.0
 PERIODS = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 365.2425 * DAY}
+
+_NO_DATE = MISSING_NUMBER | {"nat"}
+# Parsing dates is slow, and one run reads the same column several times.
+_PARSED: WeakKeyDictionary[Column, dict[bool, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,9 +178,16 @@ def seconds(column: Column, day_first: bool) -> Floats:
     if counts_from_1970(column):
         values = column.numbers(missing=True)
         return np.where(values > EPOCH_SECONDS[1], values / 1000, values)
+    readings = _PARSED.setdefault(column, {})
+    if day_first not in readings:
+        readings[day_first] = _parsed_dates(column, day_first)
+    return readings[day_first]
+
+
+def _parsed_dates(column: Column, day_first: bool) -> Floats:
     # One date that reads only one way fills the gaps and, added at the end, settles the order.
     anchor = "31/12/1999" if day_first else "12/31/1999"
-    missing = column.categories(missing=True, exact=True).codes < 0
+    missing = np.array([cell.strip().lower() in _NO_DATE for cell in column.texts()], bool)
     cells = np.append(np.where(missing, anchor, column.cells), anchor)
     dates = Column.of_text(column.name, column.origin, cells).dates()[:-1]
     return np.where(missing, np.nan, dates.astype(np.float64))

@@ -49,8 +49,8 @@ class Featuriser:
         if not any(encoder.width for encoder in fitted):
             raise RefusalError(
                 f"{table.name} has no column to learn from among {listed(table.names)}: labels, "
-                "identifiers and constant columns do not count. Add more rows, or a column of "
-                "numbers, categories or text that describes each row."
+                "identifiers and constant columns do not count. Add rows, or a column of "
+                "numbers, categories or text; if one is text, name it in the text_col setting."
             )
         return cls(tuple(encoder for encoder in fitted if encoder.width))
 

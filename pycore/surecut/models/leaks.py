@@ -8,7 +8,8 @@ from surecut.models.columns import ColumnKind
 from surecut.models.encoders import reads_as_dates, seconds
 from surecut.models.text import words
 from surecut.numerics.arrays import Floats, Indices
-from surecut.tables import Column, Table
+from surecut.tables import Column, Table, fold
+from surecut.tables.spelling import MISSING_TEXT
 
 # Equal rows count as copies when fewer than this share of rows would find their equal by chance.
 CHANCE_OF_A_TWIN = 0.01
@@ -78,12 +79,8 @@ def _gives_away(values: Floats, labels: Indices, *, ordered: bool) -> bool:
 def _same_text(column: Column) -> Indices:
     first_rows: dict[str, int] = {}
     # Blank texts say nothing about being the same item.
-    present = column.categories(missing=True, exact=True).codes >= 0
-    keys = (" ".join(words(text)) for text in column.texts())
-    codes = [
-        first_rows.setdefault(key, row) if key and present[row] else row
-        for row, key in enumerate(keys)
-    ]
+    keys = ("" if fold(text) in MISSING_TEXT else " ".join(words(text)) for text in column.texts())
+    codes = [first_rows.setdefault(key, row) if key else row for row, key in enumerate(keys)]
     return np.array(codes, np.intp)
 
 

@@ -63,19 +63,11 @@ def read_labelled(request: Request) -> Steps[Labelled]:
     table = request.table(DATA)
     guess = yield from request.stage(_likely_target, table)
     target = request.required_column(TARGET, table, guess)
-    group = request.column(GROUP, table, (yield from request.stage(_likely_group, table, target)))
-    if group is target:
-        raise ContractError(
-            f"{quoted(target.name)} is the target, and cannot be the group as well."
-        )
-    overrides: dict[str, ColumnKind | None] = {each.name: None for each in (target, group) if each}
-    for role, kind in ROLES.items():
-        for column in request.columns(role, table):
-            if overrides.setdefault(column.name, kind) != kind:
-                raise ContractError(
-                    f"Column {quoted(column.name)} is named in the {role.key} setting, but it "
-                    "already has another role. Give each column one."
-                )
+    overrides = _overrides(request, table, target)
+    taken = (target.name, *(name for name, kind in overrides.items() if kind))
+    group = request.column(GROUP, table, (yield from request.stage(_likely_group, table, taken)))
+    if group and group.name in taken:
+        raise _two_roles(group, GROUP)
     embeddings = next(iter(request.tables(EMBEDDINGS)), None)
     arguments = (
         table,
@@ -85,6 +77,22 @@ def read_labelled(request: Request) -> Steps[Labelled]:
         tuple(overrides.items()),
     )
     return (yield from request.stage(_labelled, *arguments))
+
+
+def _overrides(request: Request, table: Table, target: Column) -> dict[str, ColumnKind | None]:
+    overrides: dict[str, ColumnKind | None] = {target.name: None}
+    for role, kind in ROLES.items():
+        for column in request.columns(role, table):
+            if overrides.setdefault(column.name, kind) != kind:
+                raise _two_roles(column, role)
+    return overrides
+
+
+def _two_roles(column: Column, role: Names) -> ContractError:
+    return ContractError(
+        f"Column {quoted(column.name)} is named in the {role.key} setting, but it already has "
+        "another role. Give each column one."
+    )
 
 
 def _likely_target(table: Table) -> Steps[Column | None]:
@@ -100,12 +108,12 @@ def _holds_classes(column: Column) -> bool:
     return few and column_kind(column) in ("numeric", "categorical")
 
 
-def _likely_group(table: Table, target: Column) -> Steps[Column | None]:
+def _likely_group(table: Table, taken: Collection[str]) -> Steps[Column | None]:
     """An identifier that rows share, such as a patient's: such rows are seldom independent."""
     yield Progress("Reading the columns")
     fewest = min(FEWEST_GUESSED_GROUPS, table.n_rows / 4)
     for column in table.columns:
-        if column is not target and named_like_identifier(column):
+        if column.name not in taken and named_like_identifier(column):
             names, codes, _ = column.categories(missing=True)
             if fewest < len(names) < table.n_rows and codes.min() >= 0:
                 return column
@@ -120,7 +128,7 @@ def _labelled(
         table = _beside(table, embeddings)
         kinds: dict[str, ColumnKind] = dict.fromkeys(embeddings.names, "numeric")
     else:
-        kinds = _detected_kinds(table, dict(overrides))
+        kinds = _detected_kinds(table, {*dict(overrides), *([group] if group else [])})
     kinds |= {name: kind for name, kind in overrides if kind}
     labels = table.column(target)
     names, codes, merged = labels.categories(missing=True)
