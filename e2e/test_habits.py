@@ -39,7 +39,8 @@ def test_paste_from_a_spreadsheet(app, tmp_path):
         """text => {
             const clipboardData = new DataTransfer();
             clipboardData.setData("text/plain", text);
-            document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+            const paste = new ClipboardEvent("paste", {clipboardData, bubbles: true});
+            document.body.dispatchEvent(paste);
         }""",
         SMALL.replace(",", "\t"),
     )

@@ -1,4 +1,4 @@
-"""Installed outside the checkout, from a wheel and from a git URL, the main job and the page run."""
+"""Installed from a wheel and from a git URL, outside the checkout, Surecut works."""
 
 import json
 import shutil

@@ -77,8 +77,8 @@ def test_markup_stays_text_and_data_stay_out_of_address_and_storage(app, tmp_pat
         """async () => {
             const kept = await Promise.all((await caches.keys()).map(async (name) =>
                 (await (await caches.open(name)).keys()).map((request) => request.url)));
-            return JSON.stringify([location.href, history.state, kept, document.cookie, localStorage,
-                sessionStorage, await indexedDB.databases(), window.injected ?? null]);
+            return JSON.stringify([location.href, history.state, kept, document.cookie,
+                localStorage, sessionStorage, await indexedDB.databases(), window.injected]);
         }"""
     )
     assert "secret" not in traces

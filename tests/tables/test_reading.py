@@ -112,7 +112,7 @@ def test_whole_numbers_above_decimals_are_a_header():
 def test_quoted_line_breaks_and_row_numbers():
     table = read('text,x\n"two\nlines",1\n"a ""b""",2\nc,3\nd,oops\n')
     assert table.column("text").texts()[:2] == ["two\nlines", 'a "b"']
-    with pytest.raises(ContractError, match="data.csv, row 5, column 'x': found 'oops'"):
+    with pytest.raises(ContractError, match=r"data\.csv, row 5, column 'x': found 'oops'"):
         table.column("x").numbers()
 
 

@@ -17,6 +17,8 @@ async function bundle(name: string): Promise<ArrayBuffer> {
 
 function install(pyodide: PyodideAPI, archive: ArrayBuffer) {
   pyodide.unpackArchive(archive, "zip", { extractDir: "/packages" });
+  // `importlib.invalidate_caches` would do too, but imports a great deal first.
+  pyodide.runPython("import sys; sys.path_importer_cache.clear()");
 }
 
 async function boot() {

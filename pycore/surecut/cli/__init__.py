@@ -1,6 +1,7 @@
 """The `surecut` command. Each job's options are made from its workflow, on first use."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -44,6 +45,8 @@ class _Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in _TOOLS.items()])
 
     def invoke(self, ctx: click.Context) -> None:
+        # A polite kill unwinds like Ctrl-C, which removes unfinished files.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             super().invoke(ctx)
         except SurecutError as error:

@@ -154,8 +154,10 @@ class Column:
         return codes
 
     def dates(self) -> NDArray[np.datetime64]:
-        from surecut.tables.dates import UnreadableDate, parse_dates
+        from surecut.tables.dates import UnreadableDate, parse_dates, plain_iso_dates
 
+        if (plain := plain_iso_dates(self.texts())) is not None:
+            return plain
         spellings, codes = self._distinct
         try:
             return parse_dates(spellings)[codes]
@@ -228,7 +230,7 @@ def _written(array: NDArray[Any]) -> Cells:
     if array.dtype.kind == "O":
         return np.array([_cell_text(item) for item in array], TEXT)
     cells: Cells = (array.astype(str) if array.dtype.kind in "MS" else array).astype(TEXT)
-    if array.dtype.kind == "f":
+    if array.dtype.kind in "fM":
         cells[np.isnan(array)] = ""
     return cells
 

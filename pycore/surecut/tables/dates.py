@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(r"[\sT,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*([ap]m)?\s*(?:z|utc)?$", re.I)
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -18,6 +19,14 @@ class UnreadableDate(Exception):
     def __init__(self, position: int, problem: str) -> None:
         self.position = position
         self.problem = problem
+
+
+def plain_iso_dates(texts: Sequence[str]) -> NDArray[np.datetime64] | None:
+    """The quick reading of a column in which every cell is like 2024-12-31 or 2024-12-31 23:59."""
+    with suppress(ValueError):
+        if all(map(_PLAIN_ISO.fullmatch, texts)):
+            return np.array(texts, "datetime64[s]")
+    return None
 
 
 def parse_dates(texts: Sequence[str]) -> NDArray[np.datetime64]:

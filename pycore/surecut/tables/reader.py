@@ -18,7 +18,12 @@ from surecut.tables.limits import check_size, check_unpacked
 from surecut.tables.table import Table
 
 GZIP, ZIP, NPY, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\3\4", b"\x93NUMPY", b"PAR1", b"\xd0\xcf\x11"
+_NO_ROWS = "has a header but no rows. Add at least one row of data."
 _NOT_SPLIT_AT_NEWLINES = (ZIP, NPY, OLD_EXCEL, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class NoRows(ContractError):
+    """Has its own type because a partition of a larger data set may well be empty."""
 
 
 def read_table(path: str | PathLike[str]) -> Table:
@@ -48,7 +53,7 @@ def unpack_table(stream: IO[bytes], name: str) -> Steps[Table]:
 
         table = yield from read_delimited(content, name)
     if table.n_rows == 0:
-        raise _no_rows(name)
+        raise NoRows(f"{name} {_NO_ROWS}")
     return table
 
 
@@ -72,7 +77,7 @@ def read_blocks(stream: io.BufferedReader, name: str) -> Iterator[Table]:
                 n_rows += block.n_rows
                 yield block
     if n_rows == 0:
-        raise _no_rows(name)
+        raise NoRows(f"{name} {_NO_ROWS}")
 
 
 def _unzipped(content: bytes, name: str) -> bytes:
@@ -92,7 +97,3 @@ def _gzip_damage_refused(name: str) -> Iterator[None]:
         raise ContractError(
             f"{name} is a damaged or unfinished gzip file ({error}). Download or pack it again."
         ) from error
-
-
-def _no_rows(name: str) -> ContractError:
-    return ContractError(f"{name} has a header but no rows. Add at least one row of data.")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 # "None" and "-" are missing among numbers, but are ordinary categories among words.
-MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
+MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?", "\\n"})
 MISSING_NUMBER = MISSING_TEXT | {"none", "-", "--", "–", "—", ".", "n.a.", "missing", "-nan"}
 
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?|inf|infinity)", re.I | re.A)
@@ -29,9 +29,11 @@ def parse_number(cell: str, mark: str) -> float | None:
     """The value of a cell whose decimal mark is `mark`: NaN if missing, None if not a number."""
     if mark == "." and _PLAIN.fullmatch(cell):
         return float(cell)
-    text = cell.translate(_TYPOGRAPHY).strip()
-    if text.lower() in MISSING_NUMBER:
+    if cell.strip().lower() in MISSING_NUMBER:
         return math.nan
+    if cell[:1].isalpha() and cell[0] not in "iI":
+        return None
+    text = cell.translate(_TYPOGRAPHY).strip()
     percent = text.endswith("%")
     text = text.removesuffix("%").translate(_CURRENCY).strip()
     if text.startswith("(") and text.endswith(")"):

@@ -63,6 +63,12 @@ ENTRIES = {
         "Find the lowest similarity cut-off with a certified precision.",
     ),
     "predict": Entry("predict", "predict", "Apply a rule", "Apply a saved rule to new rows."),
+    "templates": Entry(
+        "events.refill",
+        "templates",
+        "Fill templates",
+        "Fill an events rule's templates from other labelled events, of any number.",
+    ),
     "inspect": Entry(
         "inspect", "inspect", "Inspect a rule", "Show a rule's promise and held-out figures."
     ),

@@ -7,6 +7,7 @@ from surecut.workflows import catalogue
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
+_JOBS_FOR_RULE = {"reference": ["drift"], "stream": ["stream"], "events": ["predict", "templates"]}
 _LABELS = ("label", "target", "class", "category", "y")
 _STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
 
@@ -18,7 +19,7 @@ def offered_jobs(items: Sequence[Input]) -> list[str]:
     if not tables:
         return ["inspect"]
     if kinds:
-        return [{"reference": "drift", "stream": "stream"}.get(kinds[0], "predict")]
+        return _JOBS_FOR_RULE.get(kinds[0], ["predict"])
     if len(tables) == 1:
         first = _job_for(tables[0])
         others = ["certify", "train", "stream", "bin", "events", "similarity", "drift"]
