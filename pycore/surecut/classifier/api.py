@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from surecut.classifier.blocks import row_blocks
 from surecut.classifier.certification import Certification
 from surecut.classifier.class_columns import class_names, find_class_columns, sample_of
 from surecut.classifier.fitting import certify_steps
@@ -20,8 +21,18 @@ from surecut.classifier.scores import (
     is_table,
     label_text,
 )
-from surecut.classifier.settings import CALIBRATE_SHARE, COVERAGE, RISK, TEST_SHARE, Settings
+from surecut.classifier.sets import SetScore, SortedScores
+from surecut.classifier.settings import (
+    CALIBRATE_SHARE,
+    COVERAGE,
+    PER_CLASS,
+    RISK,
+    SETS,
+    TEST_SHARE,
+    Settings,
+)
 from surecut.errors import ContractError, listed
+from surecut.numerics.arrays import Bools, Indices
 from surecut.steps import finish
 from surecut.tables import Column, Table, fold
 
@@ -56,7 +67,7 @@ def certify(
     ['dog']
     """
     chosen = Settings.of({"coverage": coverage, "risk": risk, **settings})
-    data = _labelled_scores(probs, labels, None if classes is None else _plain(classes), unit)
+    data = _labelled_scores(probs, labels, classes, unit)
     n = len(data.labels)
     codes = None if groups is None else as_column(groups, "groups", n).categories().codes
     shares = CALIBRATE_SHARE.coerce(calibrate_share), TEST_SHARE.coerce(test_share)
@@ -86,40 +97,79 @@ def certify_model(model: Any, features: Any, labels: Any, **settings: Any) -> Ce
     )
 
 
+def conformal_sets(
+    probs: Any,
+    labels: Any,
+    new_probs: Any,
+    classes: Iterable[Any] | None = None,
+    *,
+    coverage: float = COVERAGE.default,
+    sets: str = SETS.default,
+    per_class: bool = PER_CLASS.default,
+) -> Bools:
+    """Label sets alone, [new rows, classes]: no split and no calibrator, so every row certifies.
+
+    >>> conformal_sets([[0.8, 0.2]] * 9, [0] * 9, [[0.9, 0.1], [0.5, 0.5]]).tolist()
+    [[True, False], [False, False]]
+    """
+    settings = Settings(coverage=coverage, sets=sets, per_class=per_class)
+    format, values, codes = _labelled_scores(probs, labels, classes, "probability")
+    score, width = SetScore.of(settings), len(format.classes)
+    scores = score.of_labels(values, codes)
+    cutoffs = SortedScores.of(scores, codes, width if per_class else 1).cutoffs(coverage).values
+    new = format.read(new_probs)
+    found = np.empty(new.shape, bool)
+    for rows in row_blocks(*new.shape):
+        found[rows] = score.within(new[rows], cutoffs)
+    return found
+
+
 def _labelled_scores(
-    probs: Any, labels: Any, classes: tuple[Label, ...] | None, unit: Unit
+    probs: Any, labels: Any, given: Iterable[Any] | None, unit: Unit
 ) -> LabelledScores:
     if hasattr(probs, "predict_proba"):
         raise ContractError("probs is a model, not its scores. Use certify_model for a model.")
+    classes = None if given is None else _plain(given)
     table = Table.of(probs, "probs") if is_table(probs) else None
-    if table is None or table.names == tuple(map(str, range(len(table.names)))):
-        scores: Table | Any = as_matrix(probs, 1) if table is None else table.matrix(table.names)
-        label = as_column(labels, "labels", len(scores))
-        format = _array_format(scores.shape[1], classes, label, unit)
-    else:
-        scores, label = table, as_column(labels, "labels", table.n_rows)
+    if table and table.names != tuple(map(str, range(len(table.names)))):
+        label = as_column(labels, "labels", table.n_rows)
         format = _table_format(table, classes, label, unit)
-    values, codes = format.read(scores), label.labels_among(format.class_names, "classes")
-    if classes is None:
-        format = replace(format, classes=_typed_like(format.class_names, labels))
-    return LabelledScores(format, values, codes)
+        if classes is None:
+            format = replace(format, classes=_typed_like(format.class_names, labels))
+        return LabelledScores(format, format.read(table), _positions(label, format))
+    scores = table.matrix(table.names) if table else as_matrix(probs, 1)
+    label, numbers = as_column(labels, "labels", len(scores)), tuple(range(max(scores.shape[1], 2)))
+    # Whole numbers that are their own positions are spared being written out and matched as text.
+    numbered = classes in (None, numbers) and _are_positions(labels, len(numbers))
+    classes = classes or (numbers if numbered else _implied_classes(label, numbers))
+    if scores.shape[1] == 1 and len(classes) == 2:
+        format = ScoreFormat(classes, ("score",), "binary", unit)
+    else:
+        format = ScoreFormat(classes, tuple(map(label_text, classes)), "per_class", unit)
+    codes = np.asarray(labels, np.intp) if numbered else _positions(label, format)
+    return LabelledScores(format, format.read(scores), codes)
 
 
-def _array_format(
-    width: int, classes: tuple[Label, ...] | None, label: Column, unit: Unit
-) -> ScoreFormat:
-    if classes is None:
-        found = label.categories().names
-        truths = width <= 2 and set(found) <= {"false", "true"}
-        classes = (False, True) if truths else tuple(range(max(width, 2)))
-        if not set(map(fold, found)) <= set(map(label_text, classes)):
-            raise ContractError(
-                f"The labels are {listed(found)}, and nothing says which column of probs is which. "
-                "Give classes in the order of the columns, or a data frame with named columns."
-            )
-    if width == 1 and len(classes) == 2:
-        return ScoreFormat(classes, ("score",), "binary", unit)
-    return ScoreFormat(classes, tuple(map(label_text, classes)), "per_class", unit)
+def _positions(label: Column, format: ScoreFormat) -> Indices:
+    return label.labels_among(format.class_names, "classes")
+
+
+def _are_positions(labels: Any, count: int) -> bool:
+    whole = getattr(labels, "dtype", None) in (np.int32, np.int64) and len(labels) > 0
+    return bool(whole and labels.min() >= 0 and labels.max() < count)
+
+
+def _implied_classes(label: Column, numbers: tuple[int, ...]) -> tuple[Label, ...]:
+    """An array's columns are named by their numbers. No other label is matched by position."""
+    found = label.categories().names
+    if len(numbers) == 2 and set(map(fold, found)) <= {"false", "true"}:
+        return False, True
+    if not set(map(fold, found)) <= set(map(str, numbers)):
+        raise ContractError(
+            f"The labels are {listed(found)}, and nothing says which column of probs is which. "
+            "Give classes in the order of the columns, or a data frame with named columns."
+        )
+    return numbers
 
 
 def _table_format(

@@ -12,8 +12,12 @@ from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 
+_SAFE_SCALE = 20
+
 
 class Calibrator(ABC):
+    """Takes logits as `ScoreFormat.logits` gives them: each row's largest is between -13 and 0."""
+
     name: ClassVar[str]
 
     @classmethod
@@ -39,8 +43,12 @@ class Calibrator(ABC):
 
 
 def softmax(logits: Floats, scale: float = 1.0) -> Floats:
-    """The softmax of each row of `scale * logits`, written over `logits`."""
-    logits -= logits.max(axis=1, keepdims=True)
+    """The softmax of each row of `scale * logits`, written over `logits`.
+
+    Each row's largest logit is near 0 already, so only a large scale could make them all vanish.
+    """
+    if scale > _SAFE_SCALE:
+        logits -= logits.max(axis=1, keepdims=True)
     logits *= scale
     return normalised(np.exp(logits, out=logits))
 
@@ -86,12 +94,9 @@ class Temperature(Calibrator):
     @classmethod
     def fit(cls, logits: Floats, outcomes: Indices) -> Steps[Self]:
         """Newton's method on ln(1 / T), kept inside a bracket of the optimum."""
-        gaps = [laid_out(logits[rows]) for rows in row_blocks(*logits.shape)]
-        gaps = [block - block.max(axis=1, keepdims=True) for block in gaps]
-        observed = sum(
-            block[np.arange(len(block)), outcomes[rows]].sum()
-            for block, rows in zip(gaps, row_blocks(*logits.shape), strict=True)
-        )
+        below_top = logits - logits.max(axis=1, keepdims=True)
+        observed = below_top[np.arange(len(outcomes)), outcomes].sum()
+        gaps = [laid_out(below_top[rows]) for rows in row_blocks(*logits.shape)]
         guess = centre = _plausible_log_scale(gaps[0])
         low, high = -math.inf, math.inf
         for _ in range(200):
@@ -101,9 +106,10 @@ class Temperature(Calibrator):
             slope = scale * (mean - observed) + guess - centre
             step = float(np.clip(-slope / (scale**2 * variance + 1), -2, 2))
             low, high = (low, guess) if slope > 0 else (guess, high)
-            guess = guess + step if low <= guess + step <= high else (low + high) / 2
-            if min(abs(step), high - low) < 1e-4:
+            if abs(step) < 1e-4 or high - low < 1e-8:
+                guess += step
                 break
+            guess = guess + step if abs(step) < 0.75 * (high - low) else (low + high) / 2
         return cls(math.exp(-guess))
 
     def apply(self, logits: Floats) -> Floats:

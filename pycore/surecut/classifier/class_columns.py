@@ -21,7 +21,7 @@ def sample_of(table: Table) -> Table:
 
 
 def find_class_columns(sample: Table, label: Column, taken: Sequence[str] = ()) -> list[str]:
-    """The columns named after the values of `label`, and those of classes that never occur in it."""
+    """The columns named after the values of `label`, and those of classes that it lacks."""
     names = [c.name for c in sample.columns if c.name not in taken and c.name != label.name]
     found = families(names, label.categories(missing=True, exact=True).names)
     found = [f for f in found if any(sample.column(name).is_numeric for name in f.matched)]

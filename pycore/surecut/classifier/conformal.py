@@ -31,6 +31,16 @@ def conformal_quantile(scores: ArrayLike, alpha: float) -> float:
     return float(np.partition(values, rank - 1)[rank - 1]) if rank <= len(values) else math.inf
 
 
+def conformal_p_value(scores: ArrayLike, new_scores: ArrayLike) -> Floats:
+    """For each new score, (1 + the scores at or above it) / (n + 1).
+
+    It is above alpha just when the new score is within `conformal_quantile(scores, alpha)`.
+    """
+    ordered = np.sort(finite_floats(scores, "scores", 1))
+    below = np.searchsorted(ordered, finite_floats(new_scores, "new_scores", 1))
+    return (len(ordered) + 1.0 - below) / (len(ordered) + 1)
+
+
 def conformal_ranks(counts: Indices, coverage: float, delta: float | None = None) -> Indices:
     """The rank for each count of scores; one more than the count where no finite cut-off will do.
 

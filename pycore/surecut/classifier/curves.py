@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 
 _LARGEST_EXPONENT = 700.0
+_ODDS_DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Platt(Calibrator):
 
     @classmethod
     def fit(cls, logits: Floats, outcomes: Indices) -> Steps[Self]:
-        lines = []
+        lines: list[tuple[float, float]] = []
         for odds, hits in _one_against_rest(logits, outcomes):
             yield Progress("Fitting Platt's curves", len(lines) / logits.shape[1])
             lines.append(_logistic_line(odds, hits))
@@ -69,12 +71,13 @@ class Isotonic(Calibrator):
         return cls(tuple(curves), 1 / (len(logits) + 1))
 
     def apply(self, logits: Floats) -> Floats:
-        rates = log_odds(logits)
-        for column, (knots, heights) in zip(rates.T, self.curves, strict=True):
-            column[:] = np.interp(column, knots, heights)
-        # Knots that are a denormal apart have a slope that overflows.
-        np.clip(rates, 0, 1, out=rates)
-        return normalised(rates + self.blend * softmax(logits))
+        rates = self._lookup.rates(log_odds(logits))
+        rates += self.blend * softmax(logits)
+        return normalised(rates)
+
+    @cached_property
+    def _lookup(self) -> "_Lookup":
+        return _Lookup(self.curves)
 
     def pack(self) -> Archive:
         sizes = np.array([curve.shape[1] for curve in self.curves])
@@ -88,24 +91,59 @@ class Isotonic(Calibrator):
         if sizes.sum(dtype=np.int64) != knots.shape[1] or not 1e-20 < blend <= 1:
             raise archive.damaged("its isotonic curves do not fit together")
         curves = tuple(np.split(knots, np.cumsum(sizes)[:-1], axis=1))
-        if any((curve[:, 1:] < curve[:, :-1]).any() for curve in curves):
-            raise archive.damaged("one of its isotonic curves does not rise")
+        in_range = np.abs(knots[0]).max() < 1e101 and np.abs(knots[1] - 0.5).max() <= 0.5
+        if not in_range or any((curve[:, 1:] < curve[:, :-1]).any() for curve in curves):
+            raise archive.damaged("one of its isotonic curves does not rise from 0 to 1")
         return cls(curves, float(blend))
 
 
+class _Lookup:
+    """All the curves laid end to end on one axis, which is cut into equal cells.
+
+    Most cells lie within a flat stretch, where a table gives the height with no search.
+    """
+
+    def __init__(self, curves: tuple[Floats, ...]) -> None:
+        self.cells = max(2**15 // len(curves), 128)
+        self.low, high = np.array([curve[0, [0, -1]] for curve in curves]).T
+        self.scale = self.cells / np.maximum(high - self.low, 1e-9)
+        self.start = np.arange(len(curves)) * (self.cells + 2.0)
+        self.knots = np.concatenate(
+            [
+                (curve[0] - self.low[k]) * self.scale[k] + self.start[k]
+                for k, curve in enumerate(curves)
+            ]
+        )
+        self.heights = np.concatenate([curve[1] for curve in curves])
+        self.end = self.knots[np.cumsum([curve.shape[1] for curve in curves]) - 1]
+        edges = np.interp(np.arange(self.end[-1] + 2), self.knots, self.heights)
+        self.table = np.where(edges[:-1] == edges[1:], edges[:-1], -1)
+
+    def rates(self, odds: Floats) -> Floats:
+        places = ((odds - self.low) * self.scale + self.start).clip(self.start, self.end)
+        flat = places.ravel("K")
+        rates = self.table[flat.astype(np.intp)]
+        sloping = np.flatnonzero(rates < 0)
+        rates[sloping] = np.interp(flat[sloping], self.knots, self.heights)
+        return rates.reshape(places.shape, order="C" if places.flags.c_contiguous else "F")
+
+
 def log_odds(logits: Floats) -> Floats:
-    """ln(p / (1 - p)) for every class, keeping its digits where p rounds to 1."""
+    """ln(p / (1 - p)) for every class, keeping its digits where p rounds to 1.
+
+    It is rounded so that equal odds tie, whatever order their sums were taken in.
+    """
     if logits.shape[1] == 2:
-        return logits - logits[:, ::-1]
-    gaps = logits - logits.max(axis=1, keepdims=True)
-    weights = np.exp(np.maximum(gaps, -_LARGEST_EXPONENT))
+        return np.subtract(logits, logits[:, ::-1]).round(_ODDS_DIGITS)
+    gaps: Floats = logits - logits.max(axis=1, keepdims=True)
+    weights = np.exp(gaps.clip(-_LARGEST_EXPONENT, 0))
     top = gaps == 0
     # Summing the top classes apart keeps them from swallowing the others' weight.
     rest = np.einsum("ij->i", weights * ~top)[:, None]
     others = np.subtract(top.sum(axis=1, keepdims=True), weights, out=weights)
     others += rest
     gaps -= np.log(others, out=others)
-    return gaps
+    return gaps.round(_ODDS_DIGITS, out=gaps)
 
 
 def _one_against_rest(logits: Floats, outcomes: Indices) -> Iterator[tuple[Floats, Bools]]:
@@ -118,7 +156,7 @@ def _one_against_rest(logits: Floats, outcomes: Indices) -> Iterator[tuple[Float
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-x, _LARGEST_EXPONENT)))
+    return 1 / (1 + np.exp(-x.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)))
 
 
 def _logistic_line(odds: Floats, hits: Bools) -> tuple[float, float]:

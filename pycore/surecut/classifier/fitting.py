@@ -129,12 +129,12 @@ def _rank_sets(
     yield Progress("Scoring the label sets")
     certify, test = fit.certify, fit.test
     width = len(fit.scorer.format.classes) if per_class else 1
-    cells, height, test_segments = certify.labels * per_class, 1, None
+    height, segments, test_segments = 1, None, None
     if segmented:
-        cells += segmented.codes[certify.rows] * width
-        height, test_segments = len(segmented.segments.names), segmented.codes[test.rows]
+        height = len(segmented.segments.names)
+        segments, test_segments = segmented.codes[certify.rows], segmented.codes[test.rows]
     scores = score.of_labels(certify.scored.probabilities, certify.labels)
-    ranked = SortedScores.of(scores, cells, (height, width))
+    ranked = SortedScores.of(scores, certify.labels, width, segments, height)
     yield Progress("Scoring the label sets")
     return _RankedSets(ranked, score.of_all(test.scored.probabilities), test.labels, test_segments)
 

@@ -67,7 +67,7 @@ def _answers_needed(error: float, share: float, risk: float, delta: float, metho
     errors = 0
     for _ in range(3):
         level = delta / len(GRID) if method == "grid" else _step_level(errors, share, delta)
-        z_level, z_power = normal_quantile([1 - level, POWER]).tolist()
+        z_level, z_power = map(float, normal_quantile([1 - level, POWER]))
         errors = max(math.ceil(((z_power + ratio * z_level) / (2 * margin)) ** 2 - 1), 0)
     if errors == 0:
         return least_rows(risk, level)

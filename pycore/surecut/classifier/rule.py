@@ -97,24 +97,12 @@ class ClassifierRule(Rule):
         )
 
     def facts(self) -> dict[str, str]:
-        settings = self.settings
-        scope = "".join(
-            [
-                ", in every class" if settings.per_class else "",
-                f", for every value of {self.segments.column!r}" if self.segments else "",
-            ]
-        )
-        answers = (
-            f"at a confidence of {self.threshold:.12g} or more"
-            f"{', depending on the class' if settings.per_class_risk else ''}; "
-            f"at most {settings.risk * 100:g}% wrong, with {100 - settings.delta * 100:g}% confidence"
-        )
         return {
             "Takes": self.scorer.format.describe(),
             "Classes": listed(self.class_names, most=20),
             "Calibration": self.scorer.calibrator.describe(),
-            "Label sets": f"{settings.sets.upper()} at {settings.coverage * 100:g}% coverage{scope}",
-            "Answers": answers if self.threshold < np.inf else "never: no threshold was certified",
+            "Label sets": self._sets_fact(),
+            "Answers": self._answers_fact(),
         }
 
     def pack(self) -> Archive:
@@ -139,6 +127,21 @@ class ClassifierRule(Rule):
         cutoffs = archive.floats("cutoffs", *shape, infinite=True)
         thresholds = archive.floats("thresholds", n_classes, infinite=True)
         return cls(scorer, settings, cutoffs, thresholds, segments)
+
+    def _sets_fact(self) -> str:
+        fact = f"{self.settings.sets.upper()} at {self.settings.coverage * 100:g}% coverage"
+        fact += ", in every class" if self.settings.per_class else ""
+        return fact + (f", for every value of {self.segments.column!r}" if self.segments else "")
+
+    def _answers_fact(self) -> str:
+        if self.threshold == np.inf:
+            return "never: no threshold was certified"
+        risk, confidence = self.settings.risk * 100, 100 - self.settings.delta * 100
+        scope = ", depending on the class" if self.settings.per_class_risk else ""
+        return (
+            f"at a confidence of {self.threshold:.12g} or more{scope}; "
+            f"at most {risk:g}% wrong, with {confidence:g}% confidence"
+        )
 
     def _segment_codes(self, probs: Any, segments: Any, n_rows: int) -> Indices | None:
         if self.segments is None:

@@ -1,14 +1,16 @@
 """From a model's raw scores to calibrated probabilities, a predicted class and a confidence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surecut.classifier.blocks import laid_out, row_blocks
 from surecut.classifier.calibration import Calibrator, Temperature, Uncalibrated
 from surecut.classifier.curves import Isotonic, Platt
-from surecut.classifier.scores import Label, ScoreFormat
+from surecut.classifier.scores import LEAST_FLOOR, Label, ScoreFormat
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps, finish
@@ -37,7 +39,7 @@ class Scorer:
 
     @classmethod
     def fit(cls, format: ScoreFormat, values: Floats, labels: Indices, method: str) -> Steps[Self]:
-        floor = format.floor(values)
+        floor = LEAST_FLOOR if method == Uncalibrated.name else format.floor(values)
         logits = format.logits(laid_out(values), floor)
         calibrator = yield from CALIBRATORS[method].fit(logits, format.outcomes(values, labels))
         return cls(format, floor, calibrator, _precedence(format, logits, labels))
@@ -46,9 +48,7 @@ class Scorer:
         probabilities = self.calibrator.apply(self.format.logits(laid_out(values), self.floor))
         if self.format.layout == "top_label":
             return self._spread(values[:, 0].astype(np.intp), probabilities)
-        top = probabilities.max(axis=1)
-        rank = np.argsort(self.precedence).astype(np.int16)
-        predicted = self.precedence[((probabilities == top[:, None]) * rank).max(axis=1)]
+        predicted, top = self._likeliest(probabilities)
         return Scored(probabilities, predicted, top.round(_CONFIDENCE_DIGITS))
 
     def score_steps(self, values: Floats) -> Steps[Scored]:
@@ -82,6 +82,15 @@ class Scorer:
         part = archive.part("calibrator")
         n_outcomes = len(classes) if layout == "per_class" else 2
         return cls(format, floor, CALIBRATORS[part.kind].unpack(part, n_outcomes), precedence)
+
+    def _likeliest(self, probabilities: Floats) -> tuple[Indices, Floats]:
+        top = probabilities.max(axis=1)
+        rank = ((probabilities == top[:, None]) * self._ranks).max(axis=1)
+        return self.precedence[rank], top
+
+    @cached_property
+    def _ranks(self) -> NDArray[np.int16]:
+        return np.argsort(self.precedence).astype(np.int16)
 
     def _spread(self, predicted: Indices, wrong_and_right: Floats) -> Scored:
         """A top label says nothing about the other classes, so they share the rest evenly."""

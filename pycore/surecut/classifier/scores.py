@@ -20,7 +20,7 @@ MAX_CLASSES = 25_000
 # Half-precision arithmetic leaves probabilities and their sums up to about this far out.
 SLACK = 0.011
 _LARGEST_LOGIT = 1e100
-_LEAST_FLOOR = 1e-300
+LEAST_FLOOR = 1e-300
 
 
 class Fault(NamedTuple):
@@ -78,6 +78,8 @@ class ScoreFormat:
         """Checked scores from a table, whose columns are found by name, or from an array."""
         table = Table.of(data, "probs") if is_table(data) else None
         values = self._from_array(data) if table is None else self._from_table(table)
+        if self.layout == "per_class" and self.unit != "logit":
+            values = as_fractions(values)
         if fault := self._fault(values):
             table = table or Table.of(dict(zip(self.columns, values.T, strict=True)), "probs")
             column = table.column(self._names_in(table)[fault.column])
@@ -87,22 +89,24 @@ class ScoreFormat:
     def floor(self, values: Floats) -> float:
         """What a probability of 0 stands for: less than the smallest that the model can write."""
         if self.unit == "logit":
-            return _LEAST_FLOOR
+            return LEAST_FLOOR
         shares = self._shares(values)
         smallest = shares.min(initial=1, where=shares > 0)
-        return max(float(smallest) / shares.shape[1], _LEAST_FLOOR)
+        return max(float(smallest) / shares.shape[1], LEAST_FLOOR)
 
     def logits(self, values: Floats, floor: float) -> Floats:
-        """Log-probabilities up to a constant per row, [rows, outcomes], in a new array.
+        """Log-probabilities, or logits less each row's largest: [rows, outcomes], in a new array.
 
         The outcomes are the classes or, for a top label, that it is wrong and that it is right.
         """
         if self.unit != "logit":
-            shares = np.maximum(self._shares(values), floor)
+            shares = self._shares(values).clip(floor, 1)
             return np.log(shares, out=shares)
         if self.layout != "per_class":
             values = np.stack([np.zeros(len(values)), values[:, -1]]).T
-        return np.clip(values, -_LARGEST_LOGIT, _LARGEST_LOGIT)
+        logits: Floats = values.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+        logits -= logits.max(axis=1, keepdims=True)
+        return logits
 
     def outcomes(self, values: Floats, labels: Indices) -> Indices:
         """The column of `logits` that came true in each row."""
@@ -110,7 +114,7 @@ class ScoreFormat:
 
     def _shares(self, values: Floats) -> Floats:
         if self.layout == "per_class":
-            return _as_fractions(values)
+            return values
         share = np.clip(values[:, -1] / (100 if self.unit == "percent" else 1), 0, 1)
         return np.stack([1 - share, share]).T
 
@@ -144,7 +148,7 @@ class ScoreFormat:
 
     def _fault(self, values: Floats) -> Fault | None:
         if self.unit == "logit":
-            return _first(~np.isfinite(values), "where a finite number is needed")
+            return _logit_fault(values)
         if self.layout == "per_class":
             return probability_fault(values)
         most = 100 if self.unit == "percent" else 1
@@ -177,19 +181,27 @@ def as_column(values: Any, name: str, n_rows: int) -> Column:
 
 def as_matrix(data: Any, width: int) -> Floats:
     """`data` with two axes. A flat list is one column if `width` is 1, and otherwise one row."""
-    flat = len(data) == 0 or np.ndim(next(iter(data))) == 0 if np.iterable(data) else False
-    if not flat:
+    first = next(iter(data), 0) if np.iterable(data) else ()
+    if getattr(data, "ndim", 1) > 1 or (np.iterable(first) and not isinstance(first, str)):
         return as_floats(data, "probs", 2)
     values = as_floats(data, "probs", 1)
     return values.reshape(-1, width) if width == 1 or not values.size else values[None]
 
 
+def as_fractions(values: Floats) -> Floats:
+    """Rows of probabilities as they are, and rows of percentages divided by 100."""
+    totals = _totals(values[:9])
+    return values / 100 if 2 * np.count_nonzero(totals > 20) > len(totals) else values
+
+
 def adds_up(values: Floats) -> Bools:
     """Which rows add up to 1 or to 100, as nearly as the digits they were rounded to allow."""
-    shares = _as_fractions(values)
+    shares = as_fractions(values)
     gap = np.abs(_totals(shares) - 1)
     good: Bools = gap <= SLACK
     for digits, most in ((1, 0.25), (2, 0.75), (3, 0.75), (4, 0.75)):
+        if good.all():
+            break
         rows = np.flatnonzero(~good & (gap < min(0.4999 * values.shape[1] / 10**digits, most)))
         good[rows] = (np.abs(shares[rows] - shares[rows].round(digits)) < 1e-7).all(axis=1)
     return good
@@ -208,6 +220,18 @@ def probability_fault(values: Floats) -> Fault | None:
     return Fault(bad, int(np.argmax(row)), problem, advice)
 
 
+def _logit_fault(values: Floats) -> Fault | None:
+    if fault := _first(~np.isfinite(values), "where a finite number is needed"):
+        return fault
+    # Chance does not make this many logits add up to 1.
+    if min(values.shape) > 1 and values.size > 20 and probability_fault(values) is None:
+        problem = "in a row of probabilities, where logits are needed"
+        return Fault(
+            np.ones(len(values), bool), 0, problem, "Give logits, or change the unit setting"
+        )
+    return None
+
+
 def _first(bad: Bools, problem: str, advice: str = "") -> Fault | None:
     if not bad.any():
         return None
@@ -218,8 +242,3 @@ def _first(bad: Bools, problem: str, advice: str = "") -> Fault | None:
 def _totals(values: Floats) -> Floats:
     totals: Floats = np.einsum("ij->i", values)
     return totals
-
-
-def _as_fractions(values: Floats) -> Floats:
-    percentages = _totals(values) > 20
-    return values / np.where(percentages, 100, 1)[:, None] if percentages.any() else values

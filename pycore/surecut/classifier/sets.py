@@ -94,7 +94,7 @@ class SetScore(NamedTuple):
         state += np.uint64((self.seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
         for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
             state = (state ^ (state >> np.uint64(shift))) * np.uint64(multiplier)
-        return (state >> np.uint64(11)) / 2.0**53
+        return np.asarray((state >> np.uint64(11)) / 2.0**53)
 
 
 def _penalty(likelier: Indices) -> Floats:
@@ -117,11 +117,19 @@ class SortedScores:
     counts: Indices
 
     @classmethod
-    def of(cls, scores: Floats, cells: Indices, shape: tuple[int, int]) -> Self:
-        """`cells` numbers each row's segment and class, in the order of a flattened `shape`."""
-        counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-        if counts.size == 1:
-            return cls(np.sort(scores), counts)
+    def of(
+        cls,
+        scores: Floats,
+        labels: Indices,
+        width: int,
+        segments: Indices | None = None,
+        height: int = 1,
+    ) -> Self:
+        """A cell for each of `height` segments and `width` classes; with a width of 1, for all."""
+        if width == height == 1:
+            return cls(np.sort(scores), np.array([[len(scores)]]))
+        cells = labels % width + (0 if segments is None else segments * width)
+        counts = np.bincount(cells, minlength=height * width).reshape(height, width)
         order = np.argsort(scores)
         return cls(scores[order[np.argsort(cells[order], kind="stable")]], counts)
 

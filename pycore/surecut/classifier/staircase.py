@@ -99,7 +99,7 @@ class _Walk:
     def _jump_matrix(self, gap: int) -> Floats:
         """Moves the lowest counts on by `gap` rows, and drops the one that is stopped there."""
         padded = np.concatenate([np.zeros(_FLIGHT - 2), self._binomial.of(gap, _FLIGHT + 1)])
-        return padded[_JUMP_POSITIONS]
+        return np.take(padded, _JUMP_POSITIONS)
 
     def _most_errors(self, rows: int) -> int:
         mean = rows * self.risk
@@ -120,13 +120,14 @@ class _BinomialMass:
         """The chance of 0 to `counts - 1` errors in `rows` rows."""
         self._extend(rows + counts)
         log_right = self._log_right[self._size - rows :][:counts]
-        return np.exp(self._log_factorial[rows] + self._log_wrong[:counts] + log_right)
+        logs: Floats = self._log_factorial[rows] + self._log_wrong[:counts] + log_right
+        return np.exp(logs)
 
     def fan(self, rows: Indices, counts: int) -> Floats:
         """[i, j]: the chance of `len(rows) - i + j` errors in `rows[i]` rows, which descend."""
         self._extend(rows[0] + len(rows) + counts)
         errors = np.arange(len(rows), 0, -1)
-        logs = self._right_windows[self._size - rows + errors, :counts]
+        logs: Floats = self._right_windows[self._size - rows + errors, :counts]
         logs += self._wrong_windows[len(rows) : 0 : -1, :counts]
         logs += self._log_factorial[rows, None]
         return np.exp(logs, out=logs)

@@ -43,14 +43,14 @@ def guess_unit(table: Table, roles: Roles) -> Steps[Unit]:
 
 
 def guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...], str | None]]:
-    """The two classes, and the one that the names say the score is for, unless the data disagree."""
+    """The two classes, and the one that names say the score is for, unless the data disagree."""
     yield Progress("Reading the labels")
     classes, codes, _ = label.categories()
     if len(classes) != 2:
         raise ContractError(
             f"One score, {quoted(score.name)}, needs labels of two classes, but column "
-            f"{quoted(label.name)} has {len(classes):,}: {listed(classes)}. Check the labels, give a "
-            "column for each class, or name the model's prediction with the predicted setting."
+            f"{quoted(label.name)} has {len(classes):,}: {listed(classes)}. Check the labels, "
+            "give each class a column, or name the model's prediction with the predicted setting."
         )
     positive = _named_class(score.name, classes) or _conventional_class(classes)
     if positive and _falls_with(score.numbers(), codes == classes.index(positive)):

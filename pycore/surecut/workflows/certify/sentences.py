@@ -112,9 +112,9 @@ def _set_advice(fit: Certification) -> Iterator[str]:
         yield "The cut-off is 1, where all labels tie, so every set holds every label."
     if sizes[0]:
         yield (
-            f"{percent(sizes[0] / sizes.sum())} of label sets are empty: no label was likely enough "
-            f"to be needed for {target(settings.coverage)} coverage. Whether such a row is answered "
-            "depends only on its confidence."
+            f"{percent(sizes[0] / sizes.sum())} of label sets are empty: no label was likely "
+            f"enough to be needed for {target(settings.coverage)} coverage. Whether such a row is "
+            "answered depends only on its confidence."
         )
     tally = fit.sets.by_class
     # Three deviations, so that chance alone seldom singles out one of many classes.
