@@ -54,6 +54,9 @@ def stamps(n, first):
         "created": (np.datetime64("2024-01-01T00:00") + counter * 37).astype(str),
         "timestamp": 1_700_000_000 + counter * 61,
         "exported": [f"2024-03-{1 + first % 28:02}"] * n,
+        "serial": counter * 7,
+        "time": counter / 2,
+        "order_date": 20240000 + counter[::-1] // 30,
         "run_id": [first] * n,
         "split": ["test" if first else "train"] * n,
     }

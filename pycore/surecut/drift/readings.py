@@ -3,18 +3,17 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
-from surecut.models import ColumnKind, column_kind
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.rulefile import Archive
 from surecut.tables import Column, fold
+from surecut.tables.spelling import MISSING_TEXT
 
 ReadingKind: TypeAlias = Literal["numeric", "categorical", "text", "identifier"]
-
-_SPLIT_NAMES = ("split", "partition", "subset")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +36,14 @@ class Reading:
         """The same column of another table. Known names keep their places, and new ones follow."""
         if self.kind == "numeric":
             return replace(self, values=column.numbers(missing=True))
-        found, codes, _ = column.categories(missing=True, exact=self.kind != "categorical")
-        key = fold if self.kind == "categorical" else str
-        places = {key(name): place for place, name in enumerate(self.names)}
-        new = [name for name in found if key(name) not in places]
-        places |= {key(name): place for place, name in enumerate(new, len(self.names))}
-        recoding = np.array([*(places[key(name)] for name in found), np.nan])
-        return replace(self, values=recoding[codes], names=(*self.names, *new))
+        if self.kind == "categorical":
+            return self._read_categories(column)
+        cells = np.strings.strip(column.cells).tolist()
+        names = dict.fromkeys([*self.names, *cells])
+        kept = tuple(name for name in names if name.casefold() not in MISSING_TEXT)
+        places = dict(zip(kept, range(len(kept)), strict=True))
+        values = np.fromiter(map(places.get, cells, repeat(np.nan)), np.float64, len(cells))
+        return replace(self, values=values, names=kept)
 
     def take(self, rows: Indices) -> Self:
         return replace(self, values=self.values[rows])
@@ -86,19 +86,10 @@ class Reading:
             raise archive.damaged("a row refers to a category that is not listed")
         return reading
 
-
-def watched_kind(column: Column) -> ColumnKind:
-    """As `column_kind`, but never "constant": a column that was constant can still change."""
-    kind = column_kind(column)
-    if kind != "constant":
-        return kind
-    if fold(column.name) in _SPLIT_NAMES:
-        return "split"
-    by_name = kind_by_name(column)
-    # An empty column is taken as categorical, so that it may later hold anything.
-    return by_name if by_name in ("date", "identifier", "numeric") else "categorical"
-
-
-def kind_by_name(column: Column) -> ColumnKind:
-    """The kind that a column's name and first cell suggest, whatever pattern its rows follow."""
-    return column_kind(Column.of_values(column.name, column.origin, [column.cells[0], ""]))
+    def _read_categories(self, column: Column) -> Self:
+        found, codes, _ = column.categories(missing=True)
+        places = {fold(name): place for place, name in enumerate(self.names)}
+        new = [name for name in found if fold(name) not in places]
+        places |= {fold(name): place for place, name in enumerate(new, len(self.names))}
+        recoding = np.array([*(places[fold(name)] for name in found), np.nan])
+        return replace(self, values=recoding[codes], names=(*self.names, *new))

@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from surecut.drift.readings import Reading, ReadingKind, kind_by_name, watched_kind
+from surecut.drift.readings import Reading, ReadingKind
 from surecut.drift.sample import Sample
+from surecut.drift.watched import UNTESTED, tested_kind, watched_kinds
 from surecut.errors import ContractError, RefusalError, listed
-from surecut.models import ColumnKind, ModelRule
+from surecut.models import ModelRule
 from surecut.numerics.arrays import Floats
 from surecut.numerics.splits import one_per_group
 from surecut.rulefile import Archive, Rule
@@ -57,19 +58,19 @@ class Reference(Rule):
         one random row stands for each group. Identifiers and dates are tested only if in `include`.
         """
         table = _one_row_per_group(Table.of(data, "reference"), group)
+        kinds: dict[str, str]
         if model:
             kinds = {encoder.column: encoder.kind for encoder in model.model.featuriser.encoders}
         else:
             roles = [table.find(name) for name in (label, group, *ignore) if name]
-            kinds = _kinds([column for column in table.columns if column not in roles])
-        kinds |= {column.name: _plain_kind(column) for column in table.select(include)}
+            kinds = {**watched_kinds([column for column in table.columns if column not in roles])}
+        kinds |= {column.name: tested_kind(column) for column in table.select(include)}
         readings = tuple(
             Reading.of(table.column(name), _READ_AS[kind])
             for name, kind in kinds.items()
             if kind in _READ_AS
         )
-        untested = ("identifier", "date", "split")
-        set_aside = {name: str(kind) for name, kind in kinds.items() if kind in untested}
+        set_aside = {name: kind for name, kind in kinds.items() if kind in UNTESTED}
         reference = cls(Sample(table.n_rows, readings), model, group, set_aside)
         return reference._with_outputs(table, label).without(ignore)
 
@@ -173,19 +174,6 @@ def _one_row_per_group(table: Table, group: str | None, *, optional: bool = Fals
         return table
     groups = table.column(group).categories().codes
     return table.take(one_per_group(np.arange(table.n_rows), groups, np.random.default_rng(0)))
-
-
-def _kinds(columns: list[Column]) -> dict[str, ColumnKind]:
-    kinds = {column.name: watched_kind(column) for column in columns}
-    if any(kind in ("numeric", "categorical", "text") for kind in kinds.values()):
-        return kinds
-    # With nothing else to test, numbers that merely happen to count upwards must be the data.
-    return kinds | {each.name: "numeric" for each in columns if kind_by_name(each) == "numeric"}
-
-
-def _plain_kind(column: Column) -> ColumnKind:
-    kind = watched_kind(column)
-    return "numeric" if column.is_numeric else "text" if kind == "text" else "categorical"
 
 
 def _typical(column: Column) -> str:

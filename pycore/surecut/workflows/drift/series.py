@@ -80,9 +80,10 @@ def _column_notes(
     source: Reference | Table, reference: Reference, tables: Sequence[Table], roles: Roles
 ) -> Iterator[str]:
     if reference.set_aside:
+        remedy = " The include setting overrules this." if isinstance(source, Table) else ""
         yield (
-            "Not tested, as identifiers, dates and train/test marks differ in every batch: "
-            f"{listed(reference.set_aside)}."
+            f"Not tested, as identifiers, dates and train/test marks differ in every batch: "
+            f"{listed(reference.set_aside)}.{remedy}"
         )
     if isinstance(source, Table):
         names = dict.fromkeys(name for table in tables for name in table.names)
