@@ -49,6 +49,7 @@ def scores(pattern="p_{}", names=ANIMALS, probs=PROBS, label="label", codes=CODE
         scores("p_{}", ["猫", "Ärger", "a/b (c)"]),
         scores("p_{}", [0.5, 1.5, 2.5]),
         scores("{}", ["p", "prob", "score"]),
+        scores("{}", ["true", "gold", "false"]),
         scores(label="species"),
         scores(probs=PROBS * 100),
         scores("logit_{}", probs=np.log(PROBS) + 3),
@@ -153,7 +154,7 @@ def test_two_classes_with_a_prediction_and_its_confidence():
         {"label": BITS, "x0": NOISE[0], "x1": NOISE[1], "x2": NOISE[2]},
         {"label": ANIMALS[CODES], "text": ["some words"] * N, "length": np.arange(N)},
         {"s0": NOISE[0], "s1": NOISE[1]},
-        {"time": np.arange(N), "score": NOISE[0]},
+        {"time": np.arange(N), "score": NOISE[0], "alarm": BITS},
     ],
 )
 def test_other_tables_do_not_look_like_scores(table):
@@ -208,6 +209,8 @@ def test_groups_and_segments_come_from_columns():
     table = {**scores(), "patient": np.arange(N) // 3, "site": ANIMALS[np.arange(N) % 2]}
     result = surecut.run("certify", table, group="patient", segment="site")
     assert result.values["rows"] == {"calibrate": 300, "certify": 300, "test": 100}
+    ungrouped = surecut.run("certify", {**scores(), "patient_id": table["patient"]})
+    assert any("group setting" in note for note in ungrouped.view.notes)
     assert set(result.values["segment_coverage"]) == {"cat", "dog"}
     with pytest.raises(ContractError, match="no column named 'site'"):
         surecut.run("predict", result.rule, scores())

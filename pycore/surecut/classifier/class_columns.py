@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from surecut.classifier.naming import Family, class_key, families, words
-from surecut.classifier.scores import ScoreFormat, Unit, adds_up
+from surecut.classifier.scores import Unit, adds_up
 from surecut.numerics.arrays import Floats
 from surecut.tables import Column, Table
 
@@ -23,7 +24,7 @@ def sample_of(table: Table) -> Table:
 def find_class_columns(sample: Table, label: Column, taken: Sequence[str] = ()) -> list[str]:
     """The columns named after the values of `label`, and those of classes that it lacks."""
     names = [c.name for c in sample.columns if c.name not in taken and c.name != label.name]
-    found = families(names, label.categories(missing=True, exact=True).names)
+    found = families(names, _spellings(label))
     found = [f for f in found if any(sample.column(name).is_numeric for name in f.matched)]
     if not found:
         return []
@@ -38,27 +39,32 @@ def class_names(columns: Sequence[str], label: Column) -> tuple[str, ...]:
     Classes that differ only in case stay apart if the columns tell them apart.
     """
     labels = label.categories(missing=True).names
-    whole = [f.members for f in families(columns, labels) if len(f.members) == len(columns)]
+    whole = [
+        f.members for f in families(columns, _spellings(label)) if len(f.members) == len(columns)
+    ]
     middles = [whole[0][column] for column in columns] if whole else columns
     counts = Counter(map(class_key, middles))
     unique = {class_key(name): name for name in labels if counts[class_key(name)] == 1}
     return tuple(unique.get(class_key(middle), middle) for middle in middles)
 
 
+def are_probabilities(sample: Table, columns: Sequence[str]) -> bool:
+    """Whether most rows are, so that a few bad ones are reported rather than read as logits."""
+    values = _numbers(sample, [name for name in columns if sample.column(name).is_numeric])
+    return bool(np.mean(adds_up(values) & (values >= 0).all(axis=1)) > 0.5)
+
+
 def class_unit(sample: Table, columns: Sequence[str]) -> Unit:
-    """Logits only on good evidence, so that a few bad probabilities are reported as such."""
-    values = sample.matrix(columns)
-    negative = np.mean(values < 0)
-    if np.mean(adds_up(values) & (values >= 0).all(axis=1)) > 0.5:
-        return "probability"
-    shared = set.intersection(*map(words, columns))
+    """Logits only on good evidence: their names, or many values that no probability could have."""
+    values, shared = sample.matrix(columns), set.intersection(*map(words, columns))
     unbounded = not shared & PROBABILITY_WORDS and np.mean(values > 1.1) > 0.05
-    return "logit" if shared & LOGIT_WORDS or negative > 0.1 or unbounded else "probability"
+    evidence = shared & LOGIT_WORDS or np.mean(values < 0) > 0.1 or unbounded
+    return "logit" if evidence and not are_probabilities(sample, columns) else "probability"
 
 
-def per_class_format(sample: Table, columns: Sequence[str], label: Column) -> ScoreFormat:
-    classes, unit = class_names(columns, label), class_unit(sample, columns)
-    return ScoreFormat(classes, tuple(columns), "per_class", unit)
+def _spellings(label: Column) -> list[str]:
+    """Every label as written. Even `NA` is a class, if there is a column for it."""
+    return list(dict.fromkeys(label.texts()))
 
 
 def _numbers(sample: Table, names: Sequence[str]) -> Floats:
@@ -69,7 +75,7 @@ def _merit(family: Family, sample: Table) -> tuple[int, bool, bool]:
     """More classes; then scores rather than a one-hot copy of the labels; then probabilities."""
     values = _numbers(sample, [name for name in family.matched if sample.column(name).is_numeric])
     one_hot = bool(((values == 0) | (values == 1)).all())
-    return len(family.matched), not one_hot, bool(adds_up(values).mean() > 0.5)
+    return len(family.matched), not one_hot, are_probabilities(sample, family.matched)
 
 
 def _unlabelled(family: Family, sample: Table) -> list[str]:
@@ -78,16 +84,13 @@ def _unlabelled(family: Family, sample: Table) -> list[str]:
     if not others:
         return []
     known = _numbers(sample, family.matched)
-    whole = 100 if np.median(known.sum(axis=1)) > 1.5 else 1
-    missing = 1 - known.sum(axis=1) / whole
-    slack = min(0.005 * len(family.members) + 0.001, 0.05)
     if words(family.affix) & LOGIT_WORDS or np.mean((known < 0).any(axis=1)) > 0.1:
         return others if family.affix else []
-    # A class's probability fits into what the other classes leave over.
-    fitting = []
-    for name in others:
-        share = _numbers(sample, [name])[:, 0] / whole
-        fits = np.mean((share >= 0) & (share <= missing + slack)) > 0.98
-        if fits and (family.affix or np.abs(missing - share).sum() < np.abs(missing).sum()):
-            fitting.append(name)
-    return fitting
+    # A class's probability brings the rows' totals closer to 1. One that is always about 0 leaves
+    # them as they are, and then only its prefix can vouch for it.
+    whole = 100 if np.median(known.sum(axis=1)) > 1.5 else 1
+    missing = 1 - known.sum(axis=1) / whole
+    left = missing[:, None] - _numbers(sample, others) / whole
+    closer = np.abs(left).mean(axis=0) < np.abs(missing).mean() + (1e-4 if family.affix else -1e-12)
+    overshoots = np.mean(left < -0.11, axis=0) > 0.02
+    return list(compress(others, closer & ~overshoots))

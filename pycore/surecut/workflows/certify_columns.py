@@ -1,5 +1,6 @@
 """Guessing which columns of a table hold the true labels and a classifier's scores."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from surecut.classifier.class_columns import (
     LOGIT_WORDS,
     PROBABILITY_WORDS,
-    class_unit,
+    are_probabilities,
     find_class_columns,
     sample_of,
 )
 from surecut.classifier.naming import class_key, words
 from surecut.errors import ContractError
 from surecut.tables import Column, Table
+from surecut.tables.spelling import parse_number
 
 _LABEL_NAMES = (
     "true_label", "y_true", "true_class", "ground_truth", "truth", "true", "actual", "gold",
@@ -22,6 +24,7 @@ _LABEL_NAMES = (
 _TRUTH_WORDS = {"true", "truth", "actual", "gold", "label", "target", "class", "expected"}
 _PREDICTION_WORDS = {"pred", "predicted", "prediction", "preds", "guess", "yhat", "hat", "top"}
 _SCORE_WORDS = {"score", "scores", "confidence", "conf"} | PROBABILITY_WORDS | LOGIT_WORDS
+_TIME_WORDS = {"time", "timestamp", "date", "datetime"}
 _MOST_LABEL_CANDIDATES = 20
 
 
@@ -44,8 +47,9 @@ def looks_like_scores(table: Table) -> bool:
 
 def guess_label(table: Table) -> Column | None:
     """The column with a usual name or, failing that, the only one that the scores fit."""
-    if usual := table.find(*_LABEL_NAMES):
-        return usual
+    if usual := list(filter(None, map(table.find, _LABEL_NAMES))):
+        # A class's column of probabilities may be called "true" or "gold" too.
+        return next(filter(_is_discrete, usual), usual[0])
     sample = sample_of(table)
     candidates = [
         column.name
@@ -63,8 +67,8 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     sample = sample_of(table)
     label = sample.column(label_name)
     others = [c for c in sample.columns if c.name != label.name and c.name not in taken]
-    per_class = tuple(find_class_columns(sample, label, taken))
-    if len(per_class) > 1 and _clearly_scores(table, per_class, label):
+    per_class = tuple(find_class_columns(sample, table.column(label_name), taken))
+    if len(per_class) > 1 and _clearly_scores(sample, per_class, label):
         return Roles(per_class, sure=True)
     predicted = next((c for c in others if _is_prediction(c, label)), None)
     numeric = [c for c in others if c is not predicted and c.is_numeric]
@@ -72,26 +76,30 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     two_classes = len(label.categories(missing=True).names) == 2
     if score and predicted and not (two_classes and _decides(score, predicted)):
         return Roles((score.name,), predicted.name, named)
-    if score and two_classes and (named or len(per_class) < 2):
-        # A table of features may have one called "score", but then it has several others too.
-        return Roles((score.name,), sure=named and len(others) <= 4)
+    if score and (len(per_class) < 2 or (named and two_classes)):
+        return Roles((score.name,), sure=named and two_classes and _is_plain(label, others))
     return Roles(per_class)
 
 
-def _clearly_scores(table: Table, columns: tuple[str, ...], label: Column) -> bool:
+def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> bool:
     """Unlike `x0` and `x1` beside labels 0 and 1."""
     if set.intersection(*map(words, columns)) & (_SCORE_WORDS | _PREDICTION_WORDS):
         return True
     labels = set(map(class_key, label.categories(missing=True).names))
     if not label.is_numeric and labels & set(map(class_key, columns)):
         return True
-    return class_unit(sample_of(table), columns) == "probability"
+    return are_probabilities(sample, columns)
+
+
+def _is_plain(label: Column, others: list[Column]) -> bool:
+    """Unlike a table of features or a time series that happens to have a column called score."""
+    timed = any(words(column.name) & _TIME_WORDS for column in others)
+    return len(others) <= 4 and (not timed or bool(words(label.name) & _TRUTH_WORDS))
 
 
 def _is_discrete(column: Column) -> bool:
-    return not column.is_numeric or all(
-        c.removesuffix(".0").count(".") == 0 for c in column.head(50)
-    )
+    values = (parse_number(cell, ".") or parse_number(cell, ",") for cell in column.head(200))
+    return not any(value and math.isfinite(value) and value % 1 for value in values)
 
 
 def _is_prediction(column: Column, label: Column) -> bool:

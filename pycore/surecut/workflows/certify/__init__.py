@@ -50,6 +50,8 @@ def _run(request: Request) -> Steps[Result]:
     split = yield from request.stage(_split, table.n_rows, *shares, request.integer(SEED), group)
     if group:
         notes = [*notes, f"The promises are about a random row of a new {quoted(group.name)}."]
+    else:
+        notes = [*notes, *(yield from request.stage(reading.repeats_note, table))]
     result = yield from certified(request, table, data, split, notes, _usual_calibration(data))
     rule = cast(ClassifierRule, result.rule)
     return replace(result, rows=lambda: table.with_columns(predicted_columns(rule, table)))

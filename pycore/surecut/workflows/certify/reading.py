@@ -22,6 +22,7 @@ from surecut.workflows.certify_columns import Roles
 
 _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud", "anomaly"}
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}
+_NOT_IDENTIFIERS = {"label", "class", "pred", "predicted", *PROBABILITY_WORDS, *LOGIT_WORDS}
 # A top label is spread over every class, so rows times classes must fit in memory.
 _MAX_CELLS = 200_000_000
 
@@ -46,6 +47,9 @@ def guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...],
     """The two classes, and the one that names say the score is for, unless the data disagree."""
     yield Progress("Reading the labels")
     classes, codes, _ = label.categories()
+    strays = ~np.isin(codes, np.argsort(np.bincount(codes))[-2:])
+    if strays.mean() < 0.05:
+        label.refuse(strays, "as a third class, where one score can only tell two apart")
     if len(classes) != 2:
         raise ContractError(
             f"One score, {quoted(score.name)}, needs labels of two classes, but column "
@@ -86,6 +90,20 @@ def read_scores(
     labels = label.labels_among(format.class_names, "classes that have scores")
     data = LabelledScores(format, format.read(table), labels)
     return data, [*_reading_notes(format), *_spelling_notes(label, format)]
+
+
+def repeats_note(table: Table) -> Steps[list[str]]:
+    """A caution if an identifier repeats, since such rows are seldom independent."""
+    yield Progress("Looking for repeated items")
+    for column in table.columns:
+        if words(column.name) & {"id", "group"} and not words(column.name) & _NOT_IDENTIFIERS:
+            distinct = len(set(column.texts()))
+            if 20 < distinct < 0.9 * column.size:
+                return [
+                    f"Column {quoted(column.name)} has only {distinct:,} different values. If rows "
+                    "that share one are related, the promises need it in the group setting."
+                ]
+    return []
 
 
 def _named_class(column: str, classes: tuple[str, ...]) -> str | None:
