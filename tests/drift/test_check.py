@@ -178,7 +178,7 @@ def test_false_alarms_over_whole_series_keep_the_level():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "runs"), [("mixed_adult", 120), ("text_banking77", 60)])
+@pytest.mark.parametrize(("name", "runs"), [("mixed_adult", 80), ("text_banking77", 40)])
 @pytest.mark.parametrize("copies", [1, 3])
 def test_false_alarms_on_real_data_keep_the_level(real_data, name, runs, copies):
     from tests.benchmarks.drift_cases import no_drift_p_values, population

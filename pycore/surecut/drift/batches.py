@@ -17,6 +17,9 @@ from surecut.models.text import TextEncoder
 from surecut.parameters import SEED
 from surecut.steps import Progress, Steps, finish
 
+# Each has a third of the level, even if another cannot run: a column's verdict needs no model.
+FAMILIES = 3
+
 
 @dataclass(frozen=True, eq=False)
 class DriftCheck:
@@ -91,11 +94,10 @@ def checking(reference: Reference, batch: Any, seed: int = 0) -> Steps[DriftChec
     columns = yield from column_tests(kept, _vocabularies(reference), seed)
     two_sample = yield from two_sample_test(kept.reference, kept.batch, rng)
     outputs = _output_tests(kept, reference.model.classes, seed) if reference.model else []
-    families = 1 + bool(outputs) + bool(two_sample)
     return DriftCheck(
-        _adjusted(columns, families),
-        _adjusted(outputs, families),
-        two_sample and replace(two_sample, adjusted_p=min(families * two_sample.p, 1)),
+        _adjusted(columns),
+        _adjusted(outputs),
+        two_sample and replace(two_sample, adjusted_p=min(FAMILIES * two_sample.p, 1)),
         _shift(kept.reference, kept.batch),
         kept.batch.size,
         kept.reference.size,
@@ -131,9 +133,9 @@ def _output_tests(kept: Observations, classes: tuple[str, ...], seed: int) -> li
     ]
 
 
-def _adjusted(family: list[Finding], families: int) -> tuple[Finding, ...]:
-    """Holm's adjustment within the family's equal part of the level. Largest effect first."""
-    adjusted = np.minimum(families * holm([finding.p for finding in family]), 1).tolist()
+def _adjusted(family: list[Finding]) -> tuple[Finding, ...]:
+    """Holm's adjustment within the family's part of the level. Largest effect first."""
+    adjusted = np.minimum(FAMILIES * holm([finding.p for finding in family]), 1).tolist()
     findings = [replace(each, adjusted_p=p) for each, p in zip(family, adjusted, strict=True)]
     return tuple(sorted(findings, key=lambda finding: -finding.effect))
 

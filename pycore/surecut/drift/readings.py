@@ -60,6 +60,11 @@ class Reading:
     def present(self) -> Floats:
         return self.values[~self.missing]
 
+    def identities(self) -> Indices:
+        """A key for each row's name. A row with none matches no other."""
+        unmatched = len(self.names) + np.arange(len(self.values))
+        return np.where(self.missing, unmatched, self.values).astype(np.intp)
+
     def cells(self) -> Floats | list[str]:
         """The column as a table would hold it."""
         if self.kind == "numeric":

@@ -172,7 +172,7 @@ def _one_row_per_group(table: Table, group: str | None, *, optional: bool = Fals
         raise ContractError(f"{table.name} has no rows. A drift check needs some on both sides.")
     if not group or (optional and not table.find(group)):
         return table
-    groups = table.column(group).categories().codes
+    groups = Reading.of(table.column(group), "categorical").identities()
     return table.take(one_per_group(np.arange(table.n_rows), groups, np.random.default_rng(0)))
 
 

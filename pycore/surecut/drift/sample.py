@@ -46,7 +46,7 @@ def observations(reference: Sample, batch: Sample, rng: np.random.Generator) -> 
     size, total = reference.size, reference.size + batch.size
     pooled = [old.join(new) for old, new in zip(reference.readings, batch.readings, strict=True)]
     content = row_keys([each.values for each in pooled if each.kind != "identifier"])
-    identities = [_identities(each) for each in pooled if each.kind == "identifier"]
+    identities = [each.identities() for each in pooled if each.kind == "identifier"]
     old, new = rng.permutation(size), size + rng.permutation(total - size)
     whole = row_keys([content, *identities]) if identities else content
     inside = contained_rows(whole[old], whole[new])
@@ -62,9 +62,3 @@ def observations(reference: Sample, batch: Sample, rng: np.random.Generator) -> 
         reference_copies=remaining - len(old),
         batch_copies=batch.size - len(new),
     )
-
-
-def _identities(reading: Reading) -> Indices:
-    """Keys in which a row with no identifier matches no other."""
-    unmatched = len(reading.names) + np.arange(len(reading.values))
-    return np.where(reading.missing, unmatched, reading.values).astype(np.intp)

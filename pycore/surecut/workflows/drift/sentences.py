@@ -80,8 +80,8 @@ def advice(check: DriftCheck, classes: Sequence[str]) -> Iterator[str]:
         )
     else:
         yield (
-            "Promises certified on the reference do not cover this batch. Rule out a fault in how "
-            "the rows are collected; if the change is real, label recent rows and certify again."
+            "What was measured on the reference may not hold for this batch. Rule out a fault in "
+            "how the rows are collected; if the change is real, label recent rows and certify anew."
         )
     if check.moved and check.moved[0].effect < _SLIGHT_EFFECT:
         yield "The change is real but slight: with this many rows, the tests see small changes."
