@@ -17,7 +17,7 @@ RECORDED = {
     "cpcp": 368.3, "bocpd": 448.6, "nig": 71.5, "spot": 30.6, "dspot": 27.2,
 }  # fmt: skip
 # Seeds that played no part in choosing the default's constants.
-HELD_OUT_SEEDS = (201, 202, 203)
+HELD_OUT_SEEDS = (301, 302, 303)
 
 
 def seconds_per_step(method, scores):

@@ -107,7 +107,7 @@ def test_the_registry():
 
 @pytest.mark.parametrize("method", CALIBRATORS)
 def test_the_ends_of_every_slider_give_numbers(method):
-    settings = [{"alpha": 0.001}, {"alpha": 0.999}, {"window": 1}, {"window": 2}]
+    settings = [{"alpha": 1e-9}, {"alpha": 1 - 1e-9}, {"window": 1}, {"window": 2}]
     for item in CALIBRATORS[method].parameters:
         least = item.low if item.exclusive_minimum else item.minimum
         settings += [{item.key: least}, {item.key: item.high}]

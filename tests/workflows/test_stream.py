@@ -71,6 +71,11 @@ def test_a_clock_put_back_keeps_the_files_order():
     assert "2 rows came after a later one" in result.view.notes[0]
 
 
+def test_dates_that_could_be_read_two_ways_are_reported():
+    result = run({"day": ["03/01/2025", "02/01/2025", "01/01/2025"], "load": [1, 2, 3]})
+    assert "in the file's order, unchecked" in result.view.notes[0]
+
+
 def test_a_duration_named_time_is_not_a_clock():
     result = run({"time": SCORES[::-1], "score": SCORES})
     assert result.values == run({"score": SCORES}).values
@@ -153,6 +158,6 @@ def test_a_million_points_are_thinned_but_keep_their_peaks():
     scores[[123_456, 1_000_000]] = 50, -40
     layers = stream_chart(scores, np.full(len(scores), 0.9), None, "Score").spec["layer"]
     points = [point for layer in layers for point in layer["data"]["values"]]
-    assert len(points) <= 2000
+    assert len(points) <= 1500
     assert {"x": 123_457, "y": 50} in points
-    assert {"x": 1_000_001, "y": -40} in points
+    assert min(point.get("low", 0) for point in points) == -40

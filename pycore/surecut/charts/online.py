@@ -15,35 +15,35 @@ Times = NDArray[np.datetime64] | None
 
 def stream_chart(scores: Floats, thresholds: Floats, times: Times, noun: str) -> Chart:
     """Each bucket of steps shows its extreme scores, its mean threshold and its largest miss."""
-    size = len(scores)
-    peaks = np.union1d(_highest(scores), _highest(-scores))
-    misses = _highest(np.where(scores > thresholds, scores, np.nan))
-    starts, means = _bucket_means(thresholds)
-    colour = {
-        "field": "series",
-        "scale": {"domain": [noun, "Threshold", "Miss"], "range": [GREY, BLUE, RED]},
-    }
-
-    def layer(name: str, steps: Indices, values: Floats, mark: Spec) -> Spec:
-        return {
-            "data": records(x=_places(steps, times), y=values),
-            "transform": [{"calculate": repr(name), "as": "series"}],
-            "mark": mark,
-        }
-
-    thinned = (
-        f" Each {-(-size // BUCKETS):,} steps are drawn as their highest and lowest score, their "
-        "mean threshold and their largest miss."
-    )
+    buckets = _in_buckets(scores, BUCKETS)
+    width = buckets.shape[1]
+    middles = np.minimum(np.arange(len(buckets)) * width + width // 2, len(scores) - 1)
+    places = _places(middles, times)
+    misses = _highest(np.where(scores > thresholds, scores, np.nan), BUCKETS)
+    # The outline keeps the band visible where a bucket holds a single score.
+    band = {"type": "area", "opacity": 0.45, "stroke": GREY, "strokeWidth": 0.8}
+    extremes = records(x=places, y=np.fmax.reduce(buckets, 1), low=np.fmin.reduce(buckets, 1))
+    means = records(x=places, y=_finite_means(_in_buckets(thresholds, BUCKETS)))
+    dots = records(x=_places(misses, times), y=scores[misses])
+    scale = {"domain": [noun, "Threshold", "Miss"], "range": [GREY, BLUE, RED]}
     spec = {
-        "encoding": {"x": _x_axis(times), "y": axis("y", noun, zero=False), "color": colour},
+        "encoding": {
+            "x": _x_axis(times),
+            "y": axis("y", noun, zero=False),
+            "color": {"field": "series", "scale": scale, "legend": {"symbolOpacity": 1}},
+        },
         "layer": [
-            layer(noun, peaks, scores[peaks], {"type": "line", "strokeWidth": 0.7, "opacity": 0.7}),
-            layer("Threshold", starts, means, {"type": "line", "strokeWidth": 1.5}),
-            layer("Miss", misses, scores[misses], {"type": "circle", "size": 14, "opacity": 0.9}),
+            {**_series(noun, extremes, band), "encoding": {"y2": {"field": "low"}}},
+            _series("Threshold", means, {"type": "line", "strokeWidth": 1.5}),
+            _series("Miss", dots, {"type": "circle", "size": 14, "opacity": 0.9}),
         ],
     }
-    caption = "A gap in the threshold is where it was infinite." + thinned * (size > BUCKETS)
+    caption = "A gap in the threshold is where it was infinite."
+    if width > 1:
+        caption += (
+            f" Every {width:,} steps are drawn as the range of their scores, their mean threshold "
+            "and their largest miss."
+        )
     return Chart("The stream and its threshold", caption, spec, wide=True, shows_rows=True)
 
 
@@ -78,13 +78,17 @@ def ranking_chart(
     return Chart("The methods on this stream", caption, spec)
 
 
+def _series(name: str, data: Spec, mark: Spec) -> Spec:
+    return {"data": data, "transform": [{"calculate": repr(name), "as": "series"}], "mark": mark}
+
+
 def _in_buckets(values: Floats, buckets: int) -> Floats:
     """[buckets or fewer, steps in each], padded with NaN."""
     width = max(1, -(-len(values) // buckets))
     return np.pad(values, (0, -len(values) % width), constant_values=np.nan).reshape(-1, width)
 
 
-def _highest(values: Floats, buckets: int = BUCKETS) -> Indices:
+def _highest(values: Floats, buckets: int) -> Indices:
     """The position of the highest value in each bucket that has one."""
     rows = _in_buckets(values, buckets)
     absent = np.isnan(rows)
@@ -94,14 +98,12 @@ def _highest(values: Floats, buckets: int = BUCKETS) -> Indices:
     return np.asarray(positions[~absent.all(axis=1)], np.intp)
 
 
-def _bucket_means(values: Floats) -> tuple[Indices, Floats]:
-    """The middle of each bucket, and the mean of its finite values; NaN where it has none."""
-    rows = _in_buckets(values, BUCKETS)
+def _finite_means(rows: Floats) -> Floats:
+    """NaN for a row with no finite value."""
     finite = np.isfinite(rows)
     counts = finite.sum(axis=1, keepdims=True)
     means = (np.where(finite, rows, 0) / np.maximum(counts, 1)).sum(axis=1)
-    middles = np.arange(len(rows)) * rows.shape[1] + rows.shape[1] // 2
-    return np.minimum(middles, len(values) - 1), np.where(counts[:, 0], means, np.nan)
+    return np.where(counts[:, 0], means, np.nan)
 
 
 def _places(steps: Indices, times: Times) -> NDArray[np.int64]:

@@ -17,15 +17,15 @@ from surecut.numerics.arrays import Floats, as_floats
 from surecut.online.history import LARGEST_SCORE, ScoreHistory, checked_score
 from surecut.online.methods.method import Ticket
 from surecut.online.registry import CALIBRATORS, METHOD
-from surecut.parameters import Number, Switch, share
+from surecut.parameters import Number, Switch
 from surecut.steps import Progress, Steps, finish
 
 if TYPE_CHECKING:
     from surecut.online.checkpoint import Checkpoint
 
-ALPHA = share(
-    "alpha", "Target miss rate", 0.1, 0.005, 0.5, 0.005,
-    "The share of scores that may exceed their threshold.",
+ALPHA = Number(
+    "alpha", "Target miss rate", 0.1, 0.005, 0.5, 0.005, 1e-9, 1, exclusive_maximum=True,
+    help="The share of scores that may exceed their threshold.",
 )  # fmt: skip
 DELAY = Number(
     "delay", "Feedback delay", 1, 1, 200, 1, 1, 100_000, integer=True,

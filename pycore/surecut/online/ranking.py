@@ -17,13 +17,14 @@ RANK_BY = Choice(
     "Rank by",
     "overall",
     {
-        "overall": "Pinball loss, dependable methods first",
+        "overall": "Overall",
         "miss_rate": "Miss rate nearest the target",
         "pinball": "Pinball loss",
         "worst_window": "Worst window",
         "infinite_share": "Share of infinite thresholds",
     },
-    "A dependable method held its miss rate, with at most 1% of its thresholds infinite.",
+    "Overall goes by pinball loss, with dependable methods first: those that held their miss rate "
+    "with at most 1% of thresholds infinite.",
 )
 
 

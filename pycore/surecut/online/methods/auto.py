@@ -150,11 +150,18 @@ class Auto(Method):
         margin = history.highest - history.lowest + unit
         return history.highest + margin if self.debt > 0 else history.lowest - margin
 
+    def _ridge(self, rows: int) -> float:
+        """Errors less than a delay apart move together, so their rows hold less evidence.
+
+        That matters most in a stream's first few hundred steps.
+        """
+        caution = self.mean_delay**0.25 * (1 + (self.mean_delay - 1) * (350 / rows) ** 2)
+        return float(RIDGE * self._miss_deviation * caution)
+
     def _review(self, rows: int) -> None:
         """The slower work, done less often as the stream grows older."""
         if rows <= 1024 or not rows % 64:
-            # Scores a delay apart overlap, so the same rows hold less evidence.
-            self.regression.refit(RIDGE * self._miss_deviation * self.mean_delay**0.25)
+            self.regression.refit(self._ridge(rows))
         if rows <= 256 or not rows % 256:
             delay = round(self.mean_delay)
             self.seasons.search(delay)

@@ -11,7 +11,7 @@ from surecut.online.state import Stateful
 
 MEMORY = 2048
 STEP_LENGTHS = np.array([[1.0], [0.3], [0.1], [0.02], [0.0]])
-LEAST_SPREAD = 1e-3
+LEAST_SPREAD = 0.01
 
 
 class QuantileRegression(Stateful):

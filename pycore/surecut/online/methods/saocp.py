@@ -10,6 +10,8 @@ from surecut.online.methods.method import Method, Params, Ticket
 LEVELS = 24
 CORRECTION_STEP = 0.01
 RICHEST = 1e100
+# The rows of `experts`, which has a column to each expert.
+THRESHOLD, PRIOR, END, AGE, SQUARES, GAINS, WEALTH, BET = range(8)
 
 
 class SAOCP(Method):
@@ -26,7 +28,6 @@ class SAOCP(Method):
         self.lifetime = int(params["g"])
         # Experts of one k are born 2ᵏ⁺¹ steps apart, so they can take turns in g/2 slots.
         self.slots_per_level = (self.lifetime + 1) // 2
-        # A column to an expert, with the rows that `_start_expert` fills.
         self.experts = np.zeros((8, LEVELS * self.slots_per_level))
         self.average = self.correction = 0.0
 
@@ -40,37 +41,50 @@ class SAOCP(Method):
         if not self.history.count:
             self.average = score
             return
-        self._start_expert(self.history.count)
-        self._step_experts(self.history.tamed(score), self.history.count)
+        time = self.history.count
+        self._start_expert(time)
+        self._step_experts(self.history.tamed(score))
+        if self.lifetime % 2:
+            # With an even g, each expert is replaced just as its time runs out.
+            self.experts[PRIOR, self.experts[END] == time] = 0
+        if not time % 16:
+            self._rein_in()
+        self._take_average()
 
     def _start_expert(self, time: int) -> None:
         level = min((time & -time).bit_length() - 1, LEVELS - 1)
         slot = level * self.slots_per_level + (time >> level + 1) % self.slots_per_level
         prior, end = 1 / (time * time * time.bit_length()), time + (self.lifetime << level)
-        self.experts[:, slot] = (self.average, prior, end, 0, 0, 0, 1, 0)
+        self.experts[:, slot] = (self.average, prior, end, 0.0, 0.0, 0.0, 1.0, 0.0)
 
-    def _step_experts(self, score: float, time: int) -> None:
-        thresholds, priors, ends, ages, squares, gains, wealth, bets = self.experts
-        alpha, unit, median = self.alpha, self.history.unit(), self.history.quantile(0.5)
-        # An expert from a spell on a far larger scale would otherwise never find its way back.
-        reach = 5 * unit
-        np.minimum(np.maximum(thresholds, median - reach), median + reach, out=thresholds)
+    def _step_experts(self, score: float) -> None:
+        experts, alpha, unit = self.experts, self.alpha, self.history.unit()
+        thresholds, bets, wealth = experts[THRESHOLD], experts[BET], experts[WEALTH]
         errors = score - thresholds
-        gradients = np.where(errors > 0, 1 - alpha, -alpha)
-        error = score - self.history.tamed(self.average)
-        own_loss = error * ((error > 0) - alpha)
-        gain = (own_loss - errors * gradients) / (sqrt(3) * unit * max(alpha, 1 - alpha))
-        gain = np.minimum(np.maximum(gain, np.where(bets > 0, -1.0, 0.0)), 1.0)
+        gradients = np.heaviside(errors, 0.0) - alpha
+        error = score - self.average
+        regrets = error * ((error > 0) - alpha) - errors * gradients
+        # An expert that is not betting can gain but not lose.
+        limit = sqrt(3) * unit * max(alpha, 1 - alpha)
+        floors = np.heaviside(bets, 0.0) * -limit
+        gains = np.minimum(np.maximum(regrets, floors), limit) / limit
 
-        ages += 1
-        gains += gain
-        np.minimum(wealth + gain * bets, RICHEST, out=wealth)
-        np.multiply(gains / ages, wealth, out=bets)
+        ages, total_gains, squares = experts[AGE], experts[GAINS], experts[SQUARES]
+        ages += 1.0
+        total_gains += gains
+        wealth += gains * bets
+        np.multiply(total_gains / ages, wealth, bets)
         squares += gradients * gradients
-        thresholds += unit / sqrt(3) * gradients / np.sqrt(squares)
+        thresholds += gradients * (unit / sqrt(3)) / np.sqrt(squares)
 
-        priors[ends == time] = 0
-        weights = priors * np.maximum(bets, 0)
-        if not (total := weights.sum()):
-            weights, total = priors, priors.sum()
-        self.average = median + float((weights / total).dot(thresholds - median))
+    def _rein_in(self) -> None:
+        """An expert from a spell on a far larger scale would never find its own way back."""
+        low, high = self.history.tamed(-inf), self.history.tamed(inf)
+        self.experts[THRESHOLD] = self.experts[THRESHOLD].clip(low, high)
+        self.experts[WEALTH] = np.minimum(self.experts[WEALTH], RICHEST)
+
+    def _take_average(self) -> None:
+        priors, stakes = self.experts[PRIOR], np.maximum(self.experts[BET], 0.0)
+        total = priors.dot(stakes)
+        weights = priors * stakes / total if total else priors / priors.sum()
+        self.average = float(weights.dot(self.experts[THRESHOLD]))

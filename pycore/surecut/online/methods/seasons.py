@@ -8,7 +8,8 @@ from surecut.online.state import Stateful
 MEMORY = 4096
 CYCLES_AVERAGED = 6
 # A peak of the autocorrelation must rise this many standard errors above the trough before it.
-LEAST_RISE = 4.0
+# Noise alone reaches about 7, from the lowest to the highest of a few thousand lags.
+LEAST_RISE = 7.5
 
 
 class Seasons(Stateful):

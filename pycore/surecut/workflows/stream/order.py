@@ -1,5 +1,6 @@
 """The order of a stream's rows: the file's, unless a time column clearly says otherwise."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
@@ -27,6 +28,7 @@ TIME_NAMES = ("timestamp", "datetime", "date", "time", "ds", "ts")
 LATE_SHARE = 0.01
 # Numbers such as 20241231 and Unix times pass this; a duration named "time" does not.
 LEAST_NUMERIC_TIME = 1e7
+_DAY_MONTH_YEAR = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
 
 
 @dataclass(frozen=True)
@@ -84,5 +86,6 @@ def _holds_times(column: Column) -> bool:
         first = times_of(column.take(np.zeros(1, np.intp)))
     except ContractError:
         # It may still be a date, whose day and month only later rows tell apart.
-        return column.name.lower() in TIME_NAMES and not column.is_numeric
+        named = column.name.lower() in TIME_NAMES and not column.is_numeric
+        return named or bool(_DAY_MONTH_YEAR.match(column.head(1)[0]))
     return bool(first.dtype.kind == "M" or first[0] > LEAST_NUMERIC_TIME)
