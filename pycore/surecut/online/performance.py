@@ -31,7 +31,7 @@ class Performance:
 
     @property
     def held(self) -> bool:
-        """Whether the miss rate is at most alpha plus a tenth of it, or plus two standard errors."""
+        """Whether the miss rate passes alpha by at most a tenth of it, or two standard errors."""
         noise = 2 * sqrt(self.alpha * (1 - self.alpha) / max(self.steps, 1))
         return self.miss_rate <= self.alpha + max(self.alpha / 10, noise)
 
