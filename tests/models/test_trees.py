@@ -90,7 +90,7 @@ def test_the_family_that_suits_the_data_wins(ensemble, boundary, winners):
 
 
 def test_trees_are_skipped_on_wide_embeddings(blobs):
-    selection = finish(select_predictor(blobs(2, rows=1600, width=320), FAMILIES))
+    selection = finish(select_predictor(blobs(2, rows=400, width=700), FAMILIES))
     assert set(selection.skipped) == {"forest", "boosting"}
 
 

@@ -166,6 +166,18 @@ def test_unlabelled_rows_and_rare_classes_are_named():
     assert noted(result, "No training row is labelled")
 
 
+def test_guesses_and_merged_spellings_are_named():
+    result = train(blobs(200) | {"town": ["Oslo", "Oslo", "OSLO", "Bergen"] * 50})
+    assert noted(result, "predicts 'label'")
+    assert noted(result, "In 'town', 'OSLO' counted as")
+
+
+def test_a_model_of_one_text_column_takes_sentences():
+    rule = train(TICKETS, ignore=["channel", "earlier_tickets"]).rule
+    assert rule.predict("My parcel has not arrived").label.tolist() == ["shipping"]
+    assert rule.predict(["refund", "app keeps crashing"]).label.tolist() == ["billing", "technical"]
+
+
 @pytest.mark.parametrize(
     ("data", "settings", "error", "message"),
     [

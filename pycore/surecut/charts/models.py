@@ -26,6 +26,7 @@ def radius_chart(radii: Floats) -> Chart:
                 "y": axis("share", "Test rows that it cannot flip", percent=True, domain=[0, 1]),
             },
         },
+        wide=True,
     )
 
 
@@ -42,4 +43,5 @@ def noise_chart(levels: Sequence[float], kept: Floats) -> Chart:
                 "y": axis("share", "Rows that keep their label", percent=True, domain=[0, 1]),
             },
         },
+        wide=True,
     )

@@ -20,6 +20,10 @@ from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Table
 
+# A fit holds a score for every row and class, and several copies of every class's weights.
+MAX_NUMBERS = 300_000_000
+WEIGHT_COPIES = 5
+
 PREDICTORS: dict[str, type[Predictor]] = {
     predictor.kind: predictor for predictor in (LinearModel, Forest, BoostedTrees)
 }
@@ -95,6 +99,7 @@ def fit_model(
         )
     yield Progress("Making features")
     featuriser = Featuriser.fit(table, kinds, rows)
+    _check_size(table, featuriser.width, len(target.names))
     yield Progress("Making features")
     features = featuriser.transform(table)
     examples = Examples.of(features, target.codes, len(target.names), weights)[rows]
@@ -102,3 +107,12 @@ def fit_model(
         examples, families, None if groups is None else groups[rows], seed
     )
     return ModelFit(Model(featuriser, selection.predictor, target.names), selection, features)
+
+
+def _check_size(table: Table, width: int, n_classes: int) -> None:
+    if (table.n_rows + WEIGHT_COPIES * width) * n_classes > MAX_NUMBERS:
+        raise RefusalError(
+            f"{table.name} has {table.n_rows:,} rows, {width:,} features and {n_classes:,} "
+            "classes, which together would not fit in memory. Train on a random sample of its "
+            "rows, or merge rare classes."
+        )

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from surecut.classifier import ClassifierRule
+from surecut.errors import quoted
 from surecut.models import ModelRule
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
@@ -28,7 +29,10 @@ def _run(request: Request) -> Steps[Result]:
     trained = yield from trained_model(request, labelled, parts, families, seed)
     result = yield from certified(request, labelled.table, trained.scores, parts.held_out)
     rule = ModelRule(trained.fit.model, cast(ClassifierRule, result.rule))
-    view = training_view(result.view, trained, comparison_notes(request, trained.fit))
+    notes = comparison_notes(request, trained.fit)
+    if TARGET.key not in request.settings:
+        notes.append(f"No target was named, so the model predicts {quoted(labelled.target_name)}.")
+    view = training_view(result.view, trained, notes)
     reference = Output(
         "Drift reference (holds the test rows)", "reference.rule", lambda: _reference(rule, trained)
     )

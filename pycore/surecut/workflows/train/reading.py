@@ -1,6 +1,6 @@
 """Which column of a training table is the target, and what each of the others is taken for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -131,14 +131,11 @@ def _labelled(
         kinds = _detected_kinds(table, {*dict(overrides), *([group] if group else [])})
     kinds |= {name: kind for name, kind in overrides if kind}
     labels = table.column(target)
-    names, codes, merged = labels.categories(missing=True)
+    names, codes, _ = labels.categories(missing=True)
     labelled = np.flatnonzero(codes >= 0)
     _check_classes(labels, names, len(labelled))
-    notes = []
-    if merged:
-        notes.append(
-            f"In {quoted(target)}, {listed(merged)} counted as other spellings of a class."
-        )
+    categorical = [name for name, kind in kinds.items() if kind == "categorical"]
+    notes = list(_spelling_notes(table.select([target, *categorical])))
     if len(labelled) < table.n_rows:
         blanks = sorted(set(labels.cells[codes < 0].tolist()))
         notes.append(
@@ -147,6 +144,12 @@ def _labelled(
         )
         table = table.take(labelled)
     return Labelled(table, target, Categories(names, codes[labelled]), group, kinds, notes)
+
+
+def _spelling_notes(columns: Sequence[Column]) -> Iterator[str]:
+    for column in columns:
+        if merged := column.categories(missing=True).merged:
+            yield f"In {quoted(column.name)}, {listed(merged)} counted as other spellings."
 
 
 def _detected_kinds(table: Table, leave_out: Collection[str]) -> dict[str, ColumnKind]:

@@ -53,6 +53,7 @@ def _values(certified: View, trained: Trained) -> dict[str, Any]:
     return {
         **certified.values,
         "rows": {"train": len(trained.parts.training), **certified.values["rows"]},
+        "target": trained.labelled.target_name,
         "model": fit.model.predictor.kind,
         "models": {
             kind: {"accuracy": trial.score.accuracy, "brier": trial.score.brier}
