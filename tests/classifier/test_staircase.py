@@ -49,6 +49,12 @@ def test_jumping_equals_going_row_by_row(seed):
     assert not surely_certified(n, len(steps), risk, delta)
 
 
+def test_a_low_risk_on_many_rows_fits_in_32_bit_memory():
+    found = staircase(300_000, 0.0005, 0.05)
+    assert len(found.steps) > 100
+    assert 0.049 < found.spent <= 0.05
+
+
 @pytest.mark.slow
 def test_jumping_stays_exact_over_many_flights():
     assert staircase(20_000, 0.1, 0.05).steps.tolist() == row_by_row(20_000, 0.1, 0.05)[0]

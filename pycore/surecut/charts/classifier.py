@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _CURVE_POINTS = 100
 _MOST_BARS = 15
+_FEWEST_IN_BIN = 5
 
 
 def risk_coverage(curve: "RiskCurve", risk: float, answered: float, error: float) -> Chart:
@@ -40,11 +41,14 @@ def risk_coverage(curve: "RiskCurve", risk: float, answered: float, error: float
 
 def reliability(before: "Reliability", after: "Reliability") -> Chart:
     stages = ("As given", "Calibrated")
+    rows = np.append(before.rows, after.rows)
+    # The accuracy of a handful of rows is noise.
+    shown = rows >= min(_FEWEST_IN_BIN, before.rows.max(), after.rows.max())
     data = records(
-        confidence=np.append(before.confidence, after.confidence),
-        accuracy=np.append(before.accuracy, after.accuracy),
-        rows=np.append(before.rows, after.rows),
-        scores=np.repeat(stages, [len(before.rows), len(after.rows)]),
+        confidence=np.append(before.confidence, after.confidence)[shown],
+        accuracy=np.append(before.accuracy, after.accuracy)[shown],
+        rows=rows[shown],
+        scores=np.repeat(stages, [len(before.rows), len(after.rows)])[shown],
     )
     position = {
         "x": axis("confidence", "Confidence", percent=True, domain=[0, 1]),

@@ -131,7 +131,7 @@ def _labelled_scores(
         raise ContractError("probs is a model, not its scores. Use certify_model for a model.")
     classes = None if given is None else _plain(given)
     table = Table.of(probs, "probs") if is_table(probs) else None
-    if table and table.names != tuple(map(str, range(len(table.names)))):
+    if table and _names_classes(table, classes):
         label = as_column(labels, "labels", table.n_rows)
         format = _table_format(table, classes, label, unit)
         if classes is None:
@@ -148,6 +148,12 @@ def _labelled_scores(
         format = ScoreFormat(classes, tuple(map(label_text, classes)), "per_class", unit)
     codes = np.asarray(labels, np.intp) if numbered else _positions(label, format)
     return LabelledScores(format, format.read(scores), codes)
+
+
+def _names_classes(table: Table, classes: tuple[Label, ...] | None) -> bool:
+    """Columns that are merely numbered are an array's, unless `classes` are those very numbers."""
+    numbered = table.names == tuple(map(str, range(len(table.names))))
+    return not numbered or set(map(label_text, classes or ())) == set(table.names)
 
 
 def _positions(label: Column, format: ScoreFormat) -> Indices:

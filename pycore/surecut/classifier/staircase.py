@@ -14,12 +14,13 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.tails import binomial_at_most
 
 _FLIGHT = 48
+# [to, from]: the errors that a walk makes in a jump, after which the lowest count is one higher.
+_ERRORS_IN_JUMP = np.subtract.outer(np.arange(_FLIGHT), np.arange(_FLIGHT)) + 1
 # Error counts this many deviations above the mean hold less mass than rounding loses.
 _DEVIATIONS = 8.5
 
@@ -90,23 +91,22 @@ class _Walk:
     def _catch_up(self, start: int, stopped: list[float]) -> None:
         """Let every walk run on unchecked through the flight, then take out the stopped ones."""
         row = self.steps[-1]
-        reach = max(self._most_errors(row - start) - _FLIGHT, 1)
-        free = np.convolve(self.mass, self._binomial.of(row - start, _FLIGHT + reach))[_FLIGHT:]
-        since = row - np.array(self.steps[-_FLIGHT:], np.intp)
-        free[:reach] -= np.dot(stopped, self._binomial.fan(since, reach))
+        errors = np.arange(max(self._most_errors(row - start), _FLIGHT + 1))
+        free = np.convolve(self.mass, self._binomial.at(row - start, errors))[_FLIGHT:]
+        since = row - np.array(self.steps[-_FLIGHT:], np.intp)[:, None]
+        # The i-th walk to stop had i errors more than the lowest count at the start of the flight.
+        after_stopping = self._binomial.at(since, errors[_FLIGHT:] - errors[:_FLIGHT, None])
+        free[: len(errors) - _FLIGHT] -= np.dot(stopped, after_stopping)
         self.mass = free[: max(self._most_errors(row) - len(self.steps), 1)]
 
     def _jump_matrix(self, gap: int) -> Floats:
         """Moves the lowest counts on by `gap` rows, and drops the one that is stopped there."""
-        padded = np.concatenate([np.zeros(_FLIGHT - 2), self._binomial.of(gap, _FLIGHT + 1)])
-        return np.take(padded, _JUMP_POSITIONS)
+        chances = self._binomial.at(gap, np.arange(_FLIGHT + 1))
+        return np.where(_ERRORS_IN_JUMP >= 0, chances[_ERRORS_IN_JUMP], 0)
 
     def _most_errors(self, rows: int) -> int:
         mean = rows * self.risk
         return min(int(mean + _DEVIATIONS * math.sqrt(mean * (1 - self.risk))) + 16, rows + 1)
-
-
-_JUMP_POSITIONS = _FLIGHT - 1 + np.subtract.outer(np.arange(_FLIGHT), np.arange(_FLIGHT))
 
 
 class _BinomialMass:
@@ -114,35 +114,21 @@ class _BinomialMass:
 
     def __init__(self, risk: float) -> None:
         self._risk = risk
-        self._log_factorial = np.zeros(0)
+        self._tabulate(_FLIGHT)
 
-    def of(self, rows: int, counts: int) -> Floats:
-        """The chance of 0 to `counts - 1` errors in `rows` rows."""
-        self._extend(rows + counts)
-        log_right = self._log_right[self._size - rows :][:counts]
-        logs: Floats = self._log_factorial[rows] + self._log_wrong[:counts] + log_right
-        return np.exp(logs)
-
-    def fan(self, rows: Indices, counts: int) -> Floats:
-        """[i, j]: the chance of `len(rows) - i + j` errors in `rows[i]` rows, which descend."""
-        self._extend(rows[0] + len(rows) + counts)
-        errors = np.arange(len(rows), 0, -1)
-        logs: Floats = self._right_windows[self._size - rows + errors, :counts]
-        logs += self._wrong_windows[len(rows) : 0 : -1, :counts]
-        logs += self._log_factorial[rows, None]
+    def at(self, rows: Indices | int, errors: Indices) -> Floats:
+        """The chance of so many `errors` in so many `rows`."""
+        if (largest := int(np.max(rows))) >= len(self._log_factorial):
+            self._tabulate(2 * largest)
+        # More errors than rows are clipped to the impossible first entry of the last table.
+        logs: Floats = self._log_right.take(rows + 1 - errors, mode="clip")
+        logs += self._log_wrong.take(errors, mode="clip")
+        logs += self._log_factorial[rows]
         return np.exp(logs, out=logs)
 
-    def _extend(self, size: int) -> None:
-        if size < len(self._log_factorial):
-            return
-        self._size = size = 2 * size
+    def _tabulate(self, size: int) -> None:
         counts = np.arange(size + 1.0)
         self._log_factorial = np.cumsum(np.log(np.maximum(counts, 1)))
-        impossible = np.full(2 * size, -np.inf)
-        wrong = counts * math.log(self._risk) - self._log_factorial
-        right = counts * math.log1p(-self._risk) - self._log_factorial
-        self._log_wrong = np.concatenate([wrong, impossible])
-        # Reversed, so that one more error is one place further on in both tables.
-        self._log_right = np.concatenate([right[::-1], impossible])
-        self._wrong_windows = sliding_window_view(self._log_wrong, size)
-        self._right_windows = sliding_window_view(self._log_right, size)
+        self._log_wrong = counts * math.log(self._risk) - self._log_factorial
+        log_right = counts * math.log1p(-self._risk) - self._log_factorial
+        self._log_right = np.append(-np.inf, log_right)

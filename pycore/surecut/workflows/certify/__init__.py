@@ -41,11 +41,15 @@ UNIT = Choice(
     "What the scores are. By default this is judged from their names and values.", advanced=True,
 )  # fmt: skip
 
+_MOST_CELLS_IN_BROWSER = 60_000_000
+
 
 def _run(request: Request) -> Steps[Result]:
     table = request.table(SCORES)
     group = request.column(GROUP, table)
     data, notes = yield from _read(request, table)
+    if table.n_rows * len(data.format.classes) > _MOST_CELLS_IN_BROWSER:
+        request.refuse_in_browser("These rows have too many classes for a browser's memory.")
     shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
     split = yield from request.stage(_split, table.n_rows, *shares, request.integer(SEED), group)
     if group:

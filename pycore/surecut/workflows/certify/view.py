@@ -79,9 +79,9 @@ def _figures(fit: Certification, before: Quality) -> list[Figure]:
             answered if fit.threshold < np.inf else "No threshold is certified, so it abstains.",
         ),
         Figure(
-            "Wrong when it answers",
+            "Wrong answers",
             percent(fit.answered_error),
-            f"On the test rows. The limit is {target(settings.risk)}.",
+            f"Among those, on the test rows. The limit is {target(settings.risk)}.",
         ),
         Figure("Accuracy", percent(fit.accuracy), "How often it is right if it always answers."),
         Figure(
