@@ -13,7 +13,11 @@ from toolchain import CACHE, ROOT, WEB, fingerprint, run, run_in_pyodide
 PYODIDE = WEB / "node_modules" / "pyodide"
 PINS = ROOT / "build" / "wheels.txt"
 PRECOMPILE = ROOT / "build" / "precompile.py"
-WASM_TARGET = ("--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14")
+WASM_TARGET = (
+    "--platform=pyemscripten_2026_0_wasm32",
+    "--python-version=3.14",
+    "--only-binary=:all:",
+)
 # The worker fetches `libraries` as it starts, and `openpyxl` on first use.
 BUNDLES = {"libraries": ("numpy", "charset_normalizer"), "openpyxl": ("openpyxl", "et_xmlfile")}
 
@@ -36,7 +40,7 @@ def core_wheel(folder: Path) -> Path:
 def wasm_wheels() -> Path:
     folder = CACHE / f"wheels-{fingerprint([PINS])}"
     if not folder.exists():
-        download = ("download", "--quiet", "--no-deps", "--only-binary=:all:", *WASM_TARGET)
+        download = ("download", "--quiet", "--no-deps", *WASM_TARGET)
         draft = folder.with_suffix(".part")
         run(sys.executable, "-m", "pip", *download, "--requirement", PINS, "--dest", draft)
         draft.rename(folder)

@@ -68,3 +68,11 @@ def desktop(tmp_path):
         return json.loads(done.stdout)
 
     return run
+
+
+@pytest.fixture
+def digits(desktop, samples):
+    """The desktop's figures for the digits sample, at the sample's coverage and a given risk."""
+    return lambda risk: desktop(
+        "certify", samples / "digits.csv", "--coverage", 0.98, "--risk", risk
+    )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 180_000
+PATIENCE_MS = 90_000
 
 
 class PlainHandler(SimpleHTTPRequestHandler):

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from runtime import core_wheel, wasm_wheels
+from runtime import WASM_TARGET, core_wheel, wasm_wheels
 from toolchain import CACHE, ROOT, WEB
 
 CORE = (
@@ -25,7 +25,7 @@ def test_core_passes_with_32_bit_integers():
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         tools = Path(scratch) / "tools"
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", tools]
-        subprocess.run([*pip, "pytest", "micropip"], check=True)
+        subprocess.run([*pip, *WASM_TARGET, "pytest", "micropip>=0.11"], check=True)
         paths = [
             ROOT / "e2e" / "inside_pyodide.py",
             tools,

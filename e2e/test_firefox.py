@@ -39,9 +39,9 @@ def webdriver(tmp_path):
             firefox.terminate()
 
 
-def test_sample_runs(webdriver, address, desktop, samples):
+def test_sample_runs(webdriver, address, digits):
     context = webdriver("browsingContext.create", type="tab")["context"]
-    url = f"{address}#sample=digits&risk=0.02"
+    url = f"{address}#sample=digits&risk=0.03"
     webdriver("browsingContext.navigate", context=context, url=url, wait="complete")
     for _ in range(240):
         answer = webdriver(
@@ -50,5 +50,5 @@ def test_sample_runs(webdriver, address, desktop, samples):
         if figures := answer["result"].get("value"):
             break
         time.sleep(0.5)
-    expected = desktop("certify", samples / "digits.csv", "--risk", 0.02)
+    expected = digits(0.03)
     assert_same_figures(json.loads(figures), expected)

@@ -27,7 +27,7 @@ def test_settings_live_in_the_address_and_back_works(app, fresh):
     fresh.open("#sample=digits&risk=0.01")
     assert fresh.values == second
     app.page.go_back()
-    app.page.wait_for_function("() => document.querySelector('#setting-risk').value === '0.05'")
+    app.page.wait_for_function("() => document.querySelector('#setting-risk').value === '0.02'")
     app.settle()
     assert app.values == first
     app.page.go_back()

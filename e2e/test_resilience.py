@@ -28,13 +28,13 @@ def held_start(fresh):
     return fresh, release
 
 
-def test_sample_shows_and_slider_is_honoured_before_python_starts(held_start, desktop, samples):
+def test_sample_shows_and_slider_is_honoured_before_python_starts(held_start, digits):
     app, release = held_start
     app.page.click("[data-sample=digits]")
     app.page.wait_for_selector(".chart svg")
-    app.page.fill("#setting-risk", "0.02")
+    app.page.fill("#setting-risk", "0.03")
     release()
-    assert_same_figures(app.values, desktop("certify", samples / "digits.csv", "--risk", 0.02))
+    assert_same_figures(app.values, digits(0.03))
 
 
 def test_file_dropped_before_python_starts(held_start, desktop, samples):
@@ -51,12 +51,12 @@ def test_failed_start_is_reported(fresh):
     assert "could not start" in fresh.page.inner_text("header")
 
 
-def test_newest_request_wins(app, desktop, samples):
+def test_newest_request_wins(app, digits):
     app.sample("digits")
     app.page.evaluate(
         """async () => {
             const slider = document.querySelector("#setting-risk");
-            for (let percent = 15; percent >= 2; percent--) {
+            for (let percent = 15; percent >= 3; percent--) {
                 slider.value = percent / 100;
                 slider.dispatchEvent(new Event("input", {bubbles: true}));
                 await new Promise((next) => setTimeout(next, percent % 3));
@@ -64,7 +64,7 @@ def test_newest_request_wins(app, desktop, samples):
         }"""
     )
     app.settle()
-    assert_same_figures(app.values, desktop("certify", samples / "digits.csv", "--risk", 0.02))
+    assert_same_figures(app.values, digits(0.03))
 
 
 def test_cancel_keeps_the_data(app, tmp_path):

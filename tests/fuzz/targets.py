@@ -31,7 +31,7 @@ def read_table(content):
 
 
 def flattened(rule_file):
-    """A rule's members one after another. Mutating the zip itself would only break its checksums."""
+    """A rule's members one after another. Mutating the zip would only break its checksums."""
     with zipfile.ZipFile(rule_file) as container:
         names = container.namelist()
         return SEPARATOR.join(name.encode() + b"\n" + container.read(name) for name in names)

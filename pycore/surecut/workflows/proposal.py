@@ -1,13 +1,17 @@
 """Which job a set of dropped files is probably for, and which file goes where."""
 
+import re
 from collections.abc import Sequence
+from math import isnan
 
 from surecut.tables import Column, Table
+from surecut.tables.spelling import parse_number
 from surecut.workflows import catalogue
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
 _JOBS_FOR_RULE = {"reference": ["drift"], "stream": ["stream"], "events": ["predict", "templates"]}
+_PROBABILITY_NAME = re.compile(r"(p|probs?|proba|probability)[\W_]", re.I)
 _LABELS = ("label", "target", "class", "category", "y")
 _STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
 
@@ -48,7 +52,7 @@ def _job_for(table: Table) -> str:
 
     if _is_pairs(table):
         return "similarity"
-    if looks_like_scores(table):
+    if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
         return "certify"
     words = [column for column in table.columns if not column.is_numeric]
     if table.find(*_LABELS):
@@ -65,6 +69,14 @@ def _is_pairs(table: Table) -> bool:
     from surecut.workflows.similarity_columns import looks_like_pairs
 
     return looks_like_pairs(table)
+
+
+def _holds_probabilities(column: Column) -> bool:
+    """Judged on the first rows, so that a fault further down is reported by the right job."""
+    if not _PROBABILITY_NAME.match(column.name):
+        return False
+    values = (parse_number(cell.replace(",", "."), ".") for cell in column.head(20))
+    return all(0 <= value <= 1.01 for value in values if value is not None and not isnan(value))
 
 
 def _has_few_values(column: Column) -> bool:

@@ -39,6 +39,7 @@ export function Evidence({ result }: { result: Result }) {
           <ChartCard key={chart.title} chart={chart} />
         ))}
       </div>
+      <Actions result={result} />
       <div class="folds" key={result.job + result.source}>
         {rows && (
           <Fold title={rows.label} open={result.job === "predict"}>
@@ -62,7 +63,6 @@ export function Evidence({ result }: { result: Result }) {
           <Copyable label="Python" text={result.python} />
         </Fold>
       </div>
-      <Actions result={result} />
     </section>
   );
 }
