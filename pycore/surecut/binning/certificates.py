@@ -21,7 +21,6 @@ from surecut.binning.problem import Problem, require_regular
 from surecut.binning.profiling import Profile, efficient_scores
 from surecut.binning.records import Record
 from surecut.binning.solvers.branch import branch_and_bound
-from surecut.binning.solvers.lloyd import voronoi_planes
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.sources import ScoreSample, as_sample
 from surecut.errors import ContractError
@@ -83,7 +82,7 @@ def certify_partition(
     return PartitionCertificate(
         status="optimal" if proof.open_bound is None else "budget_exhausted",
         objective=value,
-        labels=problem.row_labels(proof.labels, voronoi_planes(sums, objective)),
+        labels=problem.row_labels(proof.labels, objective.assess(sums)[1]),
         upper_bound=bound,
         gap=bound - value,
         nodes_explored=proof.nodes,

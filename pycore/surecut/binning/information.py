@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from surecut.binning.checks import bin_labels, matrix, not_negative, same_length, summing_to_one
 from surecut.binning.configs import ExecutionConfig
 from surecut.binning.records import Record
-from surecut.binning.solvers.cells import between_cells, blocks, cell_sums
+from surecut.binning.solvers.cells import between_cells, cell_sums
 from surecut.binning.sources import ScoreSample, as_sample
 from surecut.binning.transform import FisherTransform, is_singular
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import matmul
+from surecut.numerics.backend import blocks, matmul
 
 
 def fisher_information(

@@ -15,7 +15,7 @@ from surecut.binning.problem import require_regular
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest
 from surecut.binning.solvers.exchange import Exchange, Outcome
-from surecut.binning.solvers.lloyd import guarded_lloyd, voronoi_planes
+from surecut.binning.solvers.lloyd import guarded_lloyd
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.search import starting_labels
 from surecut.errors import RefusalError
@@ -65,7 +65,7 @@ def voronoi_outcome(
     """
     exchange = Exchange(objective, len(stable.sums), tolerance, backend=backend)
     for _ in range(MAX_ROUNDS):
-        ruled = nearest(voronoi_planes(stable.sums, objective), atoms.points, backend)
+        ruled = nearest(objective.assess(stable.sums)[1], atoms.points, backend)
         if (ruled == stable.labels).all():
             break
         if not np.bincount(ruled, minlength=exchange.n_bins).all():

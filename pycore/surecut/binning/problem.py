@@ -10,12 +10,12 @@ from surecut.binning.criteria import Criterion, ProfiledDOptimality
 from surecut.binning.information import Unbinned
 from surecut.binning.profiling import VACUOUS_PROFILE, Profile
 from surecut.binning.solvers.atoms import Atoms, identical_rows
-from surecut.binning.solvers.cells import as_points, between_cells, blocks, nearest
+from surecut.binning.solvers.cells import as_points, between_cells, nearest
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.transform import is_singular
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import matmul
+from surecut.numerics.backend import blocks, matmul
 
 MAX_BINS = 1024
 

@@ -55,7 +55,7 @@ def best_profiled_rule(task: Task, seed: int) -> Steps[tuple[Solution, SolverCon
         if profiling < 1:
             labels = yield from starting_labels(problem.atoms, n_bins, blend, 4, rng)
             planes.append(_candidate(problem.atoms.sums(labels, n_bins), blend).planes)
-        found = yield from Search(blend, n_bins, rng).converge(
+        found = yield from Search(blend, n_bins, 1, rng).converge(
             problem.atoms, np.array(planes), 1e-6
         )
         candidates += [_candidate(sums, blend) for sums in found.sums]

@@ -29,7 +29,7 @@ from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Floats
 from surecut.steps import Steps
 
-# NumPy's time for one row and one bin, in each step of a soft fit and over a whole exchange.
+# NumPy's time for one row and one bin, in each step of a soft fit.
 SOFT_SECONDS = 2e-9
 
 
@@ -84,7 +84,7 @@ class Task:
         self.problem.require_rows(self.n_bins)
         labels = yield from best_intervals(atoms.points[0], atoms.weights, self.n_bins)
         sums = atoms.sums(labels, self.n_bins)
-        error = max(atoms.weights @ atoms.squared_norms() - between_cells(sums)[0, 0], 0.0)
+        error = max(atoms.information - between_cells(sums)[0, 0], 0.0)
         return Solution(transform, None, constant_trace(sums, [error], "whitened_sse"))
 
     def _k_means(self, config: KMeansConfig) -> Steps[Solution]:
@@ -133,7 +133,7 @@ class Task:
             )
         masses = []
         for planes in planes_of(centres):
-            labels = nearest(planes, atoms.points, backend)
+            labels = nearest(planes, atoms.points)
             masses.append(np.bincount(labels, atoms.weights, self.n_bins))
         trace = OptimizationTrace(
             steps=steps,

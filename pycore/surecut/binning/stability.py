@@ -11,13 +11,13 @@ from surecut.binning.information import Unbinned
 from surecut.binning.problem import Problem, objective_for, objective_offset, require_regular
 from surecut.binning.records import Record
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import blocks, planes_of
+from surecut.binning.solvers.cells import planes_of
 from surecut.binning.solvers.moves import Pricing
 from surecut.binning.solvers.objective import inverse
 from surecut.binning.sources import as_sample
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import assigned, matmul
+from surecut.numerics.backend import assigned, blocks, matmul
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 A kernel is a module-level function `kernel(xp, *arrays)` that mutates nothing and returns arrays.
 """
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -14,16 +15,21 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from surecut.errors import ContractError, import_extra
+from surecut.numerics.arrays import Floats
 from surecut.parameters import Choice
 
 T = TypeVar("T")
 # NumPy and JAX share no static types for their namespaces and arrays.
 Namespace: TypeAlias = Any
 Array: TypeAlias = Any
+Kernel: TypeAlias = Callable[..., Array]
 
 IN_BROWSER = sys.platform == "emscripten"
 # Seconds of NumPy work from which importing JAX and compiling a kernel are repaid.
 CROSSOVER_SECONDS = 4.0
+CPU_LOOP_VALUES = 1 << 14
+# Each loop is compiled separately.
+MAX_LOOPS = 8
 
 BACKEND = Choice(
     "backend",
@@ -53,6 +59,21 @@ class Backend:
         """
         return partial(kernel, np)
 
+    def summing(self, kernel: Kernel, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
+        """The function `kernel(xp, *parameters, *block)`, summed over blocks of `data`.
+
+        Rows lie along the last axis of `data`, and rows of zeros must add nothing. The kernel's
+        temporaries have `width` values a row.
+        """
+        runs = list(blocks(data[0].shape[-1], width))
+
+        def total(*parameters: Floats) -> Floats:
+            parts = [kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs]
+            summed: Floats = np.sum(parts, axis=0)
+            return summed
+
+        return total
+
 
 @dataclass(frozen=True)
 class JaxBackend(Backend):
@@ -77,8 +98,24 @@ class JaxBackend(Backend):
 
         return call
 
+    def summing(self, kernel: Kernel, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
+        """One compiled loop over blocks for each core, which XLA runs side by side."""
+        n_rows, on_cpu = data[0].shape[-1], self.device.platform == "cpu"
+        size = max((CPU_LOOP_VALUES if on_cpu else self.block_values) // width, 1)
+        n_loops = min(os.cpu_count() or 1, MAX_LOOPS, n_rows // size + 1) if on_cpu else 1
+        stacks = [_stacked(array, n_loops, min(size, n_rows)) for array in data]
+        loops = [[self.put(stack[loop]) for stack in stacks] for loop in range(n_loops)]
+        summed = self.compile(_looped(kernel))
+        return lambda *parameters: summed(parameters, loops)
+
 
 NUMPY = Backend()
+
+
+def blocks(n_rows: int, width: int, backend: Backend = NUMPY) -> Iterator[slice]:
+    """Runs of rows so short that an array of `width` values a row stays in the cache."""
+    size = max(backend.block_values // width, 128)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def select_backend(name: str, numpy_seconds: float = 0.0, device: str = "default") -> Backend:
@@ -103,6 +140,14 @@ def matmul(left: Array, right: Array) -> Array:
     return left @ right
 
 
+def first_largest(xp: Namespace, values: Array) -> Array:
+    """`argmax` over the first of two axes. In NumPy, ranking in bytes is several times faster."""
+    if xp is not np:
+        return values.argmax(axis=0)
+    ranks = np.arange(len(values), dtype=np.min_scalar_type(len(values)))[::-1, None]
+    return ranks[0] - ((values == values.max(axis=0)).view(np.uint8) * ranks).max(axis=0)
+
+
 def assigned(array: Array, flat_index: Array, value: float) -> Array:
     """`array` with `value` at these flat positions. NumPy writes in place: pass a temporary."""
     if isinstance(array, np.ndarray):
@@ -117,6 +162,24 @@ def _jax() -> ModuleType:
 
 @cache
 def _compiled(kernel: Callable[..., T]) -> Callable[..., T]:
-    jax = _jax()
-    compiled: Callable[..., T] = jax.jit(partial(kernel, jax.numpy))
+    jax, options = _jax(), {"xla_cpu_prefer_vector_width": 512}
+    compiled: Callable[..., T] = jax.jit(partial(kernel, jax.numpy), compiler_options=options)
     return compiled
+
+
+@cache
+def _looped(kernel: Kernel) -> Kernel:
+    def total(xp: Namespace, parameters: Sequence[Array], loops: Sequence[Array]) -> Array:
+        parts = [
+            _jax().lax.map(lambda data: kernel(xp, *parameters, *data), loop) for loop in loops
+        ]
+        return xp.concatenate(parts).sum(axis=0)
+
+    return total
+
+
+def _stacked(array: Floats, n_loops: int, size: int) -> Floats:
+    """[..., rows] as [n_loops, blocks, ..., size], padded with zeros."""
+    padding = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % (n_loops * size))]
+    split = np.pad(array, padding).reshape(*array.shape[:-1], n_loops, -1, size)
+    return np.moveaxis(split, (-3, -2), (0, 1))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surecut.binning.solvers.cells import blocks, cell_means, cell_sums, squared_errors
+from surecut.binning.solvers.cells import cell_means, cell_sums, squared_errors
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.backend import blocks
 
 
 class Atoms(NamedTuple):
@@ -21,6 +22,11 @@ class Atoms(NamedTuple):
     @property
     def rank(self) -> int:
         return len(self.points) - 1
+
+    @property
+    def information(self) -> float:
+        """Σ w·|x|², the trace of the unbinned information."""
+        return float(self.weights @ self.squared_norms())
 
     def take(self, rows: Indices) -> "Atoms":
         return Atoms(self.points.take(rows, axis=1), self.weights[rows])

@@ -5,12 +5,10 @@ end in its mass, and the nearest centre is the largest entry of one matrix produ
 of sums and labels hold independent candidates.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, matmul
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, first_largest, matmul
 
 
 def as_points(rows: Floats) -> Floats:
@@ -18,12 +16,6 @@ def as_points(rows: Floats) -> Floats:
     points = np.ones((rows.shape[1] + 1, len(rows)))
     points[:-1] = rows.T
     return points
-
-
-def blocks(n_rows: int, width: int, backend: Backend = NUMPY) -> Iterator[slice]:
-    """Runs of rows so short that an array of `width` values a row stays in the cache."""
-    size = max(backend.block_values // width, 128)
-    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def cell_sums(points: Floats, weights: Floats, labels: Indices, n_bins: int) -> Floats:
@@ -67,20 +59,14 @@ def planes_of(centres: Floats, metric: Floats | None = None) -> Floats:
     return np.concatenate([normals, offsets], axis=-1)
 
 
-def first_largest(xp: Namespace, values: Array) -> Array:
-    """`argmax` over axis -2. Comparing and ranking in bytes is several times faster than it."""
-    count = values.shape[-2]
-    ranks = xp.arange(count - 1, -1, -1, dtype=np.uint8 if count <= 256 else np.int32)[:, None]
-    largest = values == values.max(axis=-2, keepdims=True)
-    return count - 1 - (largest.view(np.uint8) * ranks).max(axis=-2)
-
-
 def nearest(planes: Floats, points: Floats, backend: Backend = NUMPY) -> Indices:
     """Each point's nearest centre, [..., rows]; the lowest on a tie."""
     kernel = backend.compile(_nearest)
+    # With the cells on the first axis, every reduction runs along one long contiguous line.
+    by_cell = np.ascontiguousarray(planes.swapaxes(0, -2))
     labels = np.empty((*planes.shape[:-2], points.shape[1]), np.intp)
     for rows in blocks(points.shape[1], planes.size // len(points), backend):
-        labels[..., rows] = kernel(planes, points[:, rows])
+        labels[..., rows] = kernel(by_cell, points[:, rows])
     return labels
 
 
@@ -101,5 +87,5 @@ def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
 
 
 def _nearest(xp: Namespace, planes: Array, points: Array) -> Array:
-    closeness = matmul(planes.reshape(-1, len(points)), points)
-    return first_largest(xp, closeness.reshape(*planes.shape[:-1], -1))
+    closeness = matmul(planes.reshape(-1, len(points)), points).reshape(len(planes), -1)
+    return first_largest(xp, closeness).reshape(*planes.shape[1:-1], -1)

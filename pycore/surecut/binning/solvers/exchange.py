@@ -6,7 +6,7 @@ import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import transferred
-from surecut.binning.solvers.lloyd import Descent
+from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import Moves, Pricing
 from surecut.binning.solvers.objective import LogDet
 from surecut.numerics.arrays import Floats, Indices
@@ -14,9 +14,11 @@ from surecut.numerics.backend import NUMPY, Backend
 from surecut.steps import Progress, Steps
 
 NARROWING = 5
-SMALL = 1500
+SMALL = 3000
 DRIFT = 0.15
-FAST = 1 / 300
+SLOW = 1 / 200
+FEW = 8
+STEP = Progress("Exchanging rows between bins")
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,11 @@ class Exchange:
 
     def run(self, atoms: Atoms, labels: Indices) -> Steps[Outcome]:
         """Scan every move, take a step, and repeat. Sums are rebuilt for each scan."""
-        descent = Descent.start(self.objective, atoms.sums(labels, self.n_bins)[None])
+        descent = Descent(self.objective, atoms.sums(labels, self.n_bins)[None])
         sums, history = descent.sums[0], [float(descent.values[0])]
         accepted = 0
         while True:
-            yield Progress("Exchanging rows between bins")
+            yield STEP
             pricing = Pricing(sums, self.objective)
             bounds = pricing.bounds(atoms, labels, self.backend)
             moves = pricing.improving(atoms, labels, bounds, self.tolerance)
@@ -59,8 +61,8 @@ class Exchange:
             if self.first_improvement or not self.batch_moves or self.max_scans is not None:
                 self._move(descent, atoms, proposed, self._chosen(pricing, atoms, labels, moves))
             else:
-                yield from self._advance(descent, atoms, proposed, moves, bounds)
-            descent.rebase(atoms.sums(proposed, self.n_bins)[None])
+                yield from self._advance(descent, atoms, proposed, moves, bounds, np.inf)
+            descent.restart(atoms.sums(proposed, self.n_bins)[None])
             if not descent.values[0] > history[-1]:
                 break  # Rounding outweighs the gain.
             accepted += int(np.count_nonzero(proposed != labels))
@@ -89,46 +91,53 @@ class Exchange:
             values = self.objective.of_cells(sums)
             if values[0] > descent.values[0] + (self.tolerance if len(order) > 1 else 0.0):
                 labels[rows] = targets
-                descent.sums, descent.values = sums, values
+                descent.restart(sums)
                 return True
             order = order[: len(order) // 2]
         return False
 
     def _advance(
-        self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves, bounds: Floats
+        self,
+        descent: Descent,
+        atoms: Atoms,
+        labels: Indices,
+        moves: Moves,
+        bounds: Floats,
+        limit: float,
     ) -> Steps[None]:
-        """One batch: Lloyd steps while many rows are moving, or else work near the boundaries."""
-        start = labels.copy()
-        if atoms.size > SMALL and max(len(moves.rows), descent.moved) < FAST * atoms.size:
-            closeness = bounds / atoms.weights
-            sample = closeness[:: atoms.size // 1000]
-            cut = np.sort(sample)[-len(sample) // NARROWING]
-            near = np.flatnonzero((closeness > cut) | (bounds > self.tolerance))
-            if len(near) < atoms.size // 2:
-                near_labels = labels[near]
-                yield from self._settle(descent, atoms.take(near), near_labels)
-                labels[near] = near_labels
-                return
-        if not descent.streaks[0]:
-            self._move(descent, atoms, labels, moves)
-        while descent.step(atoms, labels[None], self.tolerance)[0] and descent.moved > max(
-            FAST * atoms.size / 2, 1
-        ):
-            yield Progress("Exchanging rows between bins")
-            if np.count_nonzero(labels != start) > DRIFT * atoms.size:
-                break
-        if (labels == start).all():
-            self._move(descent, atoms, labels, moves)
+        """One batch: work near the boundaries if few rows are moving, else on all of `atoms`.
 
-    def _settle(self, descent: Descent, atoms: Atoms, labels: Indices) -> Steps[None]:
-        """Exchange among rows near a boundary, until they are stable or no longer the nearest."""
+        Stops early once `limit` of them have changed cell.
+        """
+        slow = SLOW * atoms.size
+        if atoms.size > SMALL and max(len(moves.rows), descent.pace) < slow:
+            closeness = bounds / atoms.weights
+            sample = np.sort(closeness[:: atoms.size // 1000])
+            near = (closeness > sample[-len(sample) // NARROWING]) | (bounds > self.tolerance)
+            if np.count_nonzero(near) < atoms.size // 2:
+                rows = np.flatnonzero(near)
+                labels[rows] = yield from self._settle(descent, atoms.take(rows), labels[rows])
+                return
         start = labels.copy()
-        while np.count_nonzero(labels != start) < DRIFT * atoms.size:
-            pricing = Pricing(descent.sums[0], self.objective)
+        self._move(descent, atoms, labels, moves)
+        descent.pace = max(descent.pace // 2, len(moves.rows))
+        while descent.pace > max(slow / 2, FEW) and np.count_nonzero(labels != start) < limit:
+            yield STEP
+            if not descent.step(
+                atoms, labels[None], self.tolerance, self.backend if limit == np.inf else NUMPY
+            )[0]:
+                descent.pace = 0
+
+    def _settle(self, descent: Descent, atoms: Atoms, start: Indices) -> Steps[Indices]:
+        """Exchange among the rows near a boundary, until they are stable or no longer nearest."""
+        labels = start.copy()
+        while (room := DRIFT * atoms.size - np.count_nonzero(labels != start)) > 0:
+            pricing, before = Pricing(descent.sums[0], self.objective), descent.values[0]
             bounds = pricing.bounds(atoms, labels)
             moves = pricing.improving(atoms, labels, bounds, self.tolerance)
-            before = descent.values[0]
             if len(moves.rows):
-                yield from self._advance(descent, atoms, labels, moves, bounds)
+                yield from self._advance(descent, atoms, labels, moves, bounds, room)
             if not descent.values[0] > before:
-                return
+                break
+            yield STEP
+        return labels

@@ -6,7 +6,7 @@ import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import cell_means, nearest, planes_of
-from surecut.binning.solvers.lloyd import Descent
+from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.search import starting_labels
 from surecut.binning.solvers.seeding import seed_centres
@@ -34,7 +34,7 @@ def k_means(
 
     Stops when a step lowers the error by at most `tolerance` · max(error, 1).
     """
-    total = float(atoms.weights @ atoms.squared_norms())
+    total = atoms.information
     # The search's tolerances assume one unit of information in each direction.
     unit = total / atoms.rank
     atoms = Atoms(atoms.points, atoms.weights / unit)
@@ -48,14 +48,15 @@ def k_means(
         return state(centres, atoms.sums(labels, n_bins))
 
     labels = yield from starting_labels(atoms, n_bins, Objective(), restarts, rng)
-    descent = Descent.start(Objective(), atoms.sums(labels, n_bins)[None])
+    descent = Descent(Objective(), atoms.sums(labels, n_bins)[None])
     sample = atoms.take(np.arange(0, atoms.size, atoms.size // (50 * n_bins) + 1))
     states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0])]
-    for _ in range(max_iter):
+    moving = True
+    while True:
         states.append(state(cell_means(descent.sums[0]), descent.sums[0]))
         least = tolerance * max(states[-1].error, 1) / unit
-        if len(states) > max_iter or descent.settled:
+        if len(states) > max_iter or not moving:
             break
-        descent.step(atoms, labels[None], least, backend)
+        moving = descent.step(atoms, labels[None], least, backend)[0]
         yield Progress("Moving the centres")
     return [*states[:-1], nearest_to(states[-1].centres)]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import between_cells, blocks, cell_means, planes_of
+from surecut.binning.solvers.cells import between_cells, cell_means, planes_of
 from surecut.binning.solvers.objective import LogDet, inverse
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, assigned, matmul
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, assigned, blocks, matmul
 
 # A row is alone in its cell if it leaves less than this share of the mass behind.
 ALONE = 1e-12

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surecut.binning.solvers.cells import between_cells
+from surecut.binning.solvers.cells import between_cells, cell_means, planes_of
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import matmul
 
@@ -25,6 +25,13 @@ class Objective:
 
     def metric(self, kept: Floats) -> Floats:
         return np.broadcast_to(np.eye(kept.shape[-1]), kept.shape)
+
+    def assess(self, sums: Floats) -> tuple[Floats, Floats]:
+        """The value for these cell sums, and the planes of their nearest-mean rule."""
+        means = cell_means(sums)
+        kept = matmul(means.swapaxes(-1, -2), sums[..., :-1])
+        filled = sums[..., -1].min(axis=-1) > 0
+        return np.where(filled, self.value(kept), -np.inf), planes_of(means, self.metric(kept))
 
     def of_cells(self, sums: Floats) -> Floats:
         """The value for these cell sums; −∞ if a cell is empty."""

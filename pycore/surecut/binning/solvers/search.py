@@ -1,57 +1,81 @@
-"""The search for a good starting partition: many restarts on small summaries, few on large ones."""
+"""The search for a good starting partition: many restarts on small summaries, few on large ones.
+
+Where one partition clearly wins on a summary, it alone goes on, and the search costs little more
+than a pass over the rows. Where many are close, as on a flat landscape, they race at every level.
+"""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import nearest, planes_of
-from surecut.binning.solvers.lloyd import Descent, voronoi_planes
+from surecut.binning.solvers.cells import between_cells, cell_means, nearest, planes_of
+from surecut.binning.solvers.descent import MEMORY, Descent
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.seeding import seed_centres, split_and_merge
-from surecut.binning.solvers.summary import clump, subsample
-from surecut.numerics.arrays import Floats, Indices
+from surecut.binning.solvers.summary import summaries
+from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 
-COARSEST_PER_BIN = 32
-GROWTH = 6
-LARGEST_CLUMPING_PER_BIN = 256
-STARTS = 4
-VARIATIONS = 3
+# For each restart asked for: seedings, variations in each generation, and racers at finer levels.
+SEEDINGS, VARIATIONS, RACERS = 2, 2, 1.5
 GENERATIONS = 3
-SURVIVORS = (8, 3, 1)
-ROUGH, FINE = 2e-4, 2e-5
+# For each restart, the atoms times bins that a step may cost. This thins out large searches.
+STEP_BUDGET = 750_000
+# A step that gains less than this in each direction ends a run, on the coarsest level, on finer
+# ones, and on the rows themselves.
+ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
 MAX_STEPS = 100
-MAX_BATCH_VALUES = 1 << 22
+# Partitions are alike if every squared distance between matching means is below this share of
+# that to a neighbouring mean.
+ALIKE = 0.03
+# Candidates within this many standard errors of the best could overtake it on finer atoms.
+DOUBT = 3.0
 
 
 class Candidates(NamedTuple):
     sums: Floats
     values: Floats
 
-    def best(self, count: int) -> "Candidates":
-        """Best first, without repeats. Rounding makes machines agree on which repeat stays."""
-        order = np.unique(-self.values.round(10), return_index=True)[1][:count]
-        return Candidates(self.sums[order], self.values[order])
+    def best(self, count: int, window: float = np.inf) -> "Candidates":
+        """Up to `count` that differ from each other and are within `window` of the best."""
+        # Rounding makes machines agree on the order of candidates that are really equal.
+        order = np.argsort(-self.values.round(10), kind="stable")
+        order = order[self.values[order] >= self.values[order[0]] - window]
+        chosen = [order[0]]
+        while len(chosen) < count and len(order := order[1:][self._unlike(order[0], order[1:])]):
+            chosen.append(order[0])
+        return Candidates(self.sums[chosen], self.values[chosen])
+
+    def _unlike(self, one: int, others: Indices) -> Bools:
+        means = cell_means(self.sums[[one, *others]])
+        planes = planes_of(means)
+        closeness = matmul(planes[..., :-1], means[0].T) + planes[..., -1:] + planes[0, :, -1]
+        to_neighbour = np.sort(closeness[0], axis=0)[-2]
+        unlike: Bools = (closeness[1:].max(axis=1) < ALIKE * to_neighbour).any(axis=1)
+        return unlike
 
 
 def starting_labels(
     atoms: Atoms, n_bins: int, objective: Objective, restarts: int, rng: np.random.Generator
 ) -> Steps[Indices]:
     """Labels near a good local optimum, with no cell empty. For rank one, the global optimum."""
-    if atoms.rank == 1:
+    if atoms.rank == 1 or n_bins == 1:
         return (yield from best_intervals(atoms.points[0], atoms.weights, n_bins))
-    search = Search(objective, n_bins, rng)
-    coarsest, *finer = _levels(atoms, n_bins, rng)
-    candidates = yield from search.explore(coarsest, restarts)
-    for depth, level in enumerate(finer):
-        count = SURVIVORS[min(depth, len(SURVIVORS) - 1)]
-        if level is not atoms or count > 1:
-            planes = voronoi_planes(candidates.best(count).sums, objective)
-            candidates = yield from search.converge(level, planes, FINE)
-    planes = voronoi_planes(candidates.best(1).sums[0], objective)
+    search = Search(objective, n_bins, restarts, rng)
+    levels = yield from summaries(atoms, n_bins, rng)
+    candidates = yield from search.explore(levels[0])
+    for coarser, level in pairwise(levels):
+        window = DOUBT * search.ranking_error(candidates, coarser, atoms)
+        candidates = candidates.best(search.affordable(RACERS, level), window)
+        if level is not atoms or len(candidates.values) > 1:
+            _, planes = objective.assess(candidates.sums)
+            candidates = yield from search.converge(level, planes, FINAL if level is atoms else FINE)
+    _, planes = objective.assess(candidates.best(1).sums[0])
     return atoms.without_empty_cells(nearest(planes, atoms.points), n_bins)
 
 
@@ -59,57 +83,47 @@ def starting_labels(
 class Search:
     objective: Objective
     n_bins: int
+    restarts: int
     rng: np.random.Generator
 
-    def explore(self, atoms: Atoms, restarts: int) -> Steps[Candidates]:
-        """Keep the best `restarts` of many seedings, and improve each by splits and merges."""
-        restarts = min(restarts, MAX_BATCH_VALUES // (STARTS * self.n_bins * atoms.size) + 1)
-        seeds = seed_centres(atoms, self.n_bins, STARTS * restarts, self.rng)
-        lines = (yield from self.converge(atoms, planes_of(seeds), ROUGH)).best(restarts)
+    def explore(self, atoms: Atoms) -> Steps[Candidates]:
+        """Many seedings, and then generations of splits and merges on the best that differ."""
+        seeds = seed_centres(atoms, self.n_bins, self.affordable(SEEDINGS, atoms), self.rng)
+        pool = yield from self.converge(atoms, planes_of(seeds), ROUGH, memory=0)
         for _ in range(GENERATIONS):
-            planes = split_and_merge(atoms, lines.sums, self.objective, VARIATIONS, self.rng)
-            children = yield from self.converge(atoms, np.concatenate(planes), ROUGH)
-            # Each line competes only with its own children, which keeps the lines different.
-            best = children.values.round(10).reshape(-1, VARIATIONS).argmax(axis=1)
-            best += VARIATIONS * np.arange(len(best))
-            better = children.values[best] > lines.values + 1e-10
-            lines.sums[better] = children.sums[best[better]]
-            lines.values[better] = children.values[best[better]]
-        return lines
+            parents = pool.best(-(-len(seeds) // SEEDINGS))
+            planes = split_and_merge(atoms, parents.sums, self.objective, VARIATIONS, self.rng)
+            children = yield from self.converge(atoms, np.concatenate(planes), ROUGH, memory=0)
+            pool = Candidates(*map(np.concatenate, zip(pool, children, strict=True)))
+        return pool
 
-    def converge(self, atoms: Atoms, planes: Floats, tolerance: float) -> Steps[Candidates]:
+    def converge(
+        self, atoms: Atoms, planes: Floats, tolerance: float = FINE, memory: int = MEMORY
+    ) -> Steps[Candidates]:
         """Lloyd steps from each of these rules, until they gain under `tolerance` a direction."""
         labels = nearest(planes, atoms.points)
-        descent = Descent.start(self.objective, atoms.sums(labels, self.n_bins))
-        found, running = (
-            Candidates(descent.sums.copy(), descent.values.copy()),
-            np.arange(len(labels)),
-        )
+        descent = Descent(self.objective, atoms.sums(labels, self.n_bins), memory)
+        found = Candidates(descent.sums.copy(), descent.values.copy())
+        running = np.arange(len(labels))
         for _ in range(MAX_STEPS):
+            yield Progress("Searching for good bins")
             unsettled = descent.step(atoms, labels, tolerance * atoms.rank)
             found.sums[running], found.values[running] = descent.sums, descent.values
             if not unsettled.any():
                 break
             if not unsettled.all():
-                running, labels, descent = (
-                    running[unsettled],
-                    labels[unsettled],
-                    descent.take(unsettled),
-                )
-            yield Progress("Searching for good bins")
+                running, labels = running[unsettled], labels[unsettled]
+                descent.keep(unsettled)
         return found
 
+    def affordable(self, per_restart: float, atoms: Atoms) -> int:
+        return int(self.restarts * min(per_restart, STEP_BUDGET / atoms.size / self.n_bins)) or 1
 
-def _levels(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> list[Atoms]:
-    """Summaries of growing size, ending in `atoms` itself."""
-    sizes = [COARSEST_PER_BIN * n_bins]
-    while 2 * sizes[-1] < atoms.size:
-        sizes.append(GROWTH * sizes[-1])
-    levels = [atoms]
-    for size in reversed(sizes[:-1]):
-        if size > LARGEST_CLUMPING_PER_BIN * n_bins:
-            levels.insert(0, subsample(levels[0], size, rng))
-        else:
-            ample = (level for level in levels if level.size >= 12 * size or size == sizes[0])
-            levels.insert(0, clump(next(ample, atoms), size, rng))
-    return levels
+    def ranking_error(self, candidates: Candidates, summary: Atoms, atoms: Atoms) -> float:
+        """About how far a value on `summary` is from the one that it will reach on `atoms`.
+
+        Each clump hides some information, and adds an independent error of that size.
+        """
+        hidden = abs(atoms.information - summary.information)
+        worth = np.trace(self.objective.metric(between_cells(candidates.best(1).sums[0])))
+        return float(hidden * worth / atoms.rank / np.sqrt(summary.size) + FINE * atoms.rank)

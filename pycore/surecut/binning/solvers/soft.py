@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import blocks, planes_of
-from surecut.binning.solvers.lloyd import voronoi_planes
+from surecut.binning.solvers.cells import planes_of
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.summary import clump
 from surecut.numerics.arrays import Floats
@@ -35,30 +34,20 @@ class SoftCells:
 
     def __init__(self, atoms: Atoms, stretch: Floats, n_bins: int, backend: Backend) -> None:
         self.stretch = np.append(stretch, 1.0)
-        self.sums_of = backend.compile(_soft_sums)
-        self.pulls_of = backend.compile(_soft_pulls)
-        runs = list(blocks(atoms.size, n_bins, backend))
-        # Weightless padding gives every block one shape, so that JAX compiles once.
-        padding = runs[-1].stop - atoms.size if len(runs) > 1 else 0
-        points = np.pad(atoms.points, ((0, 0), (0, padding)))
-        weights = np.pad(atoms.weights, (0, padding))
-        self.blocks = [(backend.put(points[:, run]), backend.put(weights[run])) for run in runs]
+        self.sums_at = backend.summing(_soft_sums, atoms, n_bins)
+        self.pulls_at = backend.summing(_soft_pulls, atoms, n_bins)
 
     def sums(self, centres: Floats, temperature: float) -> Floats:
-        logits = self._logits(centres, temperature)
-        sums: Floats = np.sum([self.sums_of(logits, *block) for block in self.blocks], axis=0)
-        return sums
+        return self.sums_at(self._logits(centres, temperature))
 
     def gradient(self, centres: Floats, temperature: float, worth: Floats) -> Floats:
         """∂/∂centres, where worth @ point is what a unit of membership adds to the objective."""
-        logits = self._logits(centres, temperature)
-        pulls = np.sum([self.pulls_of(logits, worth, *block) for block in self.blocks], axis=0)
-        pulls *= self.stretch
-        gradient: Floats = (pulls[:, :-1] - pulls[:, -1:] * centres) / temperature**2
-        return gradient
+        pulls = self.pulls_at(self._logits(centres, temperature), worth) * self.stretch
+        return (pulls[:, :-1] - pulls[:, -1:] * centres) / temperature**2
 
     def _logits(self, centres: Floats, temperature: float) -> Floats:
-        return planes_of(centres) * self.stretch / temperature**2
+        logits: Floats = planes_of(centres) * self.stretch / temperature**2
+        return logits
 
 
 @dataclass(frozen=True)
@@ -88,9 +77,7 @@ class Annealing:
             recorded = step % self.record_every == 0 or step == self.max_steps
             cells = exact if recorded or temperature < 2 * blur else rough
             sums = cells.sums(centres, temperature)
-            gradient = cells.gradient(
-                centres, temperature, 2 * voronoi_planes(sums, self.objective)
-            )
+            gradient = cells.gradient(centres, temperature, 2 * self.objective.assess(sums)[1])
             norm = float(np.linalg.norm(gradient))
             gradient *= self.gradient_clip / max(norm, self.gradient_clip)
             mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
@@ -129,7 +116,7 @@ def _memberships(xp: Namespace, logits: Array, points: Array) -> tuple[Array, Ar
     """The softmax [K, n] before it is normalised, and its column sums."""
     exponents = matmul(logits, points)
     exponents -= exponents.max(axis=0)
-    shares = xp.exp(xp.maximum(exponents, LOWEST_LOGIT))
+    shares = xp.exp(exponents.clip(LOWEST_LOGIT, 0.0))
     return shares, shares.sum(axis=0)
 
 

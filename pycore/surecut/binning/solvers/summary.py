@@ -5,6 +5,27 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import cell_means, nearest, planes_of, squared_errors
 from surecut.numerics.arrays import Floats, Indices
+from surecut.steps import Progress, Steps
+
+COARSEST_PER_BIN = 32
+GROWTH = 6
+# Clumping costs the rows times the root of the clumps. Past this size, sampling noise is cheaper.
+MOST_CLUMPS = 60_000
+
+
+def summaries(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> Steps[list[Atoms]]:
+    """Stand-ins of growing size, each made from the next, and last `atoms` itself."""
+    sizes = [COARSEST_PER_BIN * n_bins]
+    while 3 * sizes[-1] < atoms.size:
+        sizes.append(GROWTH * sizes[-1])
+    levels = [atoms]
+    for size in reversed(sizes[:-1]):
+        yield Progress("Summarising the rows")
+        smaller = (subsample if size > MOST_CLUMPS else clump)(levels[0], size, rng)
+        # A few dominant rows can leave a summary with too few atoms to fill the bins.
+        if smaller.size > 2 * n_bins:
+            levels.insert(0, smaller)
+    return levels
 
 
 def subsample(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
@@ -21,7 +42,7 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     objective that it has on the rows. Cells are drawn within √size regions, to keep the cost low.
     """
     seeds, _ = _draw(_importance(atoms), int(np.sqrt(size)) + 1, rng)
-    regions = _nearest_of(atoms.points, seeds)
+    regions = nearest(planes_of(atoms.points[:-1, seeds].T), atoms.points)
     order = np.argsort(regions.astype(np.int16), kind="stable")
     atoms, regions = atoms.take(order), regions[order]
     sums = atoms.sums(regions, len(seeds))
@@ -30,7 +51,7 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     seeds, _ = _draw(atoms.weights * (errors + typical) ** 0.75, size, rng)
 
     starts = np.flatnonzero(np.diff(regions, prepend=-1))
-    seeds = np.union1d(seeds, starts)
+    seeds = np.flatnonzero(np.bincount(np.concatenate([seeds, starts])))
     edges = np.append(starts, atoms.size)
     firsts = np.searchsorted(seeds, edges).tolist()
     planes = planes_of(atoms.points[:-1, seeds].T)
@@ -53,12 +74,10 @@ def _draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Indi
     """A systematic sample of at most `size` rows, and the chance that each had of being in it."""
     chances = importance + np.finfo(float).tiny
     # A row cannot be drawn twice, so what the heaviest cannot use is shared among the others.
-    for _ in range(3):
+    for _ in range(20):
         chances = np.minimum(chances / chances.sum() * size, 1.0)
+        if chances.sum() > 0.9 * size:
+            break
     marks = np.floor(np.cumsum(chances) + rng.random())
     rows = np.flatnonzero(np.diff(marks, prepend=0.0))
     return rows, chances[rows]
-
-
-def _nearest_of(points: Floats, seeds: Indices) -> Indices:
-    return nearest(planes_of(points[:-1, seeds].T), points)
