@@ -74,6 +74,8 @@ def test_data_frames_are_read_by_name():
     )
     with pytest.raises(ContractError, match="no column named 'owl'"):
         rule.predict(frame.drop(columns="owl"))
+    numbered = pandas.DataFrame(PROBS)
+    assert certify(numbered, LABELS, [3, 1, 0, 2]).accuracy == certify(PROBS, LABELS).accuracy
     shuffled = pandas.DataFrame(PROBS)[[3, 1, 0, 2]]
     assert_same(
         certify(PROBS, LABELS).rule.predict(shuffled), certify(PROBS, LABELS).rule.predict(PROBS)
@@ -123,6 +125,7 @@ def with_cell(value):
         (lambda: certify(with_cell(np.inf), LABELS), "row 7, column '2'"),
         (lambda: certify(with_cell(-0.2), LABELS), "row 7, column '2'.*probability"),
         (lambda: certify(with_cell(3), LABELS), "row 7, column '2'.*add up to"),
+        (lambda: certify(PROBS * 10_000, LABELS), "add up to"),
         (lambda: certify(PROBS / 2, LABELS), "add up to 0.5"),
         (lambda: certify(np.log(PROBS), LABELS), "unit setting"),
         (lambda: certify(PROBS, LABELS[1:]), "2,999 values.*3,000 rows"),

@@ -59,6 +59,12 @@ def test_every_route_to_a_score_agrees_despite_ties(method, randomised, n_classe
             )
 
 
+def test_one_score_gives_the_sets_of_two_columns():
+    probs, labels = classifier(200, 2, skill=1)
+    sets = conformal_sets(probs[:, 1], labels, probs[:, 1])
+    assert_array_equal(sets, conformal_sets(probs, labels, probs))
+
+
 def test_scores_by_hand():
     row = np.array([[0.1, 0.5, 0.15, 0.25]])
     assert_allclose(SetScore("aps", False).of_all(row), [[0.9, 0, 0.75, 0.5]])

@@ -6,8 +6,9 @@ from itertools import compress
 
 import numpy as np
 
+from surecut.classifier.checks import adds_up
 from surecut.classifier.naming import Family, class_key, families, words
-from surecut.classifier.scores import Unit, adds_up
+from surecut.classifier.scores import Unit
 from surecut.numerics.arrays import Floats
 from surecut.tables import Column, Table
 

@@ -122,7 +122,7 @@ class _Lookup:
     def rates(self, odds: Floats) -> Floats:
         places = ((odds - self.low) * self.scale + self.start).clip(self.start, self.end)
         flat = places.ravel("K")
-        rates = self.table[flat.astype(np.intp)]
+        rates: Floats = self.table[flat.astype(np.intp)]
         sloping = np.flatnonzero(rates < 0)
         rates[sloping] = np.interp(flat[sloping], self.knots, self.heights)
         return rates.reshape(places.shape, order="C" if places.flags.c_contiguous else "F")
@@ -156,7 +156,8 @@ def _one_against_rest(logits: Floats, outcomes: Indices) -> Iterator[tuple[Float
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-x.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)))
+    against: Floats = np.exp(-x.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+    return 1 / (1 + against)
 
 
 def _logistic_line(odds: Floats, hits: Bools) -> tuple[float, float]:

@@ -117,9 +117,8 @@ def _single_score(numeric: list[Column], per_class: tuple[str, ...]) -> tuple[Co
         named = [c for c in named if c.name in per_class] or named
         if named:
             return (named[0], True) if len(named) == 1 else (None, False)
-    rest = [c for c in numeric if per_class == (c.name,)] or [
-        c for c in numeric if not _is_discrete(c)
-    ]
+    class_named = [c for c in numeric if per_class == (c.name,)]
+    rest = class_named or [c for c in numeric if not _is_discrete(c)]
     return (rest[0] if len(rest) == 1 else None), False
 
 
@@ -130,4 +129,5 @@ def _decides(score: Column, predicted: Column) -> bool:
     if not (first.size and second.size):
         return bool(np.nanmin(values, initial=1) < 0.5)
     apart = first.max() <= second.min() or second.max() <= first.min()
-    return bool(apart) and not words(score.name) & {"confidence", "conf"}
+    # A few confidences may fall apart by chance, but with two classes none is below a half.
+    return bool(apart and (len(values) > 50 or np.nanmin(values) < 0.5))

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from surecut.classifier.checks import SLACK
 from surecut.classifier.class_columns import (
     LOGIT_WORDS,
     PROBABILITY_WORDS,
@@ -13,7 +14,7 @@ from surecut.classifier.class_columns import (
 )
 from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.naming import class_key, families, words
-from surecut.classifier.scores import SLACK, ScoreFormat, Unit
+from surecut.classifier.scores import ScoreFormat, Unit
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Bools, Floats
 from surecut.steps import Progress, Steps
