@@ -9,7 +9,7 @@ async def main():
     sys.path.append(str(Path(tools).resolve()))
     import micropip
 
-    await micropip.install([f"emfs:{path.resolve()}" for path in Path(libraries).glob("[nc]*.whl")])
+    await micropip.install([f"emfs:{path.resolve()}" for path in Path(libraries).glob("*.whl")])
     await micropip.install(f"emfs:{Path(wheel).resolve()}")
     import numpy as np
     import pytest

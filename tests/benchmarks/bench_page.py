@@ -1,0 +1,167 @@
+"""The page in Chromium: start-up beside stock Pyodide, then sliders, size, cancelling and memory."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from e2e.driver import Surecut, chromium, serving
+from surecut.cli.app import SITE
+from surecut.tables import Table, csv_bytes
+from tests.benchmarks.inputs import classifier_scores
+from tests.benchmarks.measure import Row
+
+ROOT = Path(__file__).parents[2]
+
+STOCK_WORKER = """
+import { loadPyodide } from "./pyodide.mjs";
+const pyodide = await loadPyodide({ packages: [new URL("WHEEL", import.meta.url).href] });
+pyodide.runPython("import numpy");
+postMessage("ready");
+"""
+STOCK_PAGE = """<script>
+new Worker("worker.js", {type: "module"}).onmessage = () => document.documentElement.dataset.python = "ready";
+</script>"""
+
+# Resolves with the time at which `selector` first matches.
+WHEN = """selector => new Promise((resolve) => {
+    const look = () => document.querySelector(selector) && resolve(performance.now());
+    new MutationObserver(look).observe(document, {subtree: true, childList: true, attributes: true});
+    look();
+})"""
+
+# For each value: milliseconds until the figures, and until the last change to a chart.
+MOVES = """async ([key, values]) => {
+    const slider = document.querySelector(`#setting-${key}`), main = document.querySelector("main");
+    const last = {}, everything = {subtree: true, childList: true, attributes: true, characterData: true};
+    const watchers = [".headline", ".charts"].map((part) => {
+        const watcher = new MutationObserver(() => last[part] = performance.now());
+        watcher.observe(document.querySelector(part), everything);
+        return watcher;
+    });
+    const pause = (ms) => new Promise((next) => setTimeout(next, ms)), times = [];
+    for (const value of values) {
+        const start = last[".headline"] = last[".charts"] = performance.now();
+        slider.value = value;
+        slider.dispatchEvent(new Event("input", {bubbles: true}));
+        do await pause(2); while (main.ariaBusy === "true");
+        await pause(20);
+        times.push([last[".headline"] - start, last[".charts"] - start]);
+    }
+    watchers.forEach((watcher) => watcher.disconnect());
+    return times;
+}"""
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as name, serving(SITE) as address, chromium() as browser:
+        folder = Path(name)
+        yield from start_up(browser, address, folder)
+        app = Surecut(browser.new_page(viewport={"width": 1360, "height": 900}), address)
+        app.open()
+        app.page.wait_for_function("() => navigator.serviceWorker.controller")
+        yield from sliders(app, written(folder, classifier_scores(100_000)))
+        yield from memory(app, written(folder, classifier_scores(100_000)))
+        yield from million_rows(app, written(folder, classifier_scores(1_000_000)))
+
+
+def written(folder, columns):
+    path = folder / "scores.csv"
+    path.write_bytes(csv_bytes(Table.of(columns)))
+    return path
+
+
+def start_up(browser, address, folder):
+    sys.path.append(str(ROOT / "build"))
+    from runtime import PYODIDE, wasm_wheels
+
+    stock = shutil.copytree(PYODIDE, folder / "stock")
+    wheel = Path(shutil.copy(next(wasm_wheels().glob("numpy*")), stock))
+    (stock / "worker.js").write_text(STOCK_WORKER.replace("WHEEL", wheel.name))
+    (stock / "index.html").write_text(STOCK_PAGE)
+
+    def first_visit(url, selector):
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(url, wait_until="commit")
+            return page.evaluate(WHEN, selector) / 1000
+
+    with serving(stock) as theirs:
+        ready = "html[data-python=ready]"
+        times = [[first_visit(url, ready) for url in (address, theirs)] for _ in range(5)]
+    ours, stock_time = np.median(times, axis=0)
+    yield Row(
+        "Python ready, first visit", ours, "stock Pyodide with NumPy", stock_time, "median of 5"
+    )
+    for what, selector in (("sentence and figures", ".headline"), ("charts", ".chart svg")):
+        shown = np.median([first_visit(f"{address}#sample=digits", selector) for _ in range(5)])
+        yield Row(f"A sample's {what}, first visit", shown, remark="median of 5")
+
+
+def seconds_to_result(app, *files):
+    app.home()
+    app.page.evaluate("addEventListener('change', () => window.dropped = performance.now(), true)")
+    app.choose(*files)
+    shown = app.page.evaluate(WHEN, ".headline, [role=alert]")
+    app.settle()
+    assert app.problem is None, app.problem
+    return (shown - app.page.evaluate("dropped")) / 1000
+
+
+def sliders(app, path):
+    yield Row("Drop to first result, 100,000 x 10", seconds_to_result(app, path))
+    app.page.wait_for_selector(".chart svg")
+    for key, values in (
+        ("risk", np.arange(10, 200, 5) / 1000),
+        ("coverage", np.arange(60, 100) / 100),
+    ):
+        moves = app.page.evaluate(
+            MOVES, [key, np.random.default_rng(0).permutation(values).tolist()]
+        )
+        figures, charts = np.percentile(moves, 95, axis=0) / 1000
+        yield Row(f"{key} slider to figures", figures, remark="95th percentile")
+        yield Row(f"{key} slider to charts", charts, remark="95th percentile")
+
+
+def megabytes_held(app):
+    """WebAssembly's heap, and the page's own after a collection."""
+    browser_tools = app.page.context.new_cdp_session(app.page)
+    browser_tools.send("HeapProfiler.collectGarbage")
+    page = browser_tools.send("Runtime.getHeapUsage")["usedSize"]
+    return f"{app.page.workers[0].evaluate('pyodide._module.HEAP8.length') / 1e6:.0f} + {page / 1e6:.0f}"
+
+
+def memory(app, path):
+    for _ in range(5):
+        seconds_to_result(app, path)
+    before = megabytes_held(app)
+    uploads = [seconds_to_result(app, path) for _ in range(50)]
+    after = megabytes_held(app)
+    yield Row("50 more uploads, median", np.median(uploads), remark=f"{before} MB, then {after} MB")
+    moves = app.page.evaluate(MOVES, ["risk", [(10 + 5 * (n % 37)) / 1000 for n in range(1000)]])
+    remark = f"{after} MB, then {megabytes_held(app)} MB"
+    yield Row("1,000 slider moves, median", np.median(moves, axis=0)[0] / 1000, remark=remark)
+
+
+def million_rows(app, path):
+    yield Row("Drop to first result, 1,000,000 x 10", seconds_to_result(app, path))
+    # The slowest answer to a message is the longest that a cancel could wait.
+    app.home()
+    app.choose(path)
+    worker, waits = app.page.workers[0], []
+    while app.page.get_attribute("main", "aria-busy") == "true":
+        waits.append(worker.evaluate(TURN) / 1000)
+    yield Row("Longest wait for a cancel in that job", max(waits))
+
+
+TURN = """() => new Promise((resolve) => {
+    let longest = 0, last = performance.now(), turns = 0;
+    const tick = () => {
+        longest = Math.max(longest, performance.now() - last);
+        last = performance.now();
+        ++turns < 100 ? setTimeout(tick) : resolve(longest);
+    };
+    setTimeout(tick);
+})"""

@@ -1,0 +1,33 @@
+"""What every kind of rule can do, checked on the files that released versions saved."""
+
+import pickle
+
+import pytest
+
+import surecut
+from surecut.kinds import RULE_TYPES
+
+
+@pytest.fixture(params=RULE_TYPES)
+def saved(request, fixtures):
+    (path,) = (fixtures / "rules").glob(f"{request.param}-v1.*")
+    return path
+
+
+def test_saves_and_pickles_whole(saved, tmp_path):
+    rule = surecut.load(saved)
+    assert saved.name.startswith(rule.kind)
+    assert surecut.load(rule.save(tmp_path / "copy")).to_bytes() == rule.to_bytes()
+    assert pickle.loads(pickle.dumps(rule)).to_bytes() == rule.to_bytes()
+
+
+def test_describes_itself(saved):
+    rule = surecut.load(saved)
+    assert surecut.run("inspect", saved).values["kind"] == rule.kind
+    assert rule._repr_html_().count("<tr>") == len(rule.facts()) > 0
+
+
+def test_truncated_file_is_refused_by_name(saved, tmp_path):
+    (tmp_path / saved.name).write_bytes(saved.read_bytes()[:-30])
+    with pytest.raises(surecut.ContractError, match=f"{saved.name} is damaged"):
+        surecut.load(tmp_path / saved.name)
