@@ -1,6 +1,8 @@
 """Label sets beside MAPIE, calibrators beside scikit-learn, the staircase and the sliders."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from mapie.classification import SplitConformalClassifier
@@ -12,9 +14,11 @@ from surecut.classifier import abstention_threshold, certify, conformal_sets
 from surecut.classifier.scorer import Scorer
 from surecut.classifier.scores import ScoreFormat
 from surecut.steps import finish
+from surecut.tables import read_table
 from surecut.workflows.certify import WORKFLOW
 from surecut.workflows.runner import execute, prepare
 from tests.benchmarks.measure import Row, best_time
+from tests.classifier.simulated import classifier
 
 SHAPES = [(100_000, 10), (10_000, 1_000)]
 SKLEARN_NAMES = {"temperature": "temperature", "platt": "sigmoid", "isotonic": "isotonic"}
@@ -105,10 +109,15 @@ def measure():
             yield from label_sets(shape, probs, labels, new, method)
         for method in SKLEARN_NAMES:
             yield calibrator(shape, probs, labels, new, method)
+    table = read_table(Path(os.environ["SURECUT_DATA"]) / "scores_cifar10.csv.gz")
+    probs, labels = table.matrix(table.names[1:]), table.column("label").categories().codes
+    probs /= probs.sum(axis=1, keepdims=True)
+    yield from label_sets("CIFAR-10", probs, labels, probs, "lac")
     rng = np.random.default_rng(0)
     confidence = rng.random(100_000)
     correct = rng.random(100_000) > 0.11 * (1 - confidence)
     yield Row(
         "staircase, 100,000 rows", best_time(lambda: abstention_threshold(confidence, correct))
     )
-    yield from sliders(*overconfident(100_000, 10, seed=0))
+    # A weak model, so that the staircase must be climbed to the top at every risk.
+    yield from sliders(*classifier(100_000, 10))

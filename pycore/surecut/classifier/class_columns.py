@@ -69,7 +69,8 @@ def _spellings(label: Column) -> list[str]:
 
 
 def _numbers(sample: Table, names: Sequence[str]) -> Floats:
-    return np.nan_to_num(sample.matrix(names, missing=True))
+    """Tamed for guessing: whatever is wrong with a cell is reported once the scores are read."""
+    return np.clip(np.nan_to_num(sample.matrix(names, missing=True)), -1e9, 1e9)
 
 
 def _merit(family: Family, sample: Table) -> tuple[int, bool, bool]:
