@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from surecut.models import Examples, SparseMatrix, fit_logistic
+from surecut.models.logistic import _backend_for
 from surecut.steps import finish
 
 
@@ -52,3 +53,11 @@ def test_jax_agrees_with_numpy(blobs):
     examples = blobs(4, weighted=True)
     by_jax, by_numpy = (fitted(examples, backend=name) for name in ("jax", "numpy"))
     assert np.allclose(by_jax.weights, by_numpy.weights, atol=1e-6)
+
+
+def test_only_large_dense_fits_go_to_jax(blobs):
+    pytest.importorskip("jax")
+    rows = 200_000
+    large = Examples.of(np.broadcast_to(1.0, (rows, 768)), np.arange(rows) % 10, 10)
+    assert _backend_for(large, "auto").name == "jax"
+    assert _backend_for(blobs(2), "auto").name == "numpy"

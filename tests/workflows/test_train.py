@@ -163,7 +163,7 @@ def test_unlabelled_rows_and_rare_classes_are_named():
     data["label"] = ["", "NA", *"cdefgh", *map(str, data["label"][8:])]
     result = train(data)
     assert noted(result, "Left out 2 rows with no label")
-    assert noted(result, "No training row is labelled")
+    assert noted(result, "training rows are labelled 'c', 'd'")
 
 
 def test_guesses_and_merged_spellings_are_named():
@@ -190,6 +190,7 @@ def test_a_model_of_one_text_column_takes_sentences():
         (blobs(99), {"group": "label"}, ContractError, "another role"),
         (blobs(99) | {"g": [1, 2, 3] * 33}, {"group": "g"}, RefusalError, "in 3 groups"),
         ({"label": [0, 1] * 50}, {}, RefusalError, "no column to learn from"),
+        (blobs(99) | {"x0": [1, 2] * 49 + ["oops"]}, {}, ContractError, "row 98, column 'x0'"),
         (blobs(99) | {"x0": [*range(98), "oops"]}, {}, ContractError, "row 98, column 'x0'"),
     ],
 )

@@ -29,6 +29,7 @@ _IDENTIFIER_NAME = re.compile(
 _CODE_NAME = re.compile(r"(^| )(zip|zipcode|postcode|code)$")
 _TIME_NAME = re.compile(r"time|date|epoch|(^| )(ts|at|created|updated)$")
 _SPLIT_VALUE = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
+_RANGE = re.compile(r"[<>≤≥= ]*[\d.]+ ?(\+|[-–] ?[\d.]+|or \w+)?")
 _SPACED_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
 
 
@@ -46,11 +47,9 @@ def column_kind(column: Column) -> ColumnKind:
     try:
         return _kind_of_numbers(column)
     except ContractError:
-        # A word among many different numbers is a mistake; among a few, such as `3+`, it is not.
-        names = column.categories(missing=True).names
-        if _too_many_for_categories(len(names), column.size) and not named_like_identifier(column):
-            raise
-        return _kind_of_words(column)
+        if named_like_identifier(column) or _are_ranges(column):
+            return _kind_of_words(column)
+        raise
 
 
 def named_like_identifier(column: Column) -> bool:
@@ -98,6 +97,13 @@ def _kind_of_words(column: Column) -> ColumnKind:
     if (many and (words >= 6 or phrases)) or (words >= 1.5 and mostly_different):
         return "text"
     return "identifier" if mostly_different and distinct >= MIN_IDENTIFIERS else "categorical"
+
+
+def _are_ranges(column: Column) -> bool:
+    """A few numbers with bands such as `3+` among them. Any other word there is a mistake."""
+    names = column.categories(missing=True).names
+    few = not _too_many_for_categories(len(names), column.size)
+    return few and all(_RANGE.fullmatch(name) for name in names)
 
 
 def _too_many_for_categories(distinct: int, rows: int) -> bool:

@@ -25,7 +25,6 @@ EPOCH_SECONDS = (1e8, 1e10)
 DAY = 86_400.0
 PERIODS = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 365.2425 * DAY}
 
-_NO_DATE = MISSING_NUMBER | {"nat"}
 # Parsing dates is slow, and one run reads the same column several times.
 _PARSED: WeakKeyDictionary[Column, dict[bool, Floats]] = WeakKeyDictionary()
 
@@ -187,7 +186,7 @@ def seconds(column: Column, day_first: bool) -> Floats:
 def _parsed_dates(column: Column, day_first: bool) -> Floats:
     # One date that reads only one way fills the gaps and, added at the end, settles the order.
     anchor = "31/12/1999" if day_first else "12/31/1999"
-    missing = np.array([cell.strip().lower() in _NO_DATE for cell in column.texts()], bool)
+    missing = np.array([cell.strip().lower() in MISSING_NUMBER for cell in column.texts()], bool)
     cells = np.append(np.where(missing, anchor, column.cells), anchor)
     dates = Column.of_text(column.name, column.origin, cells).dates()[:-1]
     return np.where(missing, np.nan, dates.astype(np.float64))

@@ -23,7 +23,7 @@ from surecut.rulefile import Archive
 from surecut.steps import Steps
 
 # A fit ends when a step would gain less than this share of the loss.
-TOLERANCE = 1e-4
+TOLERANCE = 3e-4
 MEMORY = 5
 # About p(1 - p) of the likeliest class, in a fitted model.
 TYPICAL_CURVATURE = 0.1
@@ -135,11 +135,13 @@ def _log_normaliser(
 
     The log loss is this less the true classes' scores, which are linear in the parameters.
     """
-    scores = product(features, weights) + intercepts
+    scores = product(features, weights)
+    scores += intercepts
     top = scores.max(axis=1)
-    odds = xp.exp(scores - top[:, None])
-    totals = odds.sum(axis=1)
-    expected = odds * (row_weights / totals)[:, None]
+    scores -= top[:, None]
+    expected = xp.exp(scores)
+    totals = expected.sum(axis=1)
+    expected *= (row_weights / totals)[:, None]
     return row_weights @ (top + xp.log(totals)), product(features.T, expected), expected.sum(axis=0)
 
 

@@ -102,7 +102,9 @@ def make_folds(examples: Examples, groups: Indices | None, seed: int) -> list[Fo
     if len(firsts) < 2:
         return make_folds(examples, None, seed)
     shuffle = np.random.default_rng(seed).random(len(firsts))
-    order = np.lexsort((shuffle, examples.labels[firsts]))
+    # Classes go in order of appearance, so that renaming one changes nothing.
+    _, appearances, classes = np.unique(examples.labels, return_index=True, return_inverse=True)
+    order = np.lexsort((shuffle, appearances[classes[firsts]]))
     fold_of_row = (np.argsort(order) % FOLDS)[codes]
     folds: list[Fold] = []
     for number in range(min(FOLDS, len(firsts))):

@@ -14,6 +14,7 @@ from surecut.workflows.train_models import comparison_detail
 from surecut.workflows.wording import counted
 
 MOST_COLUMNS = 60
+FEWEST_TO_LEARN = 3
 
 _READ_AS = {
     "numeric": "Number",
@@ -74,11 +75,11 @@ def _cautions(trained: Trained) -> Iterator[str]:
             f"the {IGNORE.key} setting."
         )
     names, codes, _ = labelled.target
-    unseen = np.flatnonzero(np.bincount(codes[trained.parts.training], minlength=len(names)) == 0)
-    if len(unseen):
+    counts = np.bincount(codes[trained.parts.training], minlength=len(names))
+    if rare := [names[code] for code in np.flatnonzero(counts < FEWEST_TO_LEARN)]:
         yield (
-            f"No training row is labelled {listed(names[code] for code in unseen)}, so the model "
-            "never predicts that. Add rows, or merge rare classes."
+            f"Fewer than {FEWEST_TO_LEARN} training rows are labelled {listed(rare)}, too few to "
+            "learn from. Check the spelling, add rows, or merge rare classes."
         )
 
 
