@@ -21,6 +21,16 @@ def cautions(problem: Problem, report: InformationReport) -> tuple[str, ...]:
     return (*_redundancy(problem.full), *_too_few_bins(report), *_extreme_rows(problem, report))
 
 
+def has_too_few_bins(report: InformationReport) -> bool:
+    """With as many bins as directions, the last direction keeps only the scores' mean.
+
+    That is enough for an intensity, but for scores that average zero it is sampling noise.
+    """
+    filled, rank = int(np.count_nonzero(report.bin_weights)), report.effective_rank
+    noise = max(0.05, 5 * rank / report.bin_effective_sample_sizes.sum())
+    return filled < rank or (filled == rank and report.retained_eigenvalues[0] < noise)
+
+
 def worst_direction(report: InformationReport, transform: FisherTransform) -> Floats:
     """The change of parameters that the bins measure worst, each in units of its own error."""
     direction = transform.matrix @ np.linalg.eigh(report.retained_matrix)[1][:, 0]
@@ -62,9 +72,9 @@ def _redundancy(full: Unbinned) -> list[str]:
 
 
 def _too_few_bins(report: InformationReport) -> list[str]:
-    filled, rank = np.count_nonzero(report.bin_weights), report.effective_rank
-    if filled > rank:
+    if not has_too_few_bins(report):
         return []
+    filled, rank = np.count_nonzero(report.bin_weights), report.effective_rank
     return [
         f"Too few bins: {filled} for {rank} independent parameters. Scores that average zero need "
         f"at least {rank + 1}; with fewer, some combination of the parameters is not measured."

@@ -57,7 +57,7 @@ def certify_partition(
     config: CertificationConfig | None = None,
     execution: ExecutionConfig | None = None,
 ) -> PartitionCertificate:
-    """Prove which labels of a few dozen rows are D-optimal, starting from the `incumbent` labels."""
+    """Prove which labels of a few dozen rows are D-optimal, starting from `incumbent` labels."""
     if not isinstance(criterion, DOptimality | None):
         raise ContractError("certify_partition supports DOptimality only.")
     config = instance(config or CertificationConfig(), CertificationConfig, "config")

@@ -1,8 +1,10 @@
 """The three things that bins can be asked to keep."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from surecut.binning.checks import whole
 from surecut.binning.records import Record
@@ -37,15 +39,15 @@ class ProfiledDOptimality(Record):
     name: str = field(default="profiled_d_optimality", init=False)
 
     def __init__(self, interest: Interest) -> None:
-        several = isinstance(interest, Iterable) and not isinstance(interest, str)
-        given: list[Any] = list(interest) if several else [interest]  # type: ignore[arg-type]
+        given = np.array(interest, object).ravel().tolist()
         names = tuple(str(item) for item in given if isinstance(item, str))
         if not given or 0 < len(names) < len(given):
             raise ContractError(
                 "interest must list one or more parameters, all by name or all by column, "
                 f"but it is {quoted(given)}."
             )
-        chosen = names or tuple(int(whole("interest", 0).coerce(item)) for item in given)
+        columns = [] if names else [whole("interest", 0).coerce(item) for item in given]
+        chosen = (*names, *columns)
         if len(set(chosen)) < len(chosen):
             raise ContractError(f"interest repeats a parameter: {listed(chosen)}. List each once.")
         self._settle(interest=chosen)

@@ -129,7 +129,7 @@ class Unbinned:
         sums = score_sums(self.sample, labels, n_bins)
         binned = _symmetric(between_cells(sums))
         retained = _symmetric(between_cells(self.whitened(sums)))
-        shares = np.linalg.eigvalsh(retained)
+        shares = np.linalg.eigvalsh(retained).astype(np.float64)
         log_det = -np.inf if is_singular(retained) else float(np.log(shares).sum())
         largest = self.sample.weights.max()
         squares = np.bincount(labels, (self.sample.weights / largest) ** 2, n_bins)

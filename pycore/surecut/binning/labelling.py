@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.random import default_rng
+from numpy.random import Generator, default_rng
 
 from surecut.binning.configs import (
     GAIN_TOLERANCE,
-    DExchangeConfig,
     MahalanobisLloydConfig,
     PartitionConfig,
 )
@@ -19,7 +18,7 @@ from surecut.binning.solvers.lloyd import guarded_lloyd
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.search import starting_labels
 from surecut.errors import RefusalError
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import Backend
 from surecut.steps import Steps
 
@@ -35,23 +34,27 @@ def label_atoms(
     start: Indices | None = None,
 ) -> Steps[Outcome]:
     """`start` takes the place of the first restart's search."""
-    exchange = Exchange(objective, n_bins, gain_tolerance(config), backend=backend)
+    exchange = Exchange(objective, n_bins, gain_tolerance(config), backend)
+    if isinstance(config, MahalanobisLloydConfig):
+        labels, _ = yield from _start(
+            atoms, exchange, config.initializer_restarts, default_rng(config.seed), start
+        )
+        guard = exchange if config.guard == "exchange" else replace(exchange, max_scans=0)
+        return (yield from _lloyd(atoms, labels, guard, config.max_iter))
+
+    exchange = replace(
+        exchange,
+        max_scans=config.max_scans,
+        batch_moves=config.batch_moves,
+        first_improvement=config.first_improvement,
+    )
     outcomes = []
-    for restart in range(config.solver_restarts if isinstance(config, DExchangeConfig) else 1):
-        rng = default_rng(config.seed + restart)
-        if start is not None and restart == 0:
-            labels = start
-        elif isinstance(config, DExchangeConfig) and config.init == "random":
-            labels = rng.permutation(np.arange(atoms.size) % n_bins)
-        else:
-            labels = yield from starting_labels(
-                atoms, n_bins, objective, config.initializer_restarts, rng
-            )
-        require_regular(atoms.sums(labels, n_bins), objective)
-        if isinstance(config, DExchangeConfig):
-            outcomes.append((yield from _exchanged(atoms, labels, exchange, config)))
-        else:
-            outcomes.append((yield from _lloyd(atoms, labels, exchange, config)))
+    for restart in range(config.solver_restarts):
+        rng, given = default_rng(config.seed + restart), None if restart else start
+        if given is None and config.init == "random":
+            given = rng.permutation(np.arange(atoms.size) % n_bins)
+        labels, sums = yield from _start(atoms, exchange, config.initializer_restarts, rng, given)
+        outcomes.append((yield from exchange.run(atoms, labels, sums)))
     return max(outcomes, key=lambda outcome: round(outcome.history[-1], 12))
 
 
@@ -63,14 +66,14 @@ def voronoi_outcome(
     On large samples a row can lie a hair past a boundary and gain less than the tolerance.
     Moving all such rows is one more Lloyd step, which can leave a move that gains a little more.
     """
-    exchange = Exchange(objective, len(stable.sums), tolerance, backend=backend)
+    exchange = Exchange(objective, len(stable.sums), tolerance, backend)
     for _ in range(MAX_ROUNDS):
         ruled = nearest(objective.assess(stable.sums)[1], atoms.points, backend)
         if (ruled == stable.labels).all():
             break
         if not np.bincount(ruled, minlength=exchange.n_bins).all():
             raise not_a_rule()
-        further = yield from exchange.run(atoms, ruled)
+        further = yield from exchange.run(atoms, ruled, atoms.sums(ruled, exchange.n_bins))
         if not further.accepted_moves or further.history[-1] <= stable.history[-1]:
             break
         stable = replace(further, history=[*stable.history, further.history[-1]])
@@ -98,31 +101,24 @@ def require_stable(stable: bool, best_gain: float) -> None:
         )
 
 
-def _exchanged(
-    atoms: Atoms, labels: Indices, exchange: Exchange, config: DExchangeConfig
-) -> Steps[Outcome]:
-    return replace(
-        exchange,
-        max_scans=config.max_scans,
-        batch_moves=config.batch_moves,
-        first_improvement=config.first_improvement,
-    ).run(atoms, labels)
+def _start(
+    atoms: Atoms, exchange: Exchange, restarts: int, rng: Generator, labels: Indices | None
+) -> Steps[tuple[Indices, Floats]]:
+    """The `labels` given, or else the search's, and their cell sums."""
+    if labels is None:
+        labels = yield from starting_labels(
+            atoms, exchange.n_bins, exchange.objective, restarts, rng
+        )
+    sums = atoms.sums(labels, exchange.n_bins)
+    require_regular(sums, exchange.objective)
+    return labels, sums
 
 
-def _lloyd(
-    atoms: Atoms, labels: Indices, exchange: Exchange, config: MahalanobisLloydConfig
-) -> Steps[Outcome]:
+def _lloyd(atoms: Atoms, labels: Indices, guard: Exchange, max_iter: int) -> Steps[Outcome]:
     labels, history, proposals = yield from guarded_lloyd(
-        atoms,
-        labels,
-        exchange.n_bins,
-        exchange.objective,
-        config.max_iter,
-        exchange.tolerance,
-        exchange.backend,
+        atoms, labels, guard.n_bins, guard.objective, max_iter, guard.tolerance, guard.backend
     )
-    guard = exchange if config.guard == "exchange" else replace(exchange, max_scans=0)
-    outcome = yield from guard.run(atoms, labels)
+    outcome = yield from guard.run(atoms, labels, atoms.sums(labels, guard.n_bins))
     return replace(
         outcome,
         history=[*history[:-1], *outcome.history],

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from surecut.binning.checks import same_length
 from surecut.binning.information import InformationReport
 from surecut.binning.partition import PartitionResult
@@ -12,6 +10,7 @@ from surecut.binning.sources import as_sample
 from surecut.binning.trace import OptimizationTrace
 from surecut.charts import Chart
 from surecut.charts import binning as charts
+from surecut.charts.binning_cells import cells
 
 if TYPE_CHECKING:
     from surecut.binning.fit import QuantizerResult
@@ -29,12 +28,12 @@ def plot_partition(
         sample, rows = as_sample(scores, weights), result.quantizer.in_order(scores)
         labels = result.predict_scores(rows)
     names = parameter_names(result.schema, sample.dimension)
-    return charts.cells(rows, sample.weights, labels, result.n_bins, names)
+    return cells(rows, sample.weights, labels, names)
 
 
 def plot_information(report: InformationReport) -> Chart:
     """The share of information kept in each direction, worst first."""
-    return charts.directions(np.clip(report.retained_eigenvalues, 0, 1))
+    return charts.directions(report.retained_eigenvalues)
 
 
 def plot_optimization(trace: OptimizationTrace) -> Chart:

@@ -37,7 +37,7 @@ class Problem:
             atom_of = np.where(counted, np.cumsum(counted) - 1, -1)
         if merge and (copies := identical_rows(scores)):
             firsts, groups = copies
-            scores, weights = scores[firsts], np.bincount(groups, weights)
+            scores, weights = scores[firsts], np.bincount(groups, weights).astype(np.float64)
             atom_of = groups if atom_of is None else np.where(counted, groups[atom_of], -1)
         points = np.ones((full.transform.rank + 1, len(scores)))
         for rows in blocks(len(scores), scores.shape[1]):

@@ -173,7 +173,7 @@ class DensityRatioScore(Record):
         )
         if len(priors) != parameterization.n_components:
             raise ContractError(
-                f"There are {len(priors)} class priors for {parameterization.n_components} components."
+                f"There are {len(priors)} priors for {parameterization.n_components} components."
             )
         provenance = ScoreProvenance("estimated_ratio", description, None, metadata or {}, record)
         ratio = partial(_classifier_ratios, function(predict, "predict"), priors)

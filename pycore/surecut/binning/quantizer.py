@@ -87,8 +87,9 @@ class Quantizer(Rule, Record):
     def planes(self) -> Floats:
         """[K, P + 1]: the bin of s is the largest entry of planes @ (s, 1)."""
         # Measuring from one of the centres keeps digits when all of them are far from zero.
-        planes = planes_of(self.centers - self.centers[0], self.metric)
-        offsets = planes[:, -1] - planes[:, :-1] @ self.centers[0]
+        origin = self.centers[np.abs(self.centers).sum(axis=1).argmin()]
+        planes = planes_of(self.centers - origin, self.metric)
+        offsets = planes[:, -1] - planes[:, :-1] @ origin
         return np.column_stack([matmul(planes[:, :-1], self.transform.matrix.T), offsets])
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:

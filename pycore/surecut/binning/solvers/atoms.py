@@ -34,6 +34,14 @@ class Atoms(NamedTuple):
     def moments(self, rows: Indices) -> Floats:
         return self.points.take(rows, axis=1) * self.weights[rows]
 
+    def seeds(self, rows: Indices, rng: np.random.Generator) -> Floats:
+        """These atoms as centres, [..., R], nudged so that atoms on a lattice do not tie for them.
+
+        A tie would be settled by rounding, and so differently on each machine.
+        """
+        seeds: Floats = self.points[:-1].T[rows] * rng.normal(1, 1e-6, (*rows.shape, 1))
+        return seeds
+
     def sums(self, labels: Indices, n_bins: int) -> Floats:
         return cell_sums(self.points, self.weights, labels, n_bins)
 

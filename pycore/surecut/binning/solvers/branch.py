@@ -39,7 +39,13 @@ class Nodes(NamedTuple):
     inverses: Floats
 
     def part(self, rows: slice) -> "Nodes":
-        return self._make(array[rows] for array in self)
+        return Nodes(
+            self.bounds[rows],
+            self.labels[rows],
+            self.opened[rows],
+            self.sums[rows],
+            self.inverses[rows],
+        )
 
 
 def branch_and_bound(

@@ -14,7 +14,7 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest, transferred
 from surecut.binning.solvers.objective import Objective
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.backend import NUMPY, Backend
+from surecut.numerics.backend import NUMPY, Backend, matmul
 
 # A smaller rise in value may be rounding, on which machines disagree.
 ROUNDING = 1e-12
@@ -51,6 +51,7 @@ class Descent:
         gauge[..., :-1] = np.abs(sums[..., -1:])
         self.gauge = _flat(gauge)
         self.reach = np.full(len(sums), np.inf)
+        self.frame = _frame(sums)
         self.pace = 0
         self.restart(sums)
 
@@ -63,14 +64,14 @@ class Descent:
         self.plain: Bools = np.ones(len(sums), bool)
 
     def keep(self, candidates: Bools) -> None:
-        for name in ("sums", "values", "planes", "gradient", "gauge", "plain", "reach"):
+        for name in ("sums", "values", "planes", "gradient", "gauge", "frame", "plain", "reach"):
             setattr(self, name, getattr(self, name)[candidates])
         self.secants = [Secant(*(part[candidates] for part in pair)) for pair in self.secants]
 
     def step(
         self, atoms: Atoms, labels: Indices, tolerance: float, backend: Backend = NUMPY
     ) -> Bools:
-        """Relabel `labels` [S, n] in place where that raises the value. Says who has not settled."""
+        """Change `labels` [S, n] in place where that raises the value. Says who is unsettled."""
         stride = np.zeros(self.planes.shape)
         if self.gradient is not None:
             stride = np.where(self.plain[:, None], self.gradient, self._stride(self.gradient))
@@ -115,7 +116,7 @@ class Descent:
             stride += (share - np.vecdot(secant.fall_dual, stride)[:, None]) * secant.step
         length = np.sqrt(np.vecdot(stride * self.gauge, stride)) + TINY
         stride *= (np.minimum(self.reach, length) / length)[:, None]
-        return stride
+        return _flat(_coarsened(stride.reshape(self.sums.shape), self.frame))
 
     def _learn(self, stride: Floats, fall: Floats, better: Bools) -> None:
         dual = stride * self.gauge
@@ -126,6 +127,25 @@ class Descent:
         secant = Secant(stride, fall, dual / damped[:, None], fall * self.gauge / damped[:, None])
         self.secants = [*self.secants, secant][-self.memory :]
         self.reach = np.sqrt(square) * np.where(better, GROWTH, 0.5)
+
+
+def _frame(sums: Floats) -> Floats:
+    """Axes for planes, [S, R + 1, R + 1], that turn with the cells whatever their coordinates."""
+    frame = np.tile(np.eye(sums.shape[-1]), (len(sums), 1, 1))
+    frame[:, :-1, :-1] = np.linalg.qr(sums[..., :-1].swapaxes(1, 2), "complete")[0]
+    return frame
+
+
+def _coarsened(stride: Floats, frame: Floats) -> Floats:
+    """`stride` to ten binary digits along the axes of `frame`.
+
+    Long strides multiply rounding errors until they move a row. Dropping them at every step is
+    what gives the same bins on every machine, and in any units.
+    """
+    mantissas, exponents = np.frexp(matmul(stride, frame))
+    rounded = np.ldexp((mantissas * 1024).round() / 1024, exponents)
+    coarse: Floats = matmul(rounded, frame.swapaxes(1, 2))
+    return coarse
 
 
 def _flat(array: Floats) -> Floats:

@@ -1,6 +1,11 @@
-"""Exact exchange: move rows until no single move gains more than the tolerance."""
+"""Exact exchange: move rows until no single move gains more than the tolerance.
 
-from dataclasses import dataclass, field
+Only a scan of every row can say that none is left, and scans are dear. So between two scans the
+work narrows to the rows nearest a boundary, and among those again, while the rest stay put.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +18,11 @@ from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY, Backend
 from surecut.steps import Progress, Steps
 
-NARROWING = 5
-SMALL = 3000
+# A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
+SMALL, NEAR, SLOW = 3000, 0.2, 0.005
+# When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
 DRIFT = 0.15
-SLOW = 1 / 200
+# Exact moves serve better than Lloyd steps for so few rows.
 FEW = 8
 STEP = Progress("Exchanging rows between bins")
 
@@ -35,109 +41,112 @@ class Outcome:
     accepted_lloyd_steps: int = 0
 
 
+class Scan(NamedTuple):
+    """The rows that can gain, and for every row a bound on what it could."""
+
+    pricing: Pricing
+    bounds: Floats
+    moves: Moves
+
+
 @dataclass(frozen=True)
 class Exchange:
     objective: LogDet
     n_bins: int
     tolerance: float
+    backend: Backend = NUMPY
     max_scans: int | None = None
     batch_moves: bool = True
     first_improvement: bool = False
-    backend: Backend = field(default=NUMPY)
 
-    def run(self, atoms: Atoms, labels: Indices) -> Steps[Outcome]:
-        """Scan every move, take a step, and repeat. Sums are rebuilt for each scan."""
-        descent = Descent(self.objective, atoms.sums(labels, self.n_bins)[None])
-        sums, history = descent.sums[0], [float(descent.values[0])]
-        accepted = 0
+    def run(self, atoms: Atoms, labels: Indices, sums: Floats) -> Steps[Outcome]:
+        """Scan every move, take a step, and repeat. The cell `sums` are rebuilt for each scan."""
+        descent = Descent(self.objective, sums[None])
+        history, accepted = [float(descent.values[0])], 0
         while True:
             yield STEP
-            pricing = Pricing(sums, self.objective)
-            bounds = pricing.bounds(atoms, labels, self.backend)
-            moves = pricing.improving(atoms, labels, bounds, self.tolerance)
-            if not len(moves.rows) or len(history) - 1 == self.max_scans:
+            scan = self._scan(sums, atoms, labels, self.backend)
+            if not len(scan.moves.rows) or len(history) - 1 == self.max_scans:
                 break
             proposed = labels.copy()
-            if self.first_improvement or not self.batch_moves or self.max_scans is not None:
-                self._move(descent, atoms, proposed, self._chosen(pricing, atoms, labels, moves))
+            if self.batch_moves and not self.first_improvement and self.max_scans is None:
+                yield from self._advance(descent, atoms, proposed, scan, np.inf)
             else:
-                yield from self._advance(descent, atoms, proposed, moves, bounds, np.inf)
+                self._move(descent, atoms, proposed, self._plain_step(scan, atoms, labels))
+            # Rounding in the running sums can hide that a cell has lost its last row.
+            proposed = atoms.without_empty_cells(proposed, self.n_bins)
             descent.restart(atoms.sums(proposed, self.n_bins)[None])
             if not descent.values[0] > history[-1]:
                 break  # Rounding outweighs the gain.
             accepted += int(np.count_nonzero(proposed != labels))
             labels, sums = proposed, descent.sums[0]
             history.append(float(descent.values[0]))
-        best_gain = pricing.best_move(atoms, labels, bounds)[2]
+        _, _, best_gain = scan.pricing.best_move(atoms, labels, scan.bounds)
         return Outcome(labels, sums, history, best_gain, len(history), accepted)
 
-    def _chosen(self, pricing: Pricing, atoms: Atoms, labels: Indices, moves: Moves) -> Moves:
+    def _scan(self, sums: Floats, atoms: Atoms, labels: Indices, backend: Backend = NUMPY) -> Scan:
+        pricing = Pricing(sums, self.objective)
+        bounds = pricing.bounds(atoms, labels, backend)
+        moves = pricing.best_moves(atoms, labels, np.flatnonzero(bounds > self.tolerance))
+        return Scan(pricing, bounds, moves.only(moves.gains > self.tolerance))
+
+    def _plain_step(self, scan: Scan, atoms: Atoms, labels: Indices) -> Moves:
         if self.first_improvement:
-            row = moves.rows[:1]
-            gains = pricing.gains(atoms.take(row), labels[row])[0]
+            row = scan.moves.rows[:1]
+            gains = scan.pricing.gains(atoms.take(row), labels[row])[0]
             target = np.flatnonzero(gains > self.tolerance)[:1]
             return Moves(row, target, gains[target])
-        if self.batch_moves:
-            return moves
-        best = moves.gains.argmax(keepdims=True)
-        return Moves(moves.rows[best], moves.targets[best], moves.gains[best])
+        best = scan.moves.gains.argmax(axis=0, keepdims=True)
+        return scan.moves if self.batch_moves else scan.moves.only(best)
 
-    def _move(self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves) -> bool:
+    def _move(self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves) -> None:
         """Make all the moves, or the better half, and so on, until the value rises."""
         order = np.argsort(-moves.gains, kind="stable")
         while len(order):
-            rows, targets = moves.rows[order], moves.targets[order]
+            rows, targets, _ = moves.only(order)
             sums = transferred(descent.sums, atoms.moments(rows), labels[rows], targets)
-            values = self.objective.of_cells(sums)
-            if values[0] > descent.values[0] + (self.tolerance if len(order) > 1 else 0.0):
+            least = self.tolerance if len(order) > 1 else 0.0
+            if self.objective.of_cells(sums)[0] > descent.values[0] + least:
                 labels[rows] = targets
                 descent.restart(sums)
-                return True
+                return
             order = order[: len(order) // 2]
-        return False
 
     def _advance(
-        self,
-        descent: Descent,
-        atoms: Atoms,
-        labels: Indices,
-        moves: Moves,
-        bounds: Floats,
-        limit: float,
+        self, descent: Descent, atoms: Atoms, labels: Indices, scan: Scan, room: float
     ) -> Steps[None]:
-        """One batch: work near the boundaries if few rows are moving, else on all of `atoms`.
-
-        Stops early once `limit` of them have changed cell.
-        """
+        """One step, in place: settle the near rows, or else move any, up to about `room` rows."""
         slow = SLOW * atoms.size
-        if atoms.size > SMALL and max(len(moves.rows), descent.pace) < slow:
-            closeness = bounds / atoms.weights
-            sample = np.sort(closeness[:: atoms.size // 1000])
-            near = (closeness > sample[-len(sample) // NARROWING]) | (bounds > self.tolerance)
-            if np.count_nonzero(near) < atoms.size // 2:
-                rows = np.flatnonzero(near)
-                labels[rows] = yield from self._settle(descent, atoms.take(rows), labels[rows])
+        if atoms.size > SMALL and max(len(scan.moves.rows), descent.pace) < slow:
+            near = _near_rows(scan, atoms.weights)
+            if len(near) < atoms.size // 2:
+                labels[near] = yield from self._settle(descent, atoms.take(near), labels[near])
                 return
         start = labels.copy()
-        self._move(descent, atoms, labels, moves)
-        descent.pace = max(descent.pace // 2, len(moves.rows))
-        while descent.pace > max(slow / 2, FEW) and np.count_nonzero(labels != start) < limit:
+        self._move(descent, atoms, labels, scan.moves)
+        descent.pace = max(descent.pace // 2, len(scan.moves.rows))
+        while descent.pace > max(slow / 2, FEW) and np.count_nonzero(labels != start) < room:
             yield STEP
-            if not descent.step(
-                atoms, labels[None], self.tolerance, self.backend if limit == np.inf else NUMPY
-            )[0]:
+            if not descent.step(atoms, labels[None], self.tolerance)[0]:
                 descent.pace = 0
 
     def _settle(self, descent: Descent, atoms: Atoms, start: Indices) -> Steps[Indices]:
         """Exchange among the rows near a boundary, until they are stable or no longer nearest."""
         labels = start.copy()
         while (room := DRIFT * atoms.size - np.count_nonzero(labels != start)) > 0:
-            pricing, before = Pricing(descent.sums[0], self.objective), descent.values[0]
-            bounds = pricing.bounds(atoms, labels)
-            moves = pricing.improving(atoms, labels, bounds, self.tolerance)
-            if len(moves.rows):
-                yield from self._advance(descent, atoms, labels, moves, bounds, room)
+            yield STEP
+            scan, before = self._scan(descent.sums[0], atoms, labels), descent.values[0]
+            if len(scan.moves.rows):
+                yield from self._advance(descent, atoms, labels, scan, room)
             if not descent.values[0] > before:
                 break
-            yield STEP
         return labels
+
+
+def _near_rows(scan: Scan, weights: Floats) -> Indices:
+    """The rows that can gain, and those that come closest for their weight."""
+    closeness = scan.bounds / weights
+    sample = np.sort(closeness[:: len(weights) // 1000])
+    near = closeness > sample[-int(NEAR * len(sample))]
+    near[scan.moves.rows] = True
+    return np.flatnonzero(near)

@@ -25,6 +25,9 @@ class Moves(NamedTuple):
     targets: Indices
     gains: Floats
 
+    def only(self, chosen: Indices | Bools) -> "Moves":
+        return Moves(self.rows[chosen], self.targets[chosen], self.gains[chosen])
+
 
 class Terms(NamedTuple):
     """pᵀMp [n, 1], and qᵀMq and pᵀMq [n, K], for some metric M."""
@@ -60,15 +63,9 @@ class Pricing:
             moves.targets[block], moves.gains[block] = gains.argmax(axis=1), gains.max(axis=1)
         return moves
 
-    def improving(self, atoms: Atoms, labels: Indices, bounds: Floats, least: float) -> Moves:
-        """Every row with a move that gains more than `least`."""
-        moves = self.best_moves(atoms, labels, np.flatnonzero(bounds > least))
-        better = moves.gains > least
-        return Moves(moves.rows[better], moves.targets[better], moves.gains[better])
-
     def best_move(self, atoms: Atoms, labels: Indices, bounds: Floats) -> tuple[int, int, float]:
         """The row, destination and gain of the best move, even a losing one. Ties go low."""
-        attained = self.best_moves(atoms, labels, bounds.argmax(keepdims=True)).gains[0]
+        attained = self.best_moves(atoms, labels, bounds.argmax(axis=0, keepdims=True)).gains[0]
         moves = self.best_moves(atoms, labels, np.flatnonzero(bounds >= attained - 1e-9))
         best = moves.gains.max()
         first = np.argmax(moves.gains >= best - 1e-14 * abs(best))

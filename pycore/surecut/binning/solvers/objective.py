@@ -69,7 +69,8 @@ class LogDet(Objective):
     def efficient_axes(self) -> Floats:
         """An orthonormal basis of the scores that are uncorrelated with the nuisance."""
         assert self.nuisance is not None
-        return np.linalg.qr(self.nuisance, "complete")[0][:, self.nuisance.shape[1] :]
+        basis = np.linalg.qr(self.nuisance, "complete")[0]
+        return np.asarray(basis[:, self.nuisance.shape[1] :], np.float64)
 
     def nuisance_metric(self, kept: Floats) -> Floats:
         """N (NᵀGN)⁻¹ Nᵀ."""
@@ -78,7 +79,7 @@ class LogDet(Objective):
 
 
 def inverse(kept: Floats) -> Floats:
-    return np.linalg.inv(kept + RIDGE * np.eye(kept.shape[-1]))
+    return np.asarray(np.linalg.inv(kept + RIDGE * np.eye(kept.shape[-1])), np.float64)
 
 
 def _log_det(kept: Floats) -> Floats:

@@ -74,7 +74,9 @@ def starting_labels(
         candidates = candidates.best(search.affordable(RACERS, level), window)
         if level is not atoms or len(candidates.values) > 1:
             _, planes = objective.assess(candidates.sums)
-            candidates = yield from search.converge(level, planes, FINAL if level is atoms else FINE)
+            candidates = yield from search.converge(
+                level, planes, FINAL if level is atoms else FINE
+            )
     _, planes = objective.assess(candidates.best(1).sums[0])
     return atoms.without_empty_cells(nearest(planes, atoms.points), n_bins)
 

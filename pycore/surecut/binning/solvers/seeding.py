@@ -14,15 +14,14 @@ MERGE_NOISE = 0.5
 
 def seed_centres(atoms: Atoms, n_bins: int, count: int, rng: np.random.Generator) -> Floats:
     """`count` independent k-means++ seedings, [count, n_bins, R]."""
-    rows, norms = atoms.points[:-1].T, atoms.squared_norms()
-    planes = -2 * planes_of(rows)
+    planes, norms = -2 * planes_of(atoms.points[:-1].T), atoms.squared_norms()
     chosen = np.empty((count, n_bins), np.intp)
     errors = np.full((count, atoms.size), 4 * norms.max())
     for cell in range(n_bins):
         chosen[:, cell] = _drawn(errors * atoms.weights, 1, rng)[:, 0]
         distances = matmul(planes[chosen[:, cell]], atoms.points) + norms
         np.minimum(errors, np.abs(distances), out=errors)
-    return rows[chosen]
+    return atoms.seeds(chosen, rng)
 
 
 def split_and_merge(
@@ -38,7 +37,7 @@ def split_and_merge(
     planes = planes_of(means, metrics)
     norms = (matmul(metrics, coordinates) * coordinates).sum(axis=1)
     errors = np.abs(norms - 2 * matmul(planes, atoms.points).max(axis=1))
-    sites = coordinates.T[_drawn(errors * atoms.weights, count, rng)]
+    sites = atoms.seeds(_drawn(errors * atoms.weights, count, rng), rng)
 
     costs = _merge_costs(sums, planes)
     noise = rng.lognormal(0, MERGE_NOISE, (len(sums), count, sums.shape[1]))

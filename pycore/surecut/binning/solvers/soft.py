@@ -1,6 +1,7 @@
 """Soft Voronoi cells: Adam ascent on the objective of softmax memberships, while they cool."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,8 @@ class SoftCells:
     def gradient(self, centres: Floats, temperature: float, worth: Floats) -> Floats:
         """∂/∂centres, where worth @ point is what a unit of membership adds to the objective."""
         pulls = self.pulls_at(self._logits(centres, temperature), worth) * self.stretch
-        return (pulls[:, :-1] - pulls[:, -1:] * centres) / temperature**2
+        gradient: Floats = (pulls[:, :-1] - pulls[:, -1:] * centres) / temperature**2
+        return gradient
 
     def _logits(self, centres: Floats, temperature: float) -> Floats:
         logits: Floats = planes_of(centres) * self.stretch / temperature**2
@@ -96,7 +98,7 @@ class Annealing:
 def _spacing(centres: Floats) -> float:
     """The median distance from a centre to the nearest other."""
     distances = np.linalg.norm(centres[:, None] - centres, axis=-1)
-    spacing = float(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
+    spacing = float(median(np.where(distances > 0, distances, np.inf).min(axis=1).tolist()))
     return spacing if spacing < np.inf else 1.0
 
 

@@ -42,7 +42,7 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     objective that it has on the rows. Cells are drawn within √size regions, to keep the cost low.
     """
     seeds, _ = _draw(_importance(atoms), int(np.sqrt(size)) + 1, rng)
-    regions = nearest(planes_of(atoms.points[:-1, seeds].T), atoms.points)
+    regions = nearest(planes_of(atoms.seeds(seeds, rng)), atoms.points)
     order = np.argsort(regions.astype(np.int16), kind="stable")
     atoms, regions = atoms.take(order), regions[order]
     sums = atoms.sums(regions, len(seeds))
@@ -54,7 +54,7 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     seeds = np.flatnonzero(np.bincount(np.concatenate([seeds, starts])))
     edges = np.append(starts, atoms.size)
     firsts = np.searchsorted(seeds, edges).tolist()
-    planes = planes_of(atoms.points[:-1, seeds].T)
+    planes = planes_of(atoms.seeds(seeds, rng))
     labels = np.concatenate([
         first + nearest(planes[first:last], atoms.points[:, start:stop])
         for first, last, start, stop in zip(firsts, firsts[1:], edges, edges[1:], strict=False)

@@ -50,7 +50,7 @@ def _summary(rule: Quantizer, counts: Mapping[str, int]) -> View:
         assumptions=[]
         if rule.evidence
         else [
-            "Score columns are found by name or, if the table has none of the rule's names, in order."
+            "Score columns are found by name or, if none of the rule's names is there, in order."
         ],
     )
 

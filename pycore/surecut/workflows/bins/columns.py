@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from surecut.numerics.arrays import Floats
 from surecut.tables import Column, Table
 
 WEIGHT_NAMES = ("weight", "weights", "sample_weight", "event_weight", "wgt", "wt", "w")
@@ -35,7 +36,11 @@ def why_not_a_score(column: Column) -> str:
         return "a weight"
     named = words[-1] in IDENTIFIER_ENDINGS or words[0] in IDENTIFIER_NAMES
     # A score averages zero and is seldom whole, so these are counters even under another name.
-    if (values == np.floor(values)).all() and values.min() >= 0:
-        if named or (len(values) >= ENOUGH_TO_TELL and (np.diff(np.sort(values)) > 0).all()):
-            return "an identifier"
-    return "an identifier" if words in (["id"], ["index"]) else ""
+    counts = bool((values == np.floor(values)).all() and values.min() >= 0)
+    if words in (["id"], ["index"]) or (counts and (named or _all_differ(values))):
+        return "an identifier"
+    return ""
+
+
+def _all_differ(values: Floats) -> bool:
+    return len(values) >= ENOUGH_TO_TELL and bool(np.diff(np.sort(values)).all())

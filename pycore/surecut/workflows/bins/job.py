@@ -1,6 +1,6 @@
 """From a table and settings to the fitted rule and its check on held-out rows."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,13 +55,21 @@ MAX_PARAMETERS = 500
 BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 2_000_000
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
+    """Plain values only, so that a stage can tell when nothing has changed."""
+
     n_bins: int
-    criterion: Criterion
+    interest: tuple[str, ...]
+    by_trace: bool
     solver: str
     backend: str
     seed: int
+
+    @property
+    def criterion(self) -> Criterion:
+        if self.interest:
+            return ProfiledDOptimality(self.interest)
+        return NormalizedTrace() if self.by_trace else DOptimality()
 
     def fit(self, sample: ScoreSample) -> Steps[QuantizerResult]:
         config = CONFIGS[self.solver](seed=self.seed) if self.solver in CONFIGS else None
@@ -90,8 +98,12 @@ def _run(request: Request) -> Steps[Result]:
             f"{distinct:,} rows in {recipe.n_bins} bins would take this solver minutes in a tab."
         )
     fit = yield from request.stage(Recipe.fit, recipe, sample)
-    check = yield from request.stage(_check, recipe, sample, request.number(HELD_OUT))
-    view = binning_view(fit, sample, check, _column_notes(table, scores, weight))
+    share = request.number(HELD_OUT)
+    check = yield from request.stage(_check, recipe, sample, share)
+    notes = _column_notes(table, scores, weight)
+    if share and check is None:
+        notes.append("There is no held-out check: the rows are too few to spare some for it.")
+    view = binning_view(fit, sample, check, notes)
     return Result(view, fit.quantizer, lambda: table.with_columns({"bin": fit.labels}))
 
 
@@ -130,18 +142,22 @@ def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: in
     if chosen in ("auto", "profiled"):
         given = request.names(INTEREST, names[:1] if chosen == "profiled" else (), names)
         interest = [column.name for column in table.select(given)]
-    criterion: Criterion = DOptimality()
-    if interest and set(interest) != set(names):
-        criterion = ProfiledDOptimality(interest)
-    elif chosen == "trace" or (chosen, solver) == ("auto", "kmeans"):
-        criterion = NormalizedTrace()
+    recipe = Recipe(
+        n_bins,
+        () if set(interest) == set(names) else tuple(interest),
+        chosen == "trace" or (chosen, solver) == ("auto", "kmeans"),
+        solver,
+        request.choice(BACKEND),
+        request.integer(SEED),
+    )
+    criterion = recipe.criterion
     able = [key for key, config in CONFIGS.items() if isinstance(criterion, CRITERIA_OF[config])]
     if solver not in ("auto", *able):
         raise ContractError(
             f"The {solver} solver cannot fit the criterion {criterion.name}. "
             f"Set the solver to one of {listed(['auto', *able])}."
         )
-    return Recipe(n_bins, criterion, solver, request.choice(BACKEND), request.integer(SEED))
+    return recipe
 
 
 def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[RetentionUncertainty | None]:

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from surecut.binning import QuantizerResult, RetentionUncertainty, ScoreSample
-from surecut.binning.cautions import combination, worst_direction
+from surecut.binning.cautions import combination, has_too_few_bins, worst_direction
 from surecut.binning.schema import parameter_names
 from surecut.binning.transform import unit_diagonal
 from surecut.charts import Chart
 from surecut.charts import binning as charts
+from surecut.charts.binning_cells import cells
 from surecut.numerics.arrays import Floats
 from surecut.workflows.result import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent
 
+MOST_NAMED = 20
 NO_CHECK = {
-    None: "There is no held-out check: too few rows were set aside for this many bins.",
     "singular_full_information": "The held-out rows do not vary in every direction, so they "
     "cannot check the bins. Hold more rows out.",
     "singular_retained_information": "On the held-out rows the bins lose a direction altogether. "
@@ -37,10 +38,10 @@ def binning_view(
 ) -> View:
     report, profiled = fit.train_report, fit.train_profiled_report
     names = parameter_names(sample.schema, sample.dimension)
-    kept = (profiled or report).geometric_mean_retention
+    kept = _kept(fit)
     worst = worst_direction(report, fit.transform)
     shares = _kept_per_parameter(fit)
-    status = check.status if check else None
+    status = check.status if check else ""
     warnings = [*fit.warnings, *([NO_CHECK[status]] if status in NO_CHECK else [])]
     values = {
         "d_efficiency": kept,
@@ -66,35 +67,41 @@ def binning_view(
         "bin_weights": report.bin_weights.tolist(),
     }
 
-    def pictures() -> list[Chart]:
-        drawn = [charts.cells(sample.scores, sample.weights, fit.labels, fit.n_bins, names)]
-        if check and check.estimate and check.confidence_interval:
-            drawn.append(charts.retention(kept, check.estimate, check.confidence_interval))
-        if len(names) > 1:
-            by_name = len(names) <= 20 and np.isfinite(shares).all()
-            directions = np.clip(report.retained_eigenvalues, 0, 1)
-            drawn.append(
-                charts.parameters(names, shares) if by_name else charts.directions(directions)
-            )
-        return [*drawn, charts.occupancy(report.bin_weights)]
-
     return View(
         _headline(fit, names, kept, check),
         values,
         _figures(fit, kept, check, _described(worst, names)),
         [*warnings, *notes],
-        pictures,
+        lambda: _charts(fit, sample, check),
         [_bin_table(fit)],
         ASSUMPTIONS,
         "caution" if warnings else "good",
     )
 
 
+def _charts(
+    fit: QuantizerResult, sample: ScoreSample, check: RetentionUncertainty | None
+) -> list[Chart]:
+    names, shares = parameter_names(sample.schema, sample.dimension), _kept_per_parameter(fit)
+    drawn = [cells(sample.scores, sample.weights, fit.labels, names)]
+    if check and check.estimate and check.confidence_interval:
+        drawn.append(charts.retention(_kept(fit), check.estimate, check.confidence_interval))
+    if len(names) > MOST_NAMED or np.isnan(shares).any():
+        drawn.append(charts.directions(fit.train_report.retained_eigenvalues))
+    elif len(names) > 1:
+        drawn.append(charts.parameters(names, shares))
+    return [*drawn, charts.occupancy(fit.train_report.bin_weights)]
+
+
+def _kept(fit: QuantizerResult) -> float:
+    return (fit.train_profiled_report or fit.train_report).geometric_mean_retention
+
+
 def _headline(
     fit: QuantizerResult, names: Sequence[str], kept: float, check: RetentionUncertainty | None
 ) -> str:
     bins = counted(fit.n_bins, "bin")
-    if fit.n_bins <= fit.rank and kept < 0.05:
+    if has_too_few_bins(fit.train_report):
         return (
             f"Too few bins: {bins} cannot measure {counted(fit.rank, 'parameter')}. "
             f"It takes at least {fit.rank + 1}."

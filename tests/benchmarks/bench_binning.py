@@ -1,0 +1,95 @@
+"""Binning against ScoreQuant's faster backend, scikit-learn and ckwrap, each in a fresh process."""
+
+import json
+import statistics
+import subprocess
+import sys
+from typing import NamedTuple
+
+from tests.benchmarks import binning_cases as inputs
+from tests.benchmarks.binning_cases import CASES, Case
+from tests.benchmarks.measure import Row
+
+OURS = "surecut.binning"
+# Time for the peer to import JAX and make its input.
+START_UP_SECONDS = 5
+
+
+class Timing(NamedTuple):
+    seconds: float
+    quality: float | None
+
+
+def timed(library, variant, case, limit=None):
+    """None if the run took longer than `limit` seconds."""
+    arguments = (library, variant, case.solver, case.source.__name__, *case[2:])
+    command = [sys.executable, "-m", "tests.benchmarks.binning_timer", *map(str, arguments)]
+    try:
+        done = subprocess.run(command, stdout=subprocess.PIPE, timeout=limit, check=True)
+    except subprocess.TimeoutExpired:
+        return None
+    return Timing(*json.loads(done.stdout))
+
+
+def ours(case):
+    """The middle one of three cold runs."""
+    return sorted(timed(OURS, "auto", case) for _ in range(3))[1]
+
+
+def compared(case, mine, peer, theirs):
+    measure = "mean retention" if case.solver == "k-means" else "D-efficiency"
+    remark = f"{measure} {mine.quality:.4f} against {theirs.quality:.4f}" if mine.quality else ""
+    return Row(case.title, mine.seconds, peer, theirs.seconds, remark)
+
+
+def against_scorequant():
+    exchanges = []
+    for case in CASES:
+        backend, theirs = "JAX", timed("scorequant", "jax", case)
+        other = timed("scorequant", "numpy", case, theirs.seconds + START_UP_SECONDS)
+        if other and other.seconds < theirs.seconds:
+            backend, theirs = "NumPy", other
+        mine = ours(case)
+        if case.solver == "exchange":
+            exchanges.append((mine, theirs))
+        yield compared(case, mine, f"ScoreQuant ({backend})", theirs)
+    mine, theirs = (
+        Timing(
+            statistics.geometric_mean(run.seconds for run in side),
+            statistics.mean(run.quality for run in side),
+        )
+        for side in zip(*exchanges, strict=True)
+    )
+    remark = f"mean D-efficiency {mine.quality:.4f} against {theirs.quality:.4f}"
+    yield Row("exchange, geometric mean", mine.seconds, "ScoreQuant", theirs.seconds, remark)
+
+
+def against_clustering_libraries():
+    case = Case("k-means", inputs.normal, 100_000, 3, 8)
+    mine = ours(case)
+    for starts in (1, 8):
+        theirs = timed("scikit-learn", starts, case)
+        yield compared(case, mine, f"scikit-learn, n_init={starts}", theirs)
+    case = Case("scalar programme", inputs.normal, 1_000_000, 1, 8)
+    yield compared(case, ours(case), "ckwrap", timed("ckwrap", "", case))
+
+
+def growth():
+    for source in (inputs.normal, inputs.weighted, inputs.heavy_tailed, inputs.duplicated):
+        cases = [Case("exchange", source, 10**power, 5, 16) for power in (5, 6, 7)]
+        times = [timed(OURS, "auto", case).seconds for case in cases]
+        for case, seconds, before in zip(cases[1:], times[1:], times, strict=False):
+            yield Row(case.title, seconds, remark=f"{seconds / before:.1f}x a tenth of the rows")
+
+
+def backends():
+    case = Case("soft Voronoi", inputs.normal, 1_000_000, 3, 8)
+    row = compared(case, timed(OURS, "jax", case), "Surecut (NumPy)", timed(OURS, "numpy", case))
+    yield row._replace(case=f"{case.title}, on JAX")
+
+
+def measure():
+    yield from against_scorequant()
+    yield from against_clustering_libraries()
+    yield from growth()
+    yield from backends()

@@ -1,0 +1,71 @@
+"""`python -m tests.benchmarks.binning_timer LIBRARY BACKEND CASE` times one call, from cold.
+
+It prints seconds and quality as JSON. Imports and inputs are not timed; compilation is.
+"""
+
+import json
+import sys
+import time
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+
+from tests.benchmarks import binning_cases
+
+CONFIGS = {
+    "exchange": "DExchangeConfig",
+    "k-means": "KMeansConfig",
+    "soft Voronoi": "SoftVoronoiConfig",
+    "scalar programme": "ScalarDPConfig",
+}
+
+
+def quantizer_call(sq, backend, case, scores, weights):
+    """ScoreQuant and Surecut take the same call. Returns it, and how to judge its result."""
+    common = {"n_bins": case.bins, "execution": sq.ExecutionConfig(backend=backend)}
+    if case.solver == "branch and bound":
+        home = sq if hasattr(sq, "certify_partition") else import_module("scorequant.certify")
+        return (
+            partial(home.certify_partition, scores, **common),
+            lambda proof: np.exp(proof.objective / case.columns),
+        )
+    if case.solver == "predict":
+        rule = sq.fit_quantizer(sq.ScoreSample(scores[:2000]), **common).quantizer
+        return partial(rule.predict_scores, scores), lambda labels: None
+    by_trace = case.solver == "k-means"
+    criterion = sq.NormalizedTrace() if by_trace else sq.DOptimality()
+    config = getattr(sq, CONFIGS[case.solver])()
+    mean = "arithmetic_mean_retention" if by_trace else "geometric_mean_retention"
+    return (
+        lambda: sq.fit_quantizer(
+            sq.ScoreSample(scores, weights), criterion=criterion, config=config, **common
+        ),
+        lambda fit: getattr(fit.train_report, mean),
+    )
+
+
+def clustering_call(library, starts, case, scores):
+    """A general clustering library, given scores that are already whitened."""
+    rows = scores @ np.linalg.inv(np.linalg.cholesky(scores.T @ scores)).T
+    if library == "ckwrap":
+        call = partial(import_module("ckwrap").ckmeans, rows[:, 0].copy(), case.bins)
+        return call, lambda found: 1 - found.withinss.sum()
+    model = import_module("sklearn.cluster").KMeans(case.bins, n_init=int(starts), random_state=0)
+    return partial(model.fit, rows), lambda found: 1 - found.inertia_ / case.columns
+
+
+def main(library, variant, solver, source, *sizes):
+    case = binning_cases.Case(solver, getattr(binning_cases, source), *map(int, sizes))
+    scores, weights = case.inputs()
+    if library in ("ckwrap", "scikit-learn"):
+        call, judge = clustering_call(library, variant, case, scores)
+    else:
+        call, judge = quantizer_call(import_module(library), variant, case, scores, weights)
+    start = time.perf_counter()
+    result = call()
+    print(json.dumps([time.perf_counter() - start, judge(result)]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
