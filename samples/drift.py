@@ -19,7 +19,7 @@ def _weeks() -> dict[str, list[Any]]:
     changes = [{}] * 8 + [{"mix": MORE_BILLING}] * 2
     changes += [{"mix": MORE_BILLING, "new_vocabulary": 0.05}] * 2
     weeks = [_unlabelled(320, 20 + week, **change) for week, change in enumerate(changes)]
-    days = np.datetime64("2025-01-06") + np.arange(320 * 12) * 7 // 320
+    days = np.datetime64("2025-01-06") + (np.arange(320 * 12) * 7 // 320).astype("m8[D]")
     columns = {name: [cell for week in weeks for cell in week[name]] for name in weeks[0]}
     return {"opened": days.astype(str).tolist(), **columns}
 

@@ -51,7 +51,9 @@ def stamps(n, first):
     return {
         "row": counter,
         "ticket_id": [f"T-{number}" for number in counter],
-        "created": (np.datetime64("2024-01-01T00:00") + counter * 37).astype(str),
+        "created": (np.datetime64("2024-01-01T00:00") + counter * np.timedelta64(37, "m")).astype(
+            str
+        ),
         "timestamp": 1_700_000_000 + counter * 61,
         "exported": [f"2024-03-{1 + first % 28:02}"] * n,
         "serial": counter * 7,
@@ -156,7 +158,7 @@ def test_a_series_shares_its_level():
     [("auto", "2024-01-01", 9), ("month", "2024-01", 3), ("day", "2024-01-03", 60)],
 )
 def test_rows_fall_into_periods_in_time_order(period, first, count):
-    days = np.datetime64("2024-01-03") + np.arange(1_200)[::-1] // 20
+    days = np.datetime64("2024-01-03") + (np.arange(1_200)[::-1] // 20).astype("m8[D]")
     for cells in (days.astype(str), days.astype("datetime64[s]").astype(np.int64)):
         parts = by_period({"when": cells}, "when", period)
         assert (next(iter(parts)), len(parts)) == (first, count)

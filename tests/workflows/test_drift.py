@@ -70,7 +70,11 @@ def test_a_date_that_the_model_reads_raises_no_alarm_by_itself(tmp_path):
         rng = np.random.default_rng(seed)
         days, size = rng.integers(0, 300, n), rng.normal(size=n)
         late = size + days / 100 + rng.normal(size=n) > 1.5
-        return {"day": (np.datetime64(start) + days).astype(str), "size": size, "late": late}
+        return {
+            "day": (np.datetime64(start) + days.astype("m8[D]")).astype(str),
+            "size": size,
+            "late": late,
+        }
 
     folder = trained_reference(tmp_path, rows(2_000, 0, "2023-01-01"), "late")
     assert surecut.load(folder / "reference.rule").pinned_dates
