@@ -16,6 +16,10 @@ def test_spellings_of_a_label_are_one_category():
     assert set(found.merged) == {"cat", " cat "}
 
 
+def test_unicode_forms_of_a_label_are_one_category():
+    assert len(column("café", "cafe\u0301", "ｃａｆé").categories().names) == 1
+
+
 def test_identifiers_with_leading_zeros_stay_apart():
     assert len(column("007", "7", "1_0", "10").categories().names) == 4
 

@@ -10,7 +10,7 @@ from surecut.workflows.proposal import offered_jobs
 def test_a_samples_files_suggest_its_job(sample):
     jobs = offered_jobs([Table.of(columns) for columns in sample.files().values()])
     assert sample.job in jobs
-    assert jobs[0] == sample.job or sample.key == "blood-cells"
+    assert jobs[0] == ("train" if sample.key == "blood-cells" else sample.job)
 
 
 @pytest.mark.parametrize(

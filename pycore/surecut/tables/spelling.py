@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # "None" and "-" are missing among numbers, but are ordinary categories among words.
@@ -19,8 +20,8 @@ _CURRENCY = str.maketrans("", "", "$€£¥")
 
 
 def fold(label: object) -> str:
-    """The key under which spellings of one name agree: case, padding, and `1` against `1.0`."""
-    text = " ".join(str(label).split()).casefold()
+    """The key under which spellings of one name agree: case, padding, Unicode form, `1` and `1.0`."""
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
 

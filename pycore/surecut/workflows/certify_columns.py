@@ -86,7 +86,7 @@ def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> b
     if set.intersection(*map(words, columns)) & (_SCORE_WORDS | _PREDICTION_WORDS):
         return True
     labels = set(map(class_key, label.categories(missing=True).names))
-    if not label.is_numeric and labels & set(map(class_key, columns)):
+    if not label.is_numeric and labels <= set(map(class_key, columns)):
         return True
     return are_probabilities(sample, columns)
 

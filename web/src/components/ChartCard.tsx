@@ -54,7 +54,7 @@ export function ChartCard({ chart }: { chart: Chart }) {
         <small>{chart.caption}</small>
       </figcaption>
       <div role="img" aria-label={`${chart.title}. ${chart.caption}`}>
-        <div ref={host} class="canvas" />
+        <div ref={host} class="canvas" aria-hidden="true" />
       </div>
     </figure>
   );
