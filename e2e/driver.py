@@ -126,15 +126,15 @@ class Surecut:
         return alerts[0] if alerts else None
 
 
-def assert_same_figures(page, desktop, rel=1e-6):
+def assert_same_figures(page, desktop, rel=1e-6, path=""):
     """Every figure of the page equals the desktop's, at any depth."""
     if isinstance(page, dict):
         for key, value in page.items():
-            assert_same_figures(value, desktop[key], rel)
+            assert_same_figures(value, desktop[key], rel, f"{path}.{key}")
     elif isinstance(page, list):
-        for ours, theirs in zip(page, desktop, strict=True):
-            assert_same_figures(ours, theirs, rel)
+        for at, (ours, theirs) in enumerate(zip(page, desktop, strict=True)):
+            assert_same_figures(ours, theirs, rel, f"{path}[{at}]")
     elif isinstance(page, float):
-        assert math.isclose(page, desktop, rel_tol=rel, abs_tol=1e-9), (page, desktop)
+        assert math.isclose(page, desktop, rel_tol=rel, abs_tol=1e-9), (path, page, desktop)
     else:
-        assert page == desktop, (page, desktop)
+        assert page == desktop, (path, page, desktop)

@@ -20,7 +20,7 @@ _CURRENCY = str.maketrans("", "", "$€£¥")
 
 
 def fold(label: object) -> str:
-    """The key under which spellings of one name agree: case, padding, Unicode form, `1` and `1.0`."""
+    """The key that spellings of one name share: case, padding, Unicode form, `1` and `1.0`."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text

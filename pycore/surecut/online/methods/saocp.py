@@ -84,7 +84,9 @@ class SAOCP(Method):
         self.experts[WEALTH] = np.minimum(self.experts[WEALTH], RICHEST)
 
     def _take_average(self) -> None:
-        priors, stakes = self.experts[PRIOR], np.maximum(self.experts[BET], 0.0)
-        total = priors.dot(stakes)
-        weights = priors * stakes / total if total else priors / priors.sum()
-        self.average = float(weights.dot(self.experts[THRESHOLD]))
+        # The betting amplifies rounding, so no `dot`, whose order of summing varies by machine.
+        priors = self.experts[PRIOR]
+        stakes = priors * np.maximum(self.experts[BET], 0.0)
+        total = stakes.sum()
+        weights = stakes / total if total else priors / priors.sum()
+        self.average = float((weights * self.experts[THRESHOLD]).sum())
