@@ -71,6 +71,7 @@ VARIANTS = {
     ),
     "R row names": "label,score,count\n"
     + "".join(f"{n},{x}\n" for n, x in enumerate(BODY.split())),
+    "total row": CLEAN + "Total,,1241\n",
     "padding": CLEAN.replace(",", " , "),
     "upper case": CLEAN.upper(),
 }
@@ -81,6 +82,10 @@ def test_variant_reads_as_the_clean_file(variant):
     assert_clean(read(VARIANTS[variant]))
     (block,) = blocks_of(VARIANTS[variant]) if variant != "no last newline" else [read(CLEAN)]
     assert_clean(block)
+
+
+def test_a_class_called_total_is_kept():
+    assert read(CLEAN + "total,0.5,3\n").n_rows == 5
 
 
 def test_skipped_title_is_reported():

@@ -7,6 +7,7 @@ import { Handler } from "vega-tooltip";
 // A chart can come from a rule file, so it may neither fetch nor link to anything.
 const refuse = () => Promise.reject(new Error("Charts load nothing."));
 const NO_LOADING: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
+const NARROW = 420;
 const tooltip = new Handler({ disableDefaultStyle: true }).call;
 
 function theme(dark: boolean): Config {
@@ -67,7 +68,10 @@ export class Drawing {
 
   private async update(spec: object, width: number, dark: boolean) {
     const autosize = { type: "fit-x", contains: "padding" };
-    const { shape, data } = split({ ...spec, width, autosize, background: null });
+    // A legend in one row would run off a phone's screen.
+    const legend = width < NARROW ? { legend: { columns: 2 } } : {};
+    const config = mergeConfig((spec as { config: object }).config, legend);
+    const { shape, data } = split({ ...spec, config, width, autosize, background: null });
     if (!this.view || this.key !== shape + dark) {
       this.close();
       const datasets = Object.fromEntries(data.map((rows, at) => [`rows${at}`, JSON.parse(rows)]));

@@ -59,7 +59,9 @@ def two_sample_test(
     scores, sides = model.scores(features[held_out])[:, 1], from_batch[held_out]
     auc, p = rank_sum_test(scores[sides == 0], scores[sides == 1], rng)
     influence = model.weights[:, 1] ** 2 * column_squares(examples.features, examples.weights)
-    return TwoSample(auc, p, tuple(names[place] for place in np.argsort(-influence)[:_CLUES]))
+    # A word and its stem tie but for rounding, which must not decide their order.
+    telling = np.argsort(-influence.astype(np.float32), kind="stable")[:_CLUES]
+    return TwoSample(auc, p, tuple(names[place] for place in telling))
 
 
 def _features(reference: Sample, batch: Sample) -> tuple[Matrix, list[str]]:

@@ -1,6 +1,8 @@
 """Rows of text cells become a table. CSV files and spreadsheets both end here."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,6 +14,8 @@ from surecut.tables.layout import Layout, Row
 from surecut.tables.table import Table
 
 CELLS_PER_STEP = 100_000
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
 
 
 def table_from_rows(rows: Iterator[Row], layout: Layout, name: str, first: int) -> Steps[Table]:
@@ -45,7 +49,28 @@ def assemble(columns: Sequence[Column], layout: Layout, name: str) -> Table:
         if not (position == 1 and layout.has_index) and not _is_margin(column)
     ]
     index = columns[0] if layout.has_index and not _is_margin(columns[0]) else None
-    return Table(name, tuple(named), index, layout.notes)
+    return _without_total(Table(name, tuple(named), index, layout.notes))
+
+
+def _without_total(table: Table) -> Table:
+    """Drops a last row that is labelled as a total and does hold a column's sum."""
+    last = np.array([table.n_rows - 1])
+    columns = [table.index, *table.columns] if table.index else table.columns
+    if table.n_rows < 3 or not any(_TOTAL.fullmatch(c.at(last)[0].strip()) for c in columns[:3]):
+        return table
+    if not any(map(_ends_in_its_sum, table.columns)):
+        return table
+    note = f"{table.name}: the last row is a total, and was left out."
+    return replace(table.take(np.arange(table.n_rows - 1)), notes=(*table.notes, note))
+
+
+def _ends_in_its_sum(column: Column) -> bool:
+    try:
+        values = column.numbers(missing=True)
+    except ContractError:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(values[-1] != 0 and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))
 
 
 def _is_margin(column: Column) -> bool:
