@@ -72,6 +72,8 @@ VARIANTS = {
     "R row names": "label,score,count\n"
     + "".join(f"{n},{x}\n" for n, x in enumerate(BODY.split())),
     "total row": CLEAN + "Total,,1241\n",
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
+    "full-width digits": CLEAN.replace("0.25", "０．２５"),
     "padding": CLEAN.replace(",", " , "),
     "upper case": CLEAN.upper(),
 }

@@ -15,6 +15,8 @@ from surecut.tables.table import Table
 
 CELLS_PER_STEP = 100_000
 
+# What ends a table that was copied out of Markdown; the opening fence passes as a title.
+_CLOSING_FENCE = ["```"]
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
 
 
@@ -26,7 +28,7 @@ def table_from_rows(rows: Iterator[Row], layout: Layout, name: str, first: int) 
         kept = {
             number: row if len(row) == width else _fitted(row, width, number, name)
             for number, row in enumerate(block, first)
-            if any(map(str.strip, row))
+            if any(map(str.strip, row)) and row != _CLOSING_FENCE
         }
         blocks.append(np.array(list(kept.values()), TEXT).reshape(-1, width))
         row_numbers.append(np.fromiter(kept, np.int64))

@@ -15,7 +15,7 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{groups}]\d{{3}})+({re.escape(mark)}\d*)?", re.A)
     for mark, groups in ((".", ", '"), (",", ". '"))
 }
-_TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+_TYPOGRAPHY = str.maketrans("−\xa0\u202f’０１２３４５６７８９．－％", "-  '0123456789.-%")
 _CURRENCY = str.maketrans("", "", "$€£¥")
 
 
