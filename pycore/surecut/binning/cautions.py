@@ -5,10 +5,10 @@ import numpy as np
 from surecut.binning.information import InformationReport, Unbinned
 from surecut.binning.problem import Problem
 from surecut.binning.schema import parameter_names
+from surecut.binning.sources import ScoreSample
 from surecut.binning.transform import FisherTransform, unit_diagonal
 from surecut.errors import quoted
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import matmul
 
 # A cell of so few rows is a record of outliers, unless all cells are that small.
 FEW_ROWS = 5
@@ -29,6 +29,13 @@ def has_too_few_bins(report: InformationReport) -> bool:
     filled, rank = int(np.count_nonzero(report.bin_weights)), report.effective_rank
     noise = max(0.05, 5 * rank / report.bin_effective_sample_sizes.sum())
     return filled < rank or (filled == rank and report.retained_eigenvalues[0] < noise)
+
+
+def has_heavy_tails(sample: ScoreSample, transform: FisherTransform) -> bool:
+    """Whether a handful of rows would decide an error bar, which then comes out too short."""
+    squares = _leverages(sample, transform) ** 2
+    deciding = squares.sum() ** 2 / (squares**2).sum()
+    return bool(deciding < min(FEW_ROWS, len(squares) / 100))
 
 
 def worst_direction(report: InformationReport, transform: FisherTransform) -> Floats:
@@ -82,7 +89,7 @@ def _too_few_bins(report: InformationReport) -> list[str]:
 
 
 def _extreme_rows(problem: Problem, report: InformationReport) -> list[str]:
-    counts, sample = report.bin_counts, problem.full.sample
+    counts = report.bin_counts
     if counts.sum() < 10 * FEW_ROWS * len(counts):
         return []
     small = (counts > 0) & (counts <= FEW_ROWS)
@@ -95,12 +102,15 @@ def _extreme_rows(problem: Problem, report: InformationReport) -> list[str]:
     # Merging only raises leverage, so the rows need a look only if an atom stands out.
     if (problem.atoms.weights * problem.atoms.squared_norms()).max() < DOMINANT_LEVERAGE:
         return []
-    leverage = sample.weights * (matmul(sample.scores, problem.full.transform.matrix) ** 2).sum(
-        axis=1
-    )
+    leverage = _leverages(problem.full.sample, problem.full.transform)
     if leverage.max() < DOMINANT_LEVERAGE:
         return []
     return [
         f"A few extreme rows dominate: one holds {leverage.max():.0%} of the information in some "
         f"direction. {advice}"
     ]
+
+
+def _leverages(sample: ScoreSample, transform: FisherTransform) -> Floats:
+    leverages: Floats = sample.weights * (transform.apply(sample.scores) ** 2).sum(axis=1)
+    return leverages

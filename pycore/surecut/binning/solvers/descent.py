@@ -130,10 +130,11 @@ class Descent:
 
 
 def _frame(sums: Floats) -> Floats:
-    """Axes for planes, [S, R + 1, R + 1], that turn with the cells whatever their coordinates."""
-    frame = np.tile(np.eye(sums.shape[-1]), (len(sums), 1, 1))
+    """Orthogonal axes for planes, [S, R + 1, R + 1], that turn and scale with the cells."""
+    frame, mass = np.zeros((len(sums), sums.shape[-1], sums.shape[-1])), sums[0, :, -1].sum()
     frame[:, :-1, :-1] = np.linalg.qr(sums[..., :-1].swapaxes(1, 2), "complete")[0]
-    return frame
+    frame[:, -1, -1] = np.sqrt(mass)
+    return frame * np.sqrt(mass)
 
 
 def _coarsened(stride: Floats, frame: Floats) -> Floats:
@@ -144,7 +145,8 @@ def _coarsened(stride: Floats, frame: Floats) -> Floats:
     """
     mantissas, exponents = np.frexp(matmul(stride, frame))
     rounded = np.ldexp((mantissas * 1024).round() / 1024, exponents)
-    coarse: Floats = matmul(rounded, frame.swapaxes(1, 2))
+    lengths = np.hypot.reduce(frame[0])
+    coarse: Floats = matmul(rounded / lengths, (frame / lengths).swapaxes(1, 2))
     return coarse
 
 

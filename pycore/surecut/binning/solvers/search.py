@@ -22,10 +22,10 @@ from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 
 # For each restart asked for: seedings, variations in each generation, and racers at finer levels.
-SEEDINGS, VARIATIONS, RACERS = 2, 2, 1.5
+SEEDINGS, VARIATIONS, RACERS = 3, 2, 3
 GENERATIONS = 3
 # For each restart, the atoms times bins that a step may cost. This thins out large searches.
-STEP_BUDGET = 750_000
+STEP_BUDGET = 1_200_000
 # A step that gains less than this in each direction ends a run, on the coarsest level, on finer
 # ones, and on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
@@ -34,7 +34,7 @@ MAX_STEPS = 100
 # that to a neighbouring mean.
 ALIKE = 0.03
 # Candidates within this many standard errors of the best could overtake it on finer atoms.
-DOUBT = 3.0
+DOUBT = 4.0
 
 
 class Candidates(NamedTuple):

@@ -24,6 +24,7 @@ from surecut.binning.solvers.atoms import identical_rows
 from surecut.binning.uncertainty import held_out_retention
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.numerics.backend import BACKEND
+from surecut.numerics.splits import random_split
 from surecut.parameters import SEED
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -162,13 +163,13 @@ def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: in
 
 def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[RetentionUncertainty | None]:
     """The same fit without a random share of the rows, judged on that share."""
-    rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(sample.weights))
-    count = round(share * len(rows))
-    if not 2 * recipe.n_bins <= count < len(rows):
+    rows = np.flatnonzero(sample.weights)
+    if share * len(rows) < 2 * recipe.n_bins:
         return None
+    parts = random_split(len(rows), (share, 1 - share), np.random.default_rng(recipe.seed))
     held_out, train = (
-        ScoreSample(sample.scores[part], sample.weights[part], schema=sample.schema)
-        for part in (np.sort(rows[:count]), np.sort(rows[count:]))
+        ScoreSample(sample.scores[rows[part]], sample.weights[rows[part]], schema=sample.schema)
+        for part in parts
     )
     try:
         fit = yield from recipe.fit(train)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surecut.binning import QuantizerResult, RetentionUncertainty, ScoreSample
-from surecut.binning.cautions import combination, has_too_few_bins, worst_direction
+from surecut.binning.cautions import combination, has_heavy_tails, has_too_few_bins, worst_direction
 from surecut.binning.schema import parameter_names
 from surecut.binning.transform import unit_diagonal
 from surecut.charts import Chart
@@ -22,6 +22,10 @@ NO_CHECK = {
     "singular_retained_information": "On the held-out rows the bins lose a direction altogether. "
     "Use more rows, or another number of bins.",
 }
+HEAVY_TAILS = (
+    "A handful of rows have far larger weighted scores than the rest. The held-out interval is "
+    "then too short, and may well miss the true value."
+)
 ASSUMPTIONS = (
     "The rows are independent draws from the model at the point where the scores were taken, "
     "and their true scores. Error in scores estimated by a classifier is not in the error bar.",
@@ -41,8 +45,11 @@ def binning_view(
     kept = _kept(fit)
     worst = worst_direction(report, fit.transform)
     shares = _kept_per_parameter(fit)
-    status = check.status if check else ""
-    warnings = [*fit.warnings, *([NO_CHECK[status]] if status in NO_CHECK else [])]
+    warnings = list(fit.warnings)
+    if check and check.status in NO_CHECK:
+        warnings.append(NO_CHECK[check.status])
+    if check and check.confidence_interval and has_heavy_tails(sample, fit.transform):
+        warnings.append(HEAVY_TAILS)
     values = {
         "d_efficiency": kept,
         "d_efficiency_all_parameters": report.geometric_mean_retention,
