@@ -162,7 +162,7 @@ def _colour(field: str, names: Sequence[str]) -> Spec:
 
 
 def _log_axis(field: str, title: str) -> Spec:
-    return {**axis(field, title, type="log"), "axis": {"grid": False, "format": "~s"}}
+    return {**axis(field, title, type="log"), "axis": {"grid": False, "format": ",~g"}}
 
 
 def _dashed(channel: str, field: str, value: float, colour: str) -> Spec:

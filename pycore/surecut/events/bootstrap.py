@@ -37,5 +37,8 @@ def uncertainty_intervals(grouped: Templates, likelihood: Likelihood, seed: int)
     spreads = errors(likelihood.covariance(replace(grouped, sums=sums)))
     ratios = (spreads[0] / np.maximum(spreads[1:], 1e-3 * spreads[0])) ** 2
     high, middle, low = np.quantile(ratios, [(1 + LEVEL) / 2, 0.5, (1 - LEVEL) / 2], axis=0)
-    ends = np.column_stack([high, low]) - 2 * np.maximum(middle - 1, 0)[:, None]
+    bias = 2 * np.maximum(middle - 1, 0)
+    # Rare heavy events that were drawn stretch `high`. Those that were not would stretch the
+    # other end as far, so that end is at least `high` reflected.
+    ends = np.column_stack([high - bias, np.minimum(low - bias, 1 / high)])
     return np.where(ends > 0, spreads[0, :, None] / np.sqrt(np.maximum(ends, 1e-300)), np.inf)

@@ -60,7 +60,8 @@ def fraction_covariance(templates: Templates, sizes: Floats) -> Floats:
     sizes_by_counts = inverse(bin_information(shapes, expected)) @ (shapes.T / expected)
     fractions_by_sizes = (np.eye(len(sizes)) - sizes[:, None] / sizes.sum()) / sizes.sum()
     response = fractions_by_sizes @ sizes_by_counts
-    return response @ _noise(templates, sizes) @ response.T
+    covariance: Floats = response @ _noise(templates, sizes) @ response.T
+    return covariance
 
 
 def _shapes(templates: Templates) -> Floats:

@@ -7,9 +7,10 @@ classes about as well as boosted trees, in a small part of the time.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surecut.models import Examples, Matrix, dense
 from surecut.models.logistic import softmax
@@ -24,10 +25,13 @@ HIDDEN = (32, 32)
 BATCH_ROWS = 256
 EPOCHS = 24
 MIN_STEPS, MAX_STEPS = 300, 2_500
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.02
 # Weight decay and the variance of the noise on the inputs fall in proportion to the rows.
-DECAY_ROWS = 2_400
-NOISE_ROWS = 300
+DECAY_ROWS = 4_000
+NOISE_ROWS = 200
+
+# Training is in single precision, for speed, and prediction in double.
+Reals: TypeAlias = NDArray[np.floating[Any]]
 
 _LEVELS = np.linspace(0, 1, KNOTS)
 _NORMAL_SCORES = normal_quantile(np.clip(_LEVELS, 0.001, 0.999))
@@ -112,7 +116,7 @@ def _normal_scores(features: Floats, knots: Floats) -> Floats:
     return np.ascontiguousarray(scores.T)
 
 
-def _activations(layers: Sequence[Floats], inputs: Floats) -> list[Floats]:
+def _activations(layers: Sequence[Reals], inputs: Floats) -> list[Floats]:
     """The input of every layer, then the logits."""
     values = [inputs]
     for layer in layers:
@@ -122,7 +126,7 @@ def _activations(layers: Sequence[Floats], inputs: Floats) -> list[Floats]:
     return values
 
 
-def _gradient(layers: Sequence[Floats], batch: Floats, labels: Indices) -> Floats:
+def _gradient(layers: Sequence[Reals], batch: Floats, labels: Indices) -> Floats:
     *inputs, logits = _activations(layers, batch)
     residuals = softmax(logits)
     residuals[np.arange(len(labels)), labels] -= 1

@@ -11,7 +11,7 @@ from surecut.events.fractions import FractionEstimate, estimate_fractions
 from surecut.events.grid import OutputGrid
 from surecut.events.labelling import Labelling
 from surecut.events.likelihood import Likelihood
-from surecut.events.outputs import GivenOutputs
+from surecut.events.outputs import GivenProbabilities, GivenScore
 from surecut.events.survey import Cells, Classifier
 from surecut.events.templates import VARIED, Templates
 from surecut.events.voronoi import ScoreCells
@@ -20,7 +20,7 @@ from surecut.rulefile import Archive, Rule
 from surecut.tables import Table
 
 _CLASSIFIERS: dict[str, type[Classifier]] = {
-    each.kind: each for each in (CrossFitted, GivenOutputs)
+    each.kind: each for each in (CrossFitted, GivenProbabilities, GivenScore)
 }
 
 
@@ -55,10 +55,13 @@ class EventRule(Rule):
 
     @property
     def edges(self) -> Floats | None:
-        """The inner bin edges, if the bins are intervals of one class's probability."""
+        """The inner bin edges, if the bins are intervals of a given score or of one probability."""
         if not isinstance(self.cells, OutputGrid):
             return None
-        return self.cells.starts[1:][np.diff(self.bins) != 0]
+        edges = self.cells.starts[np.flatnonzero(np.diff(self.bins)) + 1]
+        if isinstance(self.classifier, GivenScore):
+            return self.classifier.values_at(edges, self.cells.lanes[0])
+        return edges
 
     def predict(self, rows: object) -> Indices:
         """Each row's bin, counting from 0."""
@@ -85,7 +88,9 @@ class EventRule(Rule):
         }
         if isinstance(self.cells, OutputGrid) and self.edges is not None:
             edges = ", ".join(f"{edge:.7g}" for edge in self.edges)
-            facts[f"Edges in the probability of {self.classes[self.cells.lanes[0]]}"] = edges
+            cut = f"the probability of {self.classes[self.cells.lanes[0]]}"
+            given = isinstance(self.classifier, GivenScore)
+            facts[f"Edges in {self.columns[0] if given else cut}"] = edges
         return facts
 
     def pack(self) -> Archive:

@@ -9,11 +9,12 @@ from surecut.binning.solvers.cells import as_points, cell_sums
 from surecut.events.bootstrap import GROUPS, groups_of
 from surecut.events.calibration import Calibration
 from surecut.events.crossfit import Classified, CrossFitted
-from surecut.events.dataset import DataSet, TrainingSample, total
+from surecut.events.dataset import DataSet, total
 from surecut.events.grid import OutputGrid
 from surecut.events.labelling import Events, Labelling
 from surecut.events.likelihood import Likelihood
-from surecut.events.outputs import GivenOutputs
+from surecut.events.outputs import GivenProbabilities, GivenScore
+from surecut.events.sampling import TrainingSample
 from surecut.events.scorer import Scorer
 from surecut.events.templates import Templates
 from surecut.events.voronoi import ScoreCells
@@ -22,7 +23,7 @@ from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 
-Classifier: TypeAlias = CrossFitted | GivenOutputs
+Classifier: TypeAlias = CrossFitted | GivenProbabilities | GivenScore
 Cells: TypeAlias = OutputGrid | ScoreCells
 
 

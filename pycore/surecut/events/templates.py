@@ -14,7 +14,7 @@ ROWS, WEIGHT, SQUARE, VARIED = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Templates:
-    """`sums` is [bins, classes, quantities], after any leading axes such as bootstrap replicates."""
+    """`sums` is [bins, classes, quantities], after any leading axes such as replicates."""
 
     classes: tuple[str, ...]
     variations: tuple[str, ...]
@@ -85,4 +85,5 @@ def merge_sums(sums: Floats, bins: Indices, axis: int = 0) -> Floats:
     """Add up the entries along `axis` that share a bin. No bin may be left without one."""
     order = np.argsort(bins, kind="stable")
     starts = np.flatnonzero(np.diff(bins[order], prepend=-1))
-    return np.add.reduceat(np.take(sums, order, axis), starts, axis)
+    merged: Floats = np.add.reduceat(np.take(sums, order, axis), starts, axis)
+    return merged

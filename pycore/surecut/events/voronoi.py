@@ -21,6 +21,8 @@ ROWS_PER_CELL = 40
 LLOYD_STEPS = 6
 # Bins must also pin the nuisances down, so their directions keep this share of the resolution.
 NUISANCE_SHARE = 0.1
+# Between centres that are closer than this share of their size, rounding would pick the nearest.
+RESOLUTION = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +48,9 @@ class ScoreCells:
             yield Progress("Dividing score space", step / LLOYD_STEPS)
             sums = atoms.sums(nearest(planes_of(centres), atoms.points), len(centres))
             centres = cell_means(sums[sums[:, -1] > 0])
-        planes = planes_of(centres)
-        planes = planes[np.unique(nearest(planes, atoms.points))]
-        return cls(scorer, np.column_stack([planes[:, :-1] @ projection.T, planes[:, -1]]))
+        planes = planes_of(_apart(centres))
+        planes = np.column_stack([planes[:, :-1] @ projection.T, planes[:, -1]])
+        return cls(scorer, planes[np.unique(nearest(planes, as_points(scores[masses > 0])))])
 
     @property
     def n_cells(self) -> int:
@@ -66,6 +68,14 @@ class ScoreCells:
         return cls(scorer, archive.floats("planes", None, scorer.n_parameters + 1))
 
 
+def _apart(centres: Floats) -> Floats:
+    """`centres` without those that all but repeat an earlier one."""
+    sizes = (centres**2).sum(axis=1)
+    distances = sizes[:, None] + sizes - 2 * matmul(centres, centres.T)
+    repeats = np.tril(distances <= RESOLUTION**2 * sizes, k=-1).any(axis=1)
+    return centres.compress(~repeats, axis=0)
+
+
 def _projection(information: Floats, likelihood: Likelihood) -> Floats:
     """A square root of the constrained, profiled metric, for scores in their own units."""
     constrained = likelihood.constrained(information)
@@ -74,4 +84,5 @@ def _projection(information: Floats, likelihood: Likelihood) -> Floats:
     metric, block = inverse(constrained), np.ix_(likelihood.is_nuisance, likelihood.is_nuisance)
     metric[block] -= (1 - NUISANCE_SHARE) * inverse(constrained[block])
     values, vectors = np.linalg.eigh(metric)
-    return (likelihood.units / scales)[:, None] * vectors * np.sqrt(np.maximum(values, 0))
+    root: Floats = vectors * np.sqrt(np.maximum(values, 0))
+    return (likelihood.units / scales)[:, None] * root

@@ -8,7 +8,7 @@ import numpy as np
 
 from surecut.classifier.naming import words
 from surecut.events import Labelling, Variation
-from surecut.events.outputs import GivenOutputs
+from surecut.events.outputs import find_outputs
 from surecut.models import ColumnKind, column_kind
 from surecut.models.leaks import telltale_columns
 from surecut.numerics.arrays import Floats, Indices
@@ -25,6 +25,7 @@ SIMULATION_WEIGHTS = (
     "evt_weight",
     "eventweight",
 )
+SIGNAL_NAMES = ("s", "sig", "signal")
 FEW_VALUES = 50
 
 _WEIGHT_NAME = re.compile(r"weight|wgt|^wt?$", re.I)
@@ -41,16 +42,27 @@ _NOT_FEATURES = {
 class Proposal(NamedTuple):
     """The default `features`, and why each other column was `left_out`.
 
-    A `suspect` feature tells the class on its own, which a real measurement seldom does.
+    A `suspect` feature tells the class on its own, which a real measurement seldom does. `totals`
+    holds each class's sum of weights.
     """
 
     features: tuple[str, ...]
     left_out: dict[str, str]
     suspects: tuple[str, ...]
+    totals: Floats
 
 
 def guess_weight(table: Table) -> Column | None:
     return score_columns.guess_weight(table) or table.find(*SIMULATION_WEIGHTS)
+
+
+def guess_signal(labelling: Labelling, totals: Floats) -> str | None:
+    """The class named as the signal or, of two weighted classes, the one with the smaller yield."""
+    classes = labelling.classes
+    if named := [name for name in classes if name.lower() in SIGNAL_NAMES]:
+        return named[0]
+    weighted = labelling.weight or len(set(labelling.scales)) > 1
+    return classes[np.argmin(totals * labelling.scales)] if weighted and len(classes) == 2 else None
 
 
 def guess_variations(table: Table, weight: str | None) -> Steps[tuple[Variation, ...]]:
@@ -70,28 +82,31 @@ def guess_variations(table: Table, weight: str | None) -> Steps[tuple[Variation,
 
 
 def propose_features(
-    table: Table, labelling: Labelling, paired: tuple[Variation, ...]
+    table: Table, among: Sequence[str], labelling: Labelling, paired: tuple[Variation, ...]
 ) -> Steps[Proposal]:
     """`paired` are the variations found by name, which are no features even if they go unused."""
     events = labelling.read(table)
-    taken = labelling.columns
+    taken, totals = labelling.columns, events.class_sums(events.weights)
     reasons = dict.fromkeys(labelling._replace(variations=paired).varied_columns, "a weight")
-    for column in table.columns:
+    for column in table.select(among):
         yield Progress("Reading the columns")
         if column.name not in taken and column.name not in reasons:
             reasons[column.name] = _why_not_a_feature(column, events.weights, events.labels)
     kinds = feature_kinds(table, [name for name, reason in reasons.items() if not reason])
     numeric = [name for name, kind in kinds.items() if kind == "numeric"]
-    if outputs := GivenOutputs.find(table, numeric, labelling.classes, events.labels):
-        others = {name: "not a probability" for name in kinds if name not in outputs.columns}
-        return Proposal(outputs.columns, _left_out(reasons | others, taken), ())
+    outputs = find_outputs(table, numeric, labelling.classes, events.labels)
+    if outputs and len(outputs.columns) >= min(len(kinds), 2):
+        others = {
+            name: "not the classifier's output" for name in kinds if name not in outputs.columns
+        }
+        return Proposal(outputs.columns, _left_out(reasons | others, taken), (), totals)
     telling = telltale_columns(table, kinds, events.labels, np.arange(table.n_rows))
     for name in telling:
         if len(table.column(name).categories(missing=True).names) <= FEW_VALUES and len(kinds) > 1:
             reasons[name] = "the label by another name"
     features = tuple(name for name in kinds if not reasons[name])
     suspects = tuple(name for name in telling if name in features)
-    return Proposal(features, _left_out(reasons, taken), suspects)
+    return Proposal(features, _left_out(reasons, taken), suspects, totals)
 
 
 def feature_kinds(table: Table, names: Sequence[str]) -> dict[str, ColumnKind]:

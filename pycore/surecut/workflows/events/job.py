@@ -6,9 +6,10 @@ from surecut.desktop.trees import BoostingFamily, ForestFamily
 from surecut.errors import ContractError, RefusalError, listed
 from surecut.events import EventRule, Labelling, Likelihood
 from surecut.events.crossfit import MODEL_TITLES, Trainer, cross_fit, train_family, train_logistic
-from surecut.events.dataset import DataSet, TrainingSample, head, training_sample
+from surecut.events.dataset import DataSet, head
 from surecut.events.network import Network, fit_network
-from surecut.events.outputs import GivenOutputs
+from surecut.events.outputs import find_outputs
+from surecut.events.sampling import TrainingSample, training_sample
 from surecut.events.study import Study
 from surecut.events.survey import Classifier, survey_events
 from surecut.models import LinearModel
@@ -41,7 +42,8 @@ def bin_events(request: Request, data: DataSet) -> Steps[Result]:
     label = request.required_column(settings.LABEL, first, first.find(*columns.LABEL_NAMES))
     sample = yield from request.stage(training_sample, data, label.name, seed)
     labelling, proposal = yield from _roles(request, sample, label.name)
-    likelihood = settings.read_likelihood(request, sample.classes, len(labelling.variations))
+    signal = columns.guess_signal(labelling, proposal.totals / sample.rates)
+    likelihood = settings.read_likelihood(request, labelling, signal)
     n_bins = _bin_count(request, likelihood)
     features = _features(request, sample.table, labelling, proposal)
     classifier = yield from _classifier(request, sample.table, _unscaled(labelling), features, seed)
@@ -64,19 +66,22 @@ def _roles(
     request: Request, sample: TrainingSample, label: str
 ) -> Steps[tuple[Labelling, columns.Proposal]]:
     table = sample.table
-    weight = request.column(WEIGHT, table, columns.guess_weight(table))
-    if weight and weight.name == label:
+    column = request.column(WEIGHT, table, columns.guess_weight(table))
+    weight = column.name if column else None
+    if weight == label:
         raise ContractError(f"{label!r} cannot be both the label and the weight. Change one.")
-    paired = yield from request.stage(columns.guess_variations, table, weight and weight.name)
+    paired = yield from request.stage(columns.guess_variations, table, weight)
     labelling = Labelling(
         label,
         sample.classes,
         settings.read_scales(request, sample.classes),
-        weight.name if weight else None,
+        weight,
         settings.read_variations(request, table, paired),
     )
+    # Columns that the user has passed over are not read, so a fault in one is no obstacle.
+    among = settings.FEATURES.coerce(request.settings.get(settings.FEATURES.key, table.names))
     proposal = yield from request.stage(
-        columns.propose_features, table, _unscaled(labelling), paired
+        columns.propose_features, table, among, _unscaled(labelling), paired
     )
     return labelling, proposal
 
@@ -129,11 +134,11 @@ def _classifier(
 
 def _given_outputs(
     table: Table, labelling: Labelling, features: tuple[str, ...]
-) -> Steps[GivenOutputs | None]:
+) -> Steps[Classifier | None]:
     yield from ()
     if not all(column.is_numeric for column in table.select(features)):
         return None
-    outputs = GivenOutputs.find(table, features, labelling.classes, labelling.read(table).labels)
+    outputs = find_outputs(table, features, labelling.classes, labelling.read(table).labels)
     return outputs if outputs and len(outputs.columns) == len(features) else None
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from surecut.errors import ContractError, listed, quoted
-from surecut.events import FREE, Likelihood, Variation
+from surecut.events import FREE, Labelling, Likelihood, Variation
 from surecut.events.crossfit import MODEL_TITLES
 from surecut.parameters import Choice, Names, Number
 from surecut.tables import Column, Table
@@ -24,7 +24,7 @@ FEATURES = Names(
 SCALE = Names(
     "scale",
     "Scale per class",
-    "Multiplies a class's weights, so that they add up to its expected yield: s=0.01 or s=700/9000.",
+    "Multiplies a class's weights, to add up to its expected yield: s=0.01, or s=700/9000.",
     many=True,
     metavar="CLASS=X",
 )
@@ -66,7 +66,6 @@ CLASSIFIER = Choice(
     advanced=True,
 )
 
-SIGNAL_NAMES = ("s", "sig", "signal")
 LARGEST_SCALE = 1e30
 LARGEST_NORMALISATION = 10
 
@@ -94,14 +93,17 @@ def read_variations(
     return tuple(variations.values())
 
 
-def read_likelihood(request: Request, classes: Sequence[str], n_variations: int) -> Likelihood:
-    measure, every = request.choice(MEASURE), range(len(classes))
+def read_likelihood(request: Request, labelling: Labelling, signal: str | None) -> Likelihood:
+    classes, measure = labelling.classes, request.choice(MEASURE)
+    every = range(len(classes))
     known = {}
     if measure != "fractions":
         known = _per_class(request, NORMALISATION, classes, 0, LARGEST_NORMALISATION)
     free = [label for label in every if label not in known]
-    signal = [classes[label] for label in free if classes[label].lower() in SIGNAL_NAMES]
-    named = request.names(INTEREST, signal[:1] if measure != "fractions" else (), classes)
+    guess = [
+        classes[label] for label in free if classes[label] == signal and measure != "fractions"
+    ]
+    named = request.names(INTEREST, guess, classes)
     interest = sorted({_class_named(name, classes, INTEREST) for name in named})
     if not free or set(interest) & set(known):
         raise ContractError(
@@ -110,7 +112,7 @@ def read_likelihood(request: Request, classes: Sequence[str], n_variations: int)
         )
     fractions = measure == "fractions" or (measure == "auto" and not interest and not known)
     normalisations = tuple(known.get(label, FREE) for label in every)
-    return Likelihood(tuple(interest or free), normalisations, n_variations, fractions)
+    return Likelihood(tuple(interest or free), normalisations, len(labelling.variations), fractions)
 
 
 def _per_class(

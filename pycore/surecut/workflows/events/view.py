@@ -1,6 +1,7 @@
 """A fit to labelled events as people read it."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -131,12 +132,12 @@ def _warnings(study: Study, shown: _Shown, asked: int) -> list[str]:
             f"more distinct bins with {study.occupancy.minimum:g} effective events each and no "
             "negative template. Add events, or lower the min_events setting."
         )
-    if unsure := [shown.names[at] for at in np.flatnonzero(np.isinf(fit.intervals[:, 1]))]:
+    if unsure := [*compress(shown.names, np.isinf(fit.intervals[:, 1]))]:
         warnings.append(
             f"The uncertainty for {listed(unsure)} has no upper bound. Add labelled events, or "
             "features that tell the classes apart."
         )
-    elif fit.d_efficiency * NOTICEABLE**2 < fit.binning_efficiency:
+    elif _falls_short(fit):
         warnings.append(
             f"The classifier promises more than it delivers. Its probabilities claim "
             f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
@@ -144,6 +145,12 @@ def _warnings(study: Study, shown: _Shown, asked: int) -> list[str]:
             f"{percent(fit.d_efficiency)}. Trust the headline; a better classifier may lower it."
         )
     return warnings
+
+
+def _falls_short(fit: EventFit) -> bool:
+    """Whether the bins keep less than predicted, even at the hopeful end of the intervals."""
+    luck = np.exp(2 * np.log(fit.uncertainties / fit.intervals[:, 0]).mean())
+    return bool(fit.d_efficiency * luck * NOTICEABLE < fit.binning_efficiency)
 
 
 def _remarks(shown: _Shown) -> list[str]:

@@ -1,0 +1,62 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import surecut
+from samples.events import resonance
+from surecut.events import EventRule
+from tests.events.toys import rows_of, three_normals, two_normals
+
+CASES = {
+    "score": lambda: two_normals(1500, 0),
+    "probabilities": lambda: three_normals(1500, 0),
+    "features": lambda: resonance(1500),
+}
+
+
+@pytest.fixture(scope="module", params=CASES)
+def fitted(request):
+    events = CASES[request.param]()
+    settings = {"classifier": "logistic"} if request.param == "features" else {}
+    return events, surecut.run("events", events, bins=5, **settings).rule
+
+
+def test_the_rule_refills_the_templates_that_were_reported(fitted):
+    events, rule = fitted
+    assert rule.fill(events).sums == pytest.approx(rule.templates.sums)
+
+
+def test_a_row_has_its_bin_whatever_comes_with_it(fitted):
+    events, rule = fitted
+    bins, order = rule.predict(events), np.random.default_rng(0).permutation(1500)
+    raw = {name: events[name][order] for name in reversed(rule.columns)}
+    assert rule.predict(raw).tolist() == bins[order].tolist()
+    assert [rule.predict(rows_of(events, [row]))[0] for row in range(20)] == bins[:20].tolist()
+
+
+def test_saving_and_pickling_keep_the_bins(fitted, tmp_path):
+    events, rule = fitted
+    for copy in (surecut.load(rule.save(tmp_path / "bins")), pickle.loads(pickle.dumps(rule))):
+        assert copy.predict(events).tolist() == rule.predict(events).tolist()
+        assert copy.facts() == rule.facts()
+
+
+def test_an_array_of_the_wrong_shape_is_refused(fitted):
+    archive = fitted[1].pack()
+    for key, array in archive.arrays.items():
+        damaged = replace(archive, arrays={**archive.arrays, key: array[..., None]})
+        with pytest.raises(surecut.ContractError, match="damaged"):
+            EventRule.from_archive(damaged)
+
+
+def test_a_version_1_file_still_gives_its_bins(fixtures):
+    rule = surecut.load(fixtures / "rules" / "events-v1.rule")
+    rows = {
+        "mass": [103.0, 118.0, 124.5, 125.2, 150.0],
+        "resolution": [2.0, 4.5, 3.0, 1.2, 3.0],
+        "pt": [20.0, 40.0, 30.0, 110.0, 15.0],
+        "cos_theta": [0.9, -0.2, 0.8, 0.1, -0.5],
+    }
+    assert rule.predict(rows).tolist() == [1, 1, 2, 4, 0]

@@ -1,0 +1,64 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from surecut.binning.solvers.cells import between_cells
+from surecut.events import FREE, Likelihood, Templates
+from surecut.events.clusters import Clusters
+from surecut.events.grid import OutputGrid
+from surecut.events.intervals import BestIntervals
+from surecut.events.occupancy import Occupancy
+from surecut.events.templates import merge_sums
+from surecut.steps import finish
+
+
+def random_cells(seed, n_cells, n_classes):
+    rng = np.random.default_rng(seed)
+    yields = rng.gamma(2, 10, (n_cells, n_classes))
+    sums = np.stack([np.ones_like(yields), yields, yields * rng.uniform(0.5, 2, yields.shape)], -1)
+    return Templates(tuple("abcd"[:n_classes]), (), sums)
+
+
+@pytest.mark.parametrize("normalisation", [FREE, 0.05, 0])
+@pytest.mark.parametrize("seed", range(4))
+def test_intervals_are_the_best_that_the_occupancy_allows(seed, normalisation):
+    cells, likelihood = random_cells(seed, 11, 2), Likelihood((0,), (FREE, normalisation))
+    occupancy = Occupancy.of(18, likelihood)
+    content = occupancy.content(cells)
+    every = (
+        np.searchsorted(cuts, np.arange(11), "right") for cuts in combinations(range(1, 11), 3)
+    )
+    allowed = [bins for bins in every if occupancy.is_met(merge_sums(content, bins)).all()]
+    found = finish(BestIntervals.search(cells.yields, content, occupancy, 4)).bins(4)
+    assert 1 < len(allowed) < 120
+    assert occupancy.is_met(merge_sums(content, found)).all()
+    best = min(likelihood.covariance(cells.merged(bins))[0, 0] for bins in allowed)
+    assert likelihood.covariance(cells.merged(found))[0, 0] == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_allowed_move_of_a_cell_improves_the_clusters(seed):
+    cells, likelihood = random_cells(seed, 30, 3), Likelihood((0,), (FREE, 0.02, FREE))
+    occupancy = Occupancy.of(120, likelihood)
+    content = occupancy.content(cells)
+    modelled = np.column_stack([cells.yields, cells.yields.sum(axis=1)])
+
+    def variance(bins):
+        return likelihood.measured(between_cells(merge_sums(modelled, bins)), cells)[0, 0]
+
+    found = finish(Clusters.search(modelled, content, occupancy, likelihood)).bins(4)
+    assert occupancy.is_met(merge_sums(content, found)).tolist() == [True] * 4
+    moved = [np.where(np.arange(30) == cell, to, found) for cell in range(30) for to in range(4)]
+    allowed = [bins for bins in moved if occupancy.is_met(merge_sums(content, bins)).all()]
+    assert len(allowed) > 30
+    assert min(map(variance, allowed)) >= variance(found) * (1 - 2e-6)
+
+
+def test_the_usual_histograms_merge_their_thin_bins_downwards():
+    grid = OutputGrid((0,), np.arange(8) / 8)
+    rows = np.array([40.0, 20, 10, 10, 6, 6, 4, 4])
+    content = np.column_stack([rows] * 3)
+    assert grid.equal_width(4, content, Occupancy(0, (1,))).tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert grid.equal_width(4, content, Occupancy(10, (1,))).tolist() == [0, 0, 1, 1, 2, 2, 2, 2]
+    assert grid.equal_count(2, content, Occupancy(10, (1,))).tolist() == [0, 1, 1, 1, 1, 1, 1, 1]
