@@ -58,6 +58,8 @@ def clustering_call(library, starts, case, scores):
 def main(library, variant, solver, source, *sizes):
     case = binning_cases.Case(solver, getattr(binning_cases, source), *map(int, sizes))
     scores, weights = case.inputs()
+    if variant == "jax":
+        import_module("jax")
     if library in ("ckwrap", "scikit-learn"):
         call, judge = clustering_call(library, variant, case, scores)
     else:

@@ -35,7 +35,7 @@ def has_heavy_tails(sample: ScoreSample, transform: FisherTransform) -> bool:
     """Whether a handful of rows would decide an error bar, which then comes out too short."""
     squares = _leverages(sample, transform) ** 2
     deciding = squares.sum() ** 2 / (squares**2).sum()
-    return bool(deciding < min(FEW_ROWS, len(squares) / 100))
+    return bool(deciding < min(2 * FEW_ROWS, len(squares) / 200))
 
 
 def worst_direction(report: InformationReport, transform: FisherTransform) -> Floats:

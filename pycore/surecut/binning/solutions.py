@@ -19,7 +19,7 @@ from surecut.binning.labelling import gain_tolerance, label_atoms, require_stabl
 from surecut.binning.problem import Problem, objective_for, objective_offset
 from surecut.binning.profiling import VACUOUS_PROFILE
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import between_cells, cell_means, nearest, planes_of
+from surecut.binning.solvers.cells import between_cells, cell_means
 from surecut.binning.solvers.kmeans import Clustering, k_means
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.soft import Annealing
@@ -30,7 +30,7 @@ from surecut.numerics.arrays import Floats
 from surecut.steps import Steps
 
 # NumPy's time for one row and one bin, in each step of a soft fit.
-SOFT_SECONDS = 2e-9
+SOFT_SECONDS = 2.8e-9
 
 
 class Solution(NamedTuple):
@@ -122,7 +122,7 @@ class Task:
         )
         stretch = self._stretch(config.whiten)
         snapshots = yield from annealing.run(self.problem.atoms, stretch, states[-1].centres, rng)
-        steps, temperatures, values, norms, centres, sums = map(
+        steps, temperatures, values, norms, centres, sums, masses = map(
             np.array, zip(*snapshots, strict=True)
         )
         if is_singular(between_cells(sums[-1])):
@@ -131,15 +131,11 @@ class Task:
                 f"all {atoms.rank} parameters. Ask for more bins.",
                 VACUOUS_PROFILE,
             )
-        masses = []
-        for planes in planes_of(centres):
-            labels = nearest(planes, atoms.points)
-            masses.append(np.bincount(labels, atoms.weights, self.n_bins))
         trace = OptimizationTrace(
             steps=steps,
             centers=centres,
             objective=values + objective_offset(self.criterion, full),
-            bin_weights=np.array(masses),
+            bin_weights=masses,
             train_hard_retention=values * np.nan,
             objective_label="logdet_retained" if objective.nuisance is None else "profiled_logdet",
             soft_retention=objective.retention(between_cells(sums)),

@@ -26,10 +26,9 @@ Kernel: TypeAlias = Callable[..., Array]
 
 IN_BROWSER = sys.platform == "emscripten"
 # Seconds of NumPy work from which importing JAX and compiling a kernel are repaid.
-CROSSOVER_SECONDS = 4.0
+CROSSOVER_SECONDS = 6.0
+# The values in one block of a compiled loop, whose temporaries then stay in a core's cache.
 CPU_LOOP_VALUES = 1 << 14
-# Each loop is compiled separately.
-MAX_LOOPS = 8
 
 BACKEND = Choice(
     "backend",
@@ -99,14 +98,16 @@ class JaxBackend(Backend):
         return call
 
     def summing(self, kernel: Kernel, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
-        """One compiled loop over blocks for each core, which XLA runs side by side."""
+        """A compiled loop over blocks. XLA keeps a loop on one core, so each core gets one."""
+        from concurrent.futures import ThreadPoolExecutor
+
         n_rows, on_cpu = data[0].shape[-1], self.device.platform == "cpu"
         size = max((CPU_LOOP_VALUES if on_cpu else self.block_values) // width, 1)
-        n_loops = min(os.cpu_count() or 1, MAX_LOOPS, n_rows // size + 1) if on_cpu else 1
+        n_loops = min(os.cpu_count() or 1, n_rows // size + 1) if on_cpu else 1
         stacks = [_stacked(array, n_loops, min(size, n_rows)) for array in data]
-        loops = [[self.put(stack[loop]) for stack in stacks] for loop in range(n_loops)]
-        summed = self.compile(_looped(kernel))
-        return lambda *parameters: summed(parameters, loops)
+        shares = [[self.put(stack[loop]) for stack in stacks] for loop in range(n_loops)]
+        looped, cores = self.compile(_looped(kernel)), ThreadPoolExecutor(n_loops)
+        return lambda *parameters: np.sum([*cores.map(partial(looped, parameters), shares)], axis=0)
 
 
 NUMPY = Backend()
@@ -169,11 +170,8 @@ def _compiled(kernel: Callable[..., T]) -> Callable[..., T]:
 
 @cache
 def _looped(kernel: Kernel) -> Kernel:
-    def total(xp: Namespace, parameters: Sequence[Array], loops: Sequence[Array]) -> Array:
-        parts = [
-            _jax().lax.map(lambda data: kernel(xp, *parameters, *data), loop) for loop in loops
-        ]
-        return xp.concatenate(parts).sum(axis=0)
+    def total(xp: Namespace, parameters: Sequence[Array], data: Sequence[Array]) -> Array:
+        return _jax().lax.map(lambda block: kernel(xp, *parameters, *block), data).sum(axis=0)
 
     return total
 

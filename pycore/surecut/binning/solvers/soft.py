@@ -11,7 +11,7 @@ from surecut.binning.solvers.cells import planes_of
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.summary import clump
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, matmul
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, first_largest, matmul
 from surecut.steps import Progress, Steps
 
 CLUMPS_PER_BIN = 512
@@ -20,7 +20,7 @@ LOWEST_LOGIT = -60.0
 
 
 class Snapshot(NamedTuple):
-    """`value` and `gradient_norm` precede the step's update; `centres` and `sums` follow it."""
+    """`value` and `gradient_norm` precede the step's update; the other arrays follow it."""
 
     step: int
     temperature: float
@@ -28,6 +28,7 @@ class Snapshot(NamedTuple):
     gradient_norm: float
     centres: Floats
     sums: Floats
+    masses: Floats
 
 
 class SoftCells:
@@ -37,6 +38,12 @@ class SoftCells:
         self.stretch = np.append(stretch, 1.0)
         self.sums_at = backend.summing(_soft_sums, atoms, n_bins)
         self.pulls_at = backend.summing(_soft_pulls, atoms, n_bins)
+        self.masses_at = backend.summing(_hard_masses, atoms, n_bins)
+
+    def state(self, centres: Floats, temperature: float) -> tuple[Floats, Floats, Floats]:
+        """The centres, the sums of their soft cells and the masses of their hard ones."""
+        masses = self.masses_at(self._logits(centres, 1.0))
+        return centres, self.sums(centres, temperature), masses
 
     def sums(self, centres: Floats, temperature: float) -> Floats:
         return self.sums_at(self._logits(centres, temperature))
@@ -71,26 +78,23 @@ class Annealing:
         exact = SoftCells(atoms, stretch, len(centres), self.backend)
         rough, blur = _clumped(atoms, stretch, len(centres), rng) or (exact, 0.0)
         hottest = _spacing(centres)
-        sums = exact.sums(centres, hottest)
-        snapshots = [Snapshot(0, hottest, float(self.objective.of_cells(sums)), 0.0, centres, sums)]
+        value = float(self.objective.of_cells(exact.sums(centres, hottest)))
+        snapshots = [Snapshot(0, hottest, value, 0.0, *exact.state(centres, hottest))]
         mean, square = np.zeros_like(centres), np.zeros_like(centres)
         for step in range(1, self.max_steps + 1):
             temperature = hottest * self.temperature_end_ratio ** (step / self.max_steps)
             recorded = step % self.record_every == 0 or step == self.max_steps
             cells = exact if recorded or temperature < 2 * blur else rough
-            sums = cells.sums(centres, temperature)
-            gradient = cells.gradient(centres, temperature, 2 * self.objective.assess(sums)[1])
+            values, planes = self.objective.assess(cells.sums(centres, temperature))
+            gradient = cells.gradient(centres, temperature, 2 * planes)
             norm = float(np.linalg.norm(gradient))
             gradient *= self.gradient_clip / max(norm, self.gradient_clip)
             mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
             direction = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
             centres = centres + self.learning_rate * hottest * direction
             if recorded:
-                value, after = (
-                    float(self.objective.of_cells(sums)),
-                    exact.sums(centres, temperature),
-                )
-                snapshots.append(Snapshot(step, temperature, value, norm, centres, after))
+                after = exact.state(centres, temperature)
+                snapshots.append(Snapshot(step, temperature, float(values), norm, *after))
             yield Progress("Cooling the soft cells", step / self.max_steps)
         return snapshots
 
@@ -112,6 +116,11 @@ def _clumped(
     lost = 1 - (clumps.points[:-1] ** 2 * clumps.weights).sum(axis=1)
     blur = np.sqrt(max(np.mean(lost * stretch**2), 0) / atoms.weights.sum())
     return SoftCells(clumps, stretch, n_bins, NUMPY), float(blur)
+
+
+def _hard_masses(xp: Namespace, logits: Array, points: Array, weights: Array) -> Array:
+    labels = first_largest(xp, matmul(logits, points))
+    return matmul(labels == xp.arange(len(logits))[:, None], weights)
 
 
 def _memberships(xp: Namespace, logits: Array, points: Array) -> tuple[Array, Array]:

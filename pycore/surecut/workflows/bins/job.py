@@ -53,7 +53,7 @@ CONFIGS = {
 }
 MAX_PARAMETERS = 500
 # Rows times bins that a tab fits in about a minute.
-BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 2_000_000
+BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 1_500_000
 
 
 class Recipe(NamedTuple):
