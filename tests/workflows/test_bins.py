@@ -90,6 +90,7 @@ def test_redundant_column_is_named_and_still_checked():
     ("table", "settings", "words"),
     [
         ({"s": ["1.5", "-2", "oops", "0.3"]}, {}, "row 2, column 's'"),
+        ({"s": [1.5, -2, 1], "t": ["0.5", "1.2-", "x"]}, {}, "column 't'"),
         ({"s": [1.5, np.nan, -0.5]}, {}, "row 1, column 's'"),
         ({"s": [1.5, -2.0], "weight": [1, -1]}, {}, "row 1, column 'weight'"),
         ({"name": ["a", "b"]}, {}, "found 0 among 'name'"),

@@ -41,7 +41,8 @@ class Descent:
     """The cell sums [S, K, R + 1] of S candidates, their values, and what their steps have learnt.
 
     The sums may include rows besides those passed to `step`, which then stay where they are.
-    With a `memory` of zero, steps are merely lengthened by `STRIDE`.
+    With a `memory` of zero, steps are merely lengthened by `STRIDE`. Planes and gradients are kept
+    flat, [S, K·(R + 1)]; `gauge` weighs their entries in a length, and `reach` caps the next one.
     """
 
     def __init__(self, objective: Objective, sums: Floats, memory: int = MEMORY) -> None:
@@ -134,7 +135,8 @@ def _frame(sums: Floats) -> Floats:
     frame, mass = np.zeros((len(sums), sums.shape[-1], sums.shape[-1])), sums[0, :, -1].sum()
     frame[:, :-1, :-1] = np.linalg.qr(sums[..., :-1].swapaxes(1, 2), "complete")[0]
     frame[:, -1, -1] = np.sqrt(mass)
-    return frame * np.sqrt(mass)
+    frame *= np.sqrt(mass)
+    return frame
 
 
 def _coarsened(stride: Floats, frame: Floats) -> Floats:

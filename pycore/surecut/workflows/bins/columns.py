@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 
+from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats
 from surecut.tables import Column, Table
+from surecut.tables.spelling import parse_number
 
 WEIGHT_NAMES = ("weight", "weights", "sample_weight", "event_weight", "wgt", "wt", "w")
 LABEL_NAMES = {"bin", "label", "class", "target", "fold", "split"}
@@ -16,8 +18,7 @@ ENOUGH_TO_TELL = 20
 
 
 def guess_weight(table: Table) -> Column | None:
-    column = table.find(*WEIGHT_NAMES)
-    return column if column and column.is_numeric else None
+    return table.find(*WEIGHT_NAMES)
 
 
 def guess_scores(table: Table, weight: Column | None = None) -> list[Column]:
@@ -25,21 +26,34 @@ def guess_scores(table: Table, weight: Column | None = None) -> list[Column]:
 
 
 def why_not_a_score(column: Column) -> str:
-    """What the column seems to be instead; empty for a score."""
+    """What the column seems to be instead; empty for a score.
+
+    A column of numbers with bad cells counts as a score, so that reading it names the first one.
+    """
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", column.name)] or [""]
-    if not column.is_numeric:
-        return "not numbers"
     if len(words) == 1 and words[0] in LABEL_NAMES:
         return "a label"
-    values = column.numbers(missing=True)
-    if {"weight", "weights"} & set(words) and not (values < 0).any():
-        return "a weight"
     named = words[-1] in IDENTIFIER_ENDINGS or words[0] in IDENTIFIER_NAMES
-    # A score averages zero and is seldom whole, so these are counters even under another name.
-    counts = bool((values == np.floor(values)).all() and values.min() >= 0)
-    if words in (["id"], ["index"]) or (counts and (named or _all_differ(values))):
+    if not column.is_numeric:
+        return "" if _has_numbers(column) and not named else "not numbers"
+    try:
+        values = column.numbers(missing=True)
+    except ContractError:
+        return "an identifier" if named else ""
+    # Scores take both signs and are seldom whole.
+    values = values[~np.isnan(values)]
+    positive, whole = bool((values >= 0).all()), bool((values == np.floor(values)).all())
+    if positive and {"weight", "weights"} & set(words):
+        return "a weight"
+    if words in (["id"], ["index"], ["timestamp"]) or (whole and named):
         return "an identifier"
-    return ""
+    return "an identifier" if whole and positive and _all_differ(values) else ""
+
+
+def _has_numbers(column: Column) -> bool:
+    cells = column.head(200)
+    numbers = [parse_number(cell, ".") for cell in cells]
+    return sum(number is not None and np.isfinite(number) for number in numbers) > len(cells) / 4
 
 
 def _all_differ(values: Floats) -> bool:

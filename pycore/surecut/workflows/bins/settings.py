@@ -5,7 +5,8 @@ from surecut.parameters import Choice, Names, Number
 
 BINS = Number(
     "bins", "Bins", 8, 2, 64, 1, 1, MAX_BINS, integer=True,
-    help="How many bins. More keep more information; it takes one more than there are parameters.",
+    help="More bins keep more information. It takes one more than there are parameters, so the "
+    "default grows with them.",
 )  # fmt: skip
 WEIGHT = Names("weight", "Weight column", "Each row's weight. Without one, rows count equally.")
 SCORES = Names(
