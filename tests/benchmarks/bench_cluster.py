@@ -45,7 +45,7 @@ def peak_megabytes():
 def measure():
     with (
         tempfile.TemporaryDirectory() as temporary,
-        loopback_cluster("2GB") as cluster,
+        loopback_cluster() as cluster,
         Client(cluster) as client,
     ):
         folder, workers = Path(temporary), set(client.nthreads())

@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 import surecut
 from samples.events import resonance
 from surecut.events.likelihood import errors
+from surecut.events.occupancy import Occupancy
 from surecut.steps import finish
 from surecut.tables import Table
 from surecut.workflows.events import WORKFLOW
@@ -44,7 +45,7 @@ def peer_templates(frame, rule):
         params={"sample_weight": balanced / balanced.mean()},
     )
     yields = events.class_sums(events.weights)
-    scores = scorequant.mixture_scores_from_ratios(posteriors, yields / yields.sum())
+    scores = (posteriors[:, :-1] - posteriors[:, -1:]) / (posteriors @ yields)[:, None]
     fit = scorequant.fit_quantizer(
         scorequant.ScoreSample(scores, events.weights),
         n_bins=rule.n_bins,
@@ -53,8 +54,10 @@ def peer_templates(frame, rule):
     return events.fill(np.asarray(fit.labels, np.intp), rule.n_bins)
 
 
-def typical(rule, templates):
-    return np.exp(np.log(errors(rule.likelihood.covariance(templates))).mean())
+def quality(rule, templates):
+    typical = np.exp(np.log(errors(rule.likelihood.covariance(templates))).mean())
+    emptiest = Occupancy.of(0, rule.likelihood).effective_events(templates).min()
+    return f"{typical:.3g} (emptiest bin: {emptiest:.0f})"
 
 
 def side_by_side(case, name, settings):
@@ -64,9 +67,7 @@ def side_by_side(case, name, settings):
     start = time.perf_counter()
     templates = peer_templates(frame, rule)
     theirs = time.perf_counter() - start
-    remark = (
-        f"held-out σ {typical(rule, rule.templates):.3g} against {typical(rule, templates):.3g}"
-    )
+    remark = f"held-out σ {quality(rule, rule.templates)} against {quality(rule, templates)}"
     return Row(case, ours, "scikit-learn + ScoreQuant", theirs, remark)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -122,9 +123,10 @@ def test_any_stateless_rule_is_applied(address, tmp_path):
 
 
 def fill_after_dying_once(rule, mark, block, first):
-    if first >= 900 and not mark.exists():
-        mark.touch()
-        os._exit(1)
+    with suppress(FileExistsError):
+        if first >= 900:
+            mark.touch(exist_ok=False)
+            os._exit(1)
     return rule.fill(block)
 
 
@@ -137,6 +139,13 @@ def test_a_lost_worker_changes_nothing(address, tmp_path):
         found = finish(Partitions(client, "in", paths).total(measure, "Filling"))
         assert before - set(client.nthreads())
     assert found.sums == pytest.approx(rule.templates.sums, rel=1e-12)
+
+
+def test_a_cluster_without_workers_is_not_waited_on_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr("surecut.desktop.cluster.WORKERLESS_SECONDS", 1)
+    folder = partitioned(tmp_path / "in", SCORES)
+    with loopback_cluster(0) as idle, pytest.raises(ContractError, match="no workers"):
+        finish(cluster_job("bin", idle.scheduler_address, [folder], {}))
 
 
 def test_faults_are_explained(address, tmp_path):

@@ -49,7 +49,7 @@ def test_walkthrough_of_the_higgs_events(real_data, tmp_path):
     assert sigma < min(values[f"uncertainty_equal_{cut}"]["s"] for cut in ("width", "count"))
     assert 0.25 < sigma < 0.31
     assert values["bins"] == 8
-    assert min(values["effective_events"]) >= 20
+    assert min(values["effective_events"]) >= 10
     assert all(name.startswith(("DER_", "PRI_")) for name in values["features"])
     assert sum(values["templates"]["s"]) == pytest.approx(717, rel=0.01)
     assert read_table(tmp_path / "higgs.csv").n_rows == 16

@@ -27,27 +27,25 @@ from surecut.tables.reader import NoRows
 T = TypeVar("T")
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
-WAIT_SECONDS = 20
+CONNECT_SECONDS = 20
+# Long enough for an adaptive cluster to start a worker, or a lost one to come back.
+WORKERLESS_SECONDS = 120
 # Tasks are submitted this far ahead per worker thread, which bounds the results held at once.
 TASKS_AHEAD = 4
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A Dask client of the scheduler at `address`, which must have a worker."""
+    """A Dask client of the scheduler at `address`."""
     distributed = import_extra("distributed", extra="dask", purpose="A cluster")
     try:
-        client = distributed.Client(address, timeout=WAIT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ContractError(
             f"No Dask scheduler answers at {quoted(address)}. Check that it is running, and give "
             "its address as tcp://HOST:PORT."
         ) from error
     with client:
-        try:
-            client.wait_for_workers(1, timeout=WAIT_SECONDS)
-        except TimeoutError as error:
-            raise ContractError(f"The scheduler at {address} has no workers. Start one.") from error
         try:
             yield client
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
@@ -123,8 +121,23 @@ class Partitions:
         threads = max(sum(self.client.nthreads().values()), 1)
         running = deque(islice(futures, TASKS_AHEAD * threads))
         while running:
-            yield running.popleft().result()
+            yield self._result(running.popleft())
             running.extend(islice(futures, 1))
+
+    def _result(self, future: Any) -> Any:
+        """Dask itself would wait for ever on a cluster that has no workers."""
+        workerless = 0
+        while workerless < WORKERLESS_SECONDS:
+            try:
+                return future.result(timeout=1)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                workerless = 0 if self.client.nthreads() else workerless + 1
+        raise ContractError(
+            f"The cluster has had no workers for {WORKERLESS_SECONDS} seconds. Start some, and "
+            "run the job again."
+        )
 
 
 def _size_of(path: Path) -> int:

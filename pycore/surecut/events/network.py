@@ -1,40 +1,36 @@
 """A small neural network in NumPy alone, so that a browser trains what the desktop does.
 
 Event features are few, continuous and skewed. On their normal scores, two narrow layers separate
-classes about as well as boosted trees, in a small part of the time.
+classes about as well as boosted trees. Training is in double precision: in single, it amplifies
+rounding until two machines disagree.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surecut.models import Examples, Matrix, dense
 from surecut.models.logistic import softmax
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
-from surecut.numerics.tails import normal_quantile
+from surecut.numerics.tails import normal_cdf
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 
-KNOTS = 33
+KNOTS = 49
 HIDDEN = (32, 32)
 BATCH_ROWS = 256
 EPOCHS = 24
 MIN_STEPS, MAX_STEPS = 300, 2_500
 LEARNING_RATE = 0.02
 # Weight decay and the variance of the noise on the inputs fall in proportion to the rows.
-DECAY_ROWS = 4_000
-NOISE_ROWS = 200
+DECAY_ROWS = 5_000
+NOISE_ROWS = 50
 
-# Training is in single precision, for speed, and prediction in double.
-Reals: TypeAlias = NDArray[np.floating[Any]]
-
-_LEVELS = np.linspace(0, 1, KNOTS)
-_NORMAL_SCORES = normal_quantile(np.clip(_LEVELS, 0.001, 0.999))
+_NORMAL_SCORES = np.linspace(-3, 3, KNOTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +62,12 @@ class Network:
 def fit_network(examples: Examples, seed: int) -> Steps[Network]:
     """Minimise the weighted log loss by AdamW, drawing rows in proportion to their weights."""
     rng, features = np.random.default_rng(seed), dense(examples.features)
-    knots = np.quantile(features, _LEVELS, axis=0).T
-    inputs = _normal_scores(features, knots).astype(np.float32)
+    knots = np.quantile(features, normal_cdf(_NORMAL_SCORES), axis=0).T
+    inputs = _normal_scores(features, knots)
     shares = examples.weights / examples.weights.sum()
     steps = int(np.clip(EPOCHS * len(examples) / BATCH_ROWS, MIN_STEPS, MAX_STEPS))
     batches = rng.choice(len(examples), (steps, BATCH_ROWS), p=shares).astype(np.intp)
-    jitter = rng.standard_normal((16 * BATCH_ROWS, inputs.shape[1]), np.float32)
+    jitter = rng.standard_normal((16 * BATCH_ROWS, inputs.shape[1]))
     jitter *= min(NOISE_ROWS / len(examples), 0.25) ** 0.5
     optimiser = _AdamW([inputs.shape[1], *HIDDEN, examples.n_classes], rng)
     decay = min(DECAY_ROWS / len(examples), 2.0)
@@ -82,7 +78,7 @@ def fit_network(examples: Examples, seed: int) -> Steps[Network]:
         optimiser.step(gradient, LEARNING_RATE * (1 - step / steps), decay)
         if step % 100 == 0:
             yield Progress("Training a network", step / steps)
-    return Network(knots, tuple(layer.astype(np.float64) for layer in optimiser.layers))
+    return Network(knots, tuple(optimiser.layers))
 
 
 class _AdamW:
@@ -91,7 +87,7 @@ class _AdamW:
     def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
         shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(sizes)]
         start = [rng.normal(0, 0.5 / shape[0] ** 0.5, shape).ravel() for shape in shapes]
-        self.position = np.concatenate(start, dtype=np.float32)
+        self.position = np.concatenate(start)
         pieces = np.split(self.position, np.cumsum([len(piece) for piece in start])[:-1])
         self.layers = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
         self.mean, self.square = np.zeros_like(self.position), np.zeros_like(self.position)
@@ -116,7 +112,7 @@ def _normal_scores(features: Floats, knots: Floats) -> Floats:
     return np.ascontiguousarray(scores.T)
 
 
-def _activations(layers: Sequence[Reals], inputs: Floats) -> list[Floats]:
+def _activations(layers: Sequence[Floats], inputs: Floats) -> list[Floats]:
     """The input of every layer, then the logits."""
     values = [inputs]
     for layer in layers:
@@ -126,7 +122,7 @@ def _activations(layers: Sequence[Reals], inputs: Floats) -> list[Floats]:
     return values
 
 
-def _gradient(layers: Sequence[Reals], batch: Floats, labels: Indices) -> Floats:
+def _gradient(layers: Sequence[Floats], batch: Floats, labels: Indices) -> Floats:
     *inputs, logits = _activations(layers, batch)
     residuals = softmax(logits)
     residuals[np.arange(len(labels)), labels] -= 1

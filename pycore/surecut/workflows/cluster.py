@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -40,7 +40,7 @@ def cluster_job(
 ) -> Steps[Result]:
     """Run `bin`, `templates` or `predict`. The last input is a folder of files, or a pattern.
 
-    `predict` writes one CSV file per partition into the folder `out`, if there is one.
+    `predict` writes a CSV file for each partition that has rows into the folder `out`, if given.
     """
     job = catalogue.routed(job, settings)
     if job not in ("predict", *_FITS):
@@ -69,10 +69,12 @@ def _predict(request: Request, data: Partitions, out: Path | None) -> Steps[Resu
 def _apply(rule: Rule, source: Path, target: Path | None) -> Counter[str]:
     """Runs on a worker. The file appears whole or not at all, so the task can be repeated."""
     predictor = Predictor(rule)
-    with replacing(target) if target else nullcontext() as file:
+    with ExitStack() as stack:
         for position, block in enumerate(blocks_of(source)):
             rows = predictor.rows(block)
-            if file:
+            if target:
+                if position == 0:
+                    file = stack.enter_context(replacing(target))
                 file.write(csv_bytes(rows, header=position == 0))
     return predictor.counts
 

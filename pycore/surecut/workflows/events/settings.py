@@ -46,7 +46,7 @@ VARIATION = Names(
     advanced=True,
 )
 MIN_EVENTS = Number(
-    "min_events", "Fewest events in a bin", 20, 0, 200, 5, 0,
+    "min_events", "Fewest events in a bin", 10, 0, 200, 5, 0,
     help="The effective number of labelled background events that every bin must hold.",
 )  # fmt: skip
 MEASURE = Choice(
