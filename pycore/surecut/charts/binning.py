@@ -40,7 +40,7 @@ def directions(shares: Floats) -> Chart:
 def parameters(names: Sequence[str], shares: Floats) -> Chart:
     spec = {
         "data": records(name=list(names), kept=shares.clip(0, 1)),
-        "mark": {"type": "bar"},
+        "mark": {"type": "bar", "height": {"band": 0.6}},
         "encoding": {
             "y": {"field": "name", "type": "nominal", "title": None, "sort": None},
             "x": axis("kept", "Information kept", percent=True, domain=[0, 1]),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import between_cells, cell_means, planes_of
+from surecut.binning.solvers.cells import between_cells, cell_means, nearest, planes_of
 from surecut.binning.solvers.objective import Objective
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
@@ -32,18 +32,17 @@ def split_and_merge(
     Each merges two cells that are cheap to merge, and spends the freed centre on an atom drawn
     in proportion to its error. Lloyd steps cannot carry a centre that far.
     """
-    means, coordinates = cell_means(sums), atoms.points[:-1]
+    means, parent = cell_means(sums), np.arange(len(sums))[:, None]
     metrics = objective.metric(between_cells(sums))
     planes = planes_of(means, metrics)
-    norms = (matmul(metrics, coordinates) * coordinates).sum(axis=1)
-    errors = np.abs(norms - 2 * matmul(planes, atoms.points).max(axis=1))
+    offsets = atoms.points[:-1].T - means[parent, nearest(planes, atoms.points)]
+    errors = np.abs(np.einsum("snr,snr->sn", matmul(offsets, metrics), offsets))
     sites = atoms.seeds(_drawn(errors * atoms.weights, count, rng), rng)
 
     costs = _merge_costs(sums, planes)
     noise = rng.lognormal(0, MERGE_NOISE, (len(sums), count, sums.shape[1]))
     freed = (costs.min(axis=2)[:, None] * noise).argmin(axis=2)
-    parent, child = np.arange(len(sums))[:, None], np.arange(count)
-    partner = costs.argmin(axis=2)[parent, freed]
+    partner, child = costs.argmin(axis=2)[parent, freed], np.arange(count)
     centres = np.repeat(means[:, None], count, axis=1)
     centres[parent, child, partner] = cell_means(sums[parent, partner] + sums[parent, freed])
     centres[parent, child, freed] = sites

@@ -130,6 +130,13 @@ def _with_error(check: RetentionUncertainty) -> str:
     return f"{percent(check.estimate)} ± {percent((high - low) / 2)}"
 
 
+def _range(check: RetentionUncertainty | None) -> str:
+    if check is None or check.confidence_interval is None:
+        return ""
+    low, high = np.clip(check.confidence_interval, 0, 1)
+    return f": {percent(low)} to {percent(high)}, with 95% confidence"
+
+
 def _figures(
     fit: QuantizerResult, kept: float, check: RetentionUncertainty | None, worst: str
 ) -> list[Figure]:
@@ -142,8 +149,8 @@ def _figures(
         ),
         Figure(
             "Held out",
-            _with_error(check) if check else "–",
-            "The same on rows that the fit did not see, with a 95% interval.",
+            percent(check.estimate if check else None),
+            f"The same on rows that the fit did not see{_range(check)}.",
         ),
         Figure(
             "Errors grow by",
