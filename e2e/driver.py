@@ -5,7 +5,7 @@ import math
 import os
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,6 +18,10 @@ PATIENCE_MS = 90_000
 class PlainHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
 
     def send_head(self):
         self.server.asked.append(self.path)

@@ -92,6 +92,7 @@ async function fulfil(asked: Wish, isLatest: () => boolean) {
   // Runs end in the order they began, so this never replaces a newer result.
   if (wish.value.files !== asked.files) return;
   show(asked, reply);
+  if (asked === wish.value) cancelled.value = false; // It ended before the cancel was heard.
   if (reply.result && (isLatest() || !busy.value || Date.now() - chartedAt > CHART_EVERY_MS)) {
     chartedAt = Date.now();
     const drawn = await call("charts", { shareable: false });

@@ -115,10 +115,12 @@ def _calibrate(data: LabelledScores, split: Split, method: str) -> Steps[_Calibr
         scored = yield from scorer.score_steps(data.values[rows])
         parts.append(_Part(rows, data.labels[rows], scored))
     certify, test = parts
+    yield Progress("Ranking the confidences")
     pooled = RiskCurve.of(
         np.concatenate([part.scored.confidence for part in parts]),
         np.concatenate([part.correct for part in parts]),
     )
+    yield Progress("Ranking the confidences")
     test_curve = RiskCurve.of(test.scored.confidence, test.correct)
     return _Calibrated(scorer, certify, test, quality(test.scored, test.labels), test_curve, pooled)
 
@@ -142,7 +144,7 @@ def _rank_sets(
 def _cut_sets(
     ranked: _RankedSets, coverage: float, delta: float, strict: bool
 ) -> Steps[SetOutcome]:
-    yield from ()
+    yield Progress("Cutting the label sets")
     cutoffs = ranked.certifying.cutoffs(coverage, delta if strict else None)
     labels, segments = ranked.test_labels, ranked.test_segments
     sets = ranked.test_scores <= row_cutoffs(cutoffs.values, segments) + TIE
@@ -169,7 +171,7 @@ def _rank_answers(fit: _Calibrated, per_class: bool) -> Steps[list[RiskCurve]]:
 def _cut_answers(
     fit: _Calibrated, curves: list[RiskCurve], risk: float, delta: float, search: str
 ) -> Steps[AnswerOutcome]:
-    yield from ()
+    yield Progress("Certifying a threshold")
     test, n_classes = fit.test, len(fit.scorer.format.classes)
     found = [curve.certify(risk, delta / len(curves), search).threshold for curve in curves]
     thresholds = np.resize(found, n_classes)
@@ -188,7 +190,7 @@ def _look_ahead(
     delta: float,
     search: str,
 ) -> Steps[Outlook]:
-    yield from ()
+    yield Progress("Planning for more labels")
     asked = plan(fit.pooled_curve, share, risk, delta, search)
     if not stuck:
         return Outlook(asked)

@@ -10,7 +10,7 @@ on as many of the lowest error counts, so the other counts catch up once per fli
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +58,8 @@ class _Walk:
         self.spent = 0.0
         self.mass = np.ones(1)
         self._binomial = _BinomialMass(risk)
-        self._jump = cache(self._jump_matrix)
+        # Not a bound method: that cycle would keep the matrices until the collector next ran.
+        self._jump = cache(partial(_jump_matrix, self._binomial))
 
     def climb(self, count: int) -> bool:
         """Take `count` more steps, or as many as the rows allow. False once the rows run out."""
@@ -99,11 +100,6 @@ class _Walk:
         free[: len(errors) - _FLIGHT] -= np.dot(stopped, after_stopping)
         self.mass = free[: max(self._most_errors(row) - len(self.steps), 1)]
 
-    def _jump_matrix(self, gap: int) -> Floats:
-        """Moves the lowest counts on by `gap` rows, and drops the one that is stopped there."""
-        chances = self._binomial.at(gap, np.arange(_FLIGHT + 1))
-        return np.where(_ERRORS_IN_JUMP >= 0, chances[_ERRORS_IN_JUMP], 0)
-
     def _most_errors(self, rows: int) -> int:
         mean = rows * self.risk
         return min(int(mean + _DEVIATIONS * math.sqrt(mean * (1 - self.risk))) + 16, rows + 1)
@@ -132,3 +128,9 @@ class _BinomialMass:
         self._log_wrong = counts * math.log(self._risk) - self._log_factorial
         log_right = counts * math.log1p(-self._risk) - self._log_factorial
         self._log_right = np.append(-np.inf, log_right)
+
+
+def _jump_matrix(binomial: _BinomialMass, gap: int) -> Floats:
+    """Moves the lowest counts on by `gap` rows, and drops the one that is stopped there."""
+    chances = binomial.at(gap, np.arange(_FLIGHT + 1))
+    return np.where(_ERRORS_IN_JUMP >= 0, chances[_ERRORS_IN_JUMP], 0)

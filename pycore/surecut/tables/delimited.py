@@ -103,6 +103,7 @@ class Body:
         origin = Origin(self.name, self._row_number)
         columns = []
         for at, (title, field) in enumerate(zip(layout.names, row_type.names or (), strict=True)):
+            yield Progress(f"Reading {self.name}", 1)
             values = np.concatenate([block[field] for block in blocks])
             if layout.numeric[at]:
                 columns.append(Column(title, origin, len(values), partial(self._text, at), values))
@@ -140,7 +141,9 @@ def text_lines(content: bytes) -> TextIO:
 
 
 def read_delimited(content: bytes, name: str) -> Steps[Table]:
+    yield Progress(f"Reading {name}")
     content = decode(content, name).encode()
+    yield Progress(f"Reading {name}", 0)
     dialect = Dialect.of(text_lines(content), name)
     start = dialect.layout.start
     return (yield from Body(content, dialect, name, start, start + 1).table())

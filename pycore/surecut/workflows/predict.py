@@ -1,7 +1,11 @@
 """Apply a saved rule of any kind to new rows."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from surecut.kinds import MODEL_FILE
 from surecut.rulefile import Rule
@@ -14,6 +18,7 @@ from surecut.workflows.workflow import Destination, Workflow
 
 RULE = Slot("rule", "Rule", accepts=tuple(APPLIED_BY), in_folder=MODEL_FILE)
 NEW = Slot("new", "New rows")
+ROWS_PER_STEP = 50_000
 
 
 @dataclass
@@ -24,20 +29,26 @@ class Predictor:
     counts: Counter[str] = field(default_factory=Counter)
 
     def rows(self, block: Table) -> Table:
+        return block.with_columns(self.answers(block))
+
+    def answers(self, block: Table) -> Mapping[str, Any]:
         applied = application(self.rule.kind)
-        table = block.with_columns(applied.columns(self.rule, block))
-        self.counts.update(table.column(applied.tally).texts())
-        return table
+        added = applied.columns(self.rule, block)
+        self.counts.update(Table.of({"tally": added[applied.tally]}).columns[0].texts())
+        return added
 
     def result(self) -> Result:
         return Result(application(self.rule.kind).summary(self.rule, self.counts))
 
 
 def _predict(request: Request) -> Steps[Result]:
-    yield Progress("Applying the rule")
-    predictor = Predictor(request.rule(RULE))
-    table = predictor.rows(request.table(NEW))
-    return Result(predictor.result().view, rows=lambda: table)
+    predictor, table, parts = Predictor(request.rule(RULE)), request.table(NEW), []
+    for start in range(0, table.n_rows or 1, ROWS_PER_STEP):
+        yield Progress("Applying the rule", start / (table.n_rows or 1))
+        rows = np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))
+        parts.append(predictor.answers(table.take(rows)))
+    added = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Result(predictor.result().view, rows=lambda: table.with_columns(added))
 
 
 WORKFLOW = Workflow(

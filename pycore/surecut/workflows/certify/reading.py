@@ -88,8 +88,11 @@ def read_scores(
         format = ScoreFormat(binary_classes, roles.scores, "binary", unit)
     else:
         format = ScoreFormat(class_names(roles.scores, label), roles.scores, "per_class", unit)
+    yield Progress("Matching the labels")
     labels = label.labels_among(format.class_names, "classes that have scores")
+    yield Progress("Checking the scores")
     data = LabelledScores(format, format.read(table), labels)
+    yield Progress("Checking the scores")
     return data, [*_reading_notes(format), *_spelling_notes(label, format)]
 
 
