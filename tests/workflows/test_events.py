@@ -193,6 +193,8 @@ def test_templates_are_filled_block_by_block(tmp_path, monkeypatch):
         ({}, {"min_events": 5000}, RefusalError, "lower the min_events"),
         ({"weight": np.where(EVENTS["label"] == "s", -1, 1)}, {}, RefusalError, "zero or less"),
         ({"weight": np.r_[np.ones(1999), np.nan]}, {}, ContractError, "row 1999, column 'weight'"),
+        ({"p_s": np.r_[np.nan, EVENTS["p_s"][1:]]}, {}, ContractError, "row 0, column 'p_s'"),
+        ({"p_b": np.r_[5, 1 - EVENTS["p_s"][1:]]}, {}, ContractError, "row 0, .* add up to"),
         ({"label": ["s"] * 2000}, {}, RefusalError, "only the class 's'"),
         ({"label": ["s"] * 1998 + ["b"] * 2}, {}, RefusalError, "fewer than 5 rows of 'b'"),
         ({"label": np.arange(2000)}, {}, RefusalError, "the limit is 50"),

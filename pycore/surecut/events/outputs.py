@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from surecut.classifier.checks import probability_fault
+from surecut.classifier.checks import adds_up
 from surecut.classifier.naming import families, words
 from surecut.classifier.scores import ScoreFormat
 from surecut.events.crossfit import Classified
@@ -100,11 +100,12 @@ def find_outputs(
     """A classifier's outputs among these numeric columns, going by their names and values."""
     for family in families(names, classes):
         columns = family.columns_for(classes)
-        if columns and not probability_fault(table.matrix(columns, missing=True)):
+        # A few faulty rows are for `classify` to name, and no reason to train a model instead.
+        if columns and np.mean(adds_up(np.nan_to_num(table.matrix(columns, missing=True)))) > 0.9:
             return GivenProbabilities(classes, tuple(columns))
     # Beside other columns, one such as `b_tag_score` is just one more feature.
     if len(classes) == 2 and len(names) == 1 and words(names[0]) & OUTPUT_WORDS:
-        values = table.column(names[0]).numbers(missing=True)
+        values = table.column(names[0]).numbers()
         if np.abs(values).max() < 1e100 and values.min() < values.max():
             return GivenScore.of(names[0], values, labels)
     return None

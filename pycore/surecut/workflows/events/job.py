@@ -113,9 +113,8 @@ def _features(
         )
     if not names:
         raise RefusalError(
-            f"{table.name} has no column to tell the classes by among {listed(table.names, 12)}: "
-            "labels, weights, identifiers and constants do not count. Add features or a "
-            "classifier's probabilities, or name columns with the features setting."
+            f"{table.name} has no column to tell the classes by. {_left_out(proposal, ())} Add "
+            "features or a classifier's outputs, or name columns with the features setting."
         )
     return names
 
@@ -165,12 +164,8 @@ def _column_notes(
             f"{listed(suspects)} alone tells the class of almost every event. If real events will "
             "not have it, leave it out with the features setting."
         )
-    left_out = [
-        f"{name!r} ({why})" for name, why in proposal.left_out.items() if name not in features
-    ]
-    if left_out:
-        more = f" and {len(left_out) - 8} more" if left_out[8:] else ""
-        notes.append(f"Not used as features: {', '.join(left_out[:8])}{more}.")
+    if set(proposal.left_out) - set(features):
+        notes.append(_left_out(proposal, features))
     if labelling.weight:
         notes.append(f"Events are weighted by {labelling.weight!r}.")
     if labelling.variations:
@@ -183,6 +178,12 @@ def _column_notes(
             f"The bins and templates use all {sample.counts.sum():,.0f}."
         )
     return notes
+
+
+def _left_out(proposal: columns.Proposal, features: tuple[str, ...]) -> str:
+    items = [f"{name!r} ({why})" for name, why in proposal.left_out.items() if name not in features]
+    more = f" and {len(items) - 8} more" if items[8:] else ""
+    return f"Not used as features: {', '.join(items[:8]) or 'the label and the weights'}{more}."
 
 
 WORKFLOW = Workflow(

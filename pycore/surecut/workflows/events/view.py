@@ -107,7 +107,7 @@ def _figures(study: Study, shown: _Shown) -> list[Figure]:
         ),
         Figure(
             "Information kept",
-            percent(fit.d_efficiency),
+            percent(round(fit.d_efficiency, 4)),
             "The D-efficiency: what the bins deliver on labelled events, of all that the "
             "classifier promises.",
         ),
@@ -141,7 +141,7 @@ def _warnings(study: Study, shown: _Shown, asked: int) -> list[str]:
         warnings.append(
             f"The classifier promises more than it delivers. Its probabilities claim "
             f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
-            f"{percent(fit.binning_efficiency)} of the information. Labelled events bear out "
+            f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events bear out "
             f"{percent(fit.d_efficiency)}. Trust the headline; a better classifier may lower it."
         )
     return warnings
