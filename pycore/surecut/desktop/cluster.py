@@ -8,6 +8,7 @@ files, so the result does not depend on who finishes first.
 import glob
 import operator
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -30,6 +31,7 @@ SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
 CONNECT_SECONDS = 20
 # Long enough for an adaptive cluster to start a worker, or a lost one to come back.
 WORKERLESS_SECONDS = 120
+POLL_SECONDS = 0.05
 # Tasks are submitted this far ahead per worker thread, which bounds the results held at once.
 TASKS_AHEAD = 4
 
@@ -126,18 +128,17 @@ class Partitions:
 
     def _result(self, future: Any) -> Any:
         """Dask itself would wait for ever on a cluster that has no workers."""
-        workerless = 0
-        while workerless < WORKERLESS_SECONDS:
-            try:
-                return future.result(timeout=1)
-            except TimeoutError:
-                if future.status == "error":
-                    raise
-                workerless = 0 if self.client.nthreads() else workerless + 1
-        raise ContractError(
-            f"The cluster has had no workers for {WORKERLESS_SECONDS} seconds. Start some, and "
-            "run the job again."
-        )
+        staffed = time.monotonic()
+        while not future.done():
+            time.sleep(POLL_SECONDS)
+            if self.client.nthreads():
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > WORKERLESS_SECONDS:
+                raise ContractError(
+                    f"The cluster has had no workers for {WORKERLESS_SECONDS} seconds. Start "
+                    "some, and run the job again."
+                )
+        return future.result()
 
 
 def _size_of(path: Path) -> int:

@@ -78,7 +78,8 @@ class Templates:
 
 def effective_events(yields: Floats, variances: Floats) -> Floats:
     """(Σw)²/Σw²: how many unweighted events would give the same relative error."""
-    return np.maximum(yields, 0) ** 2 / np.where(variances > 0, variances, np.inf)
+    counts: Floats = np.maximum(yields, 0) ** 2 / np.where(variances > 0, variances, np.inf)
+    return counts
 
 
 def merge_sums(sums: Floats, bins: Indices, axis: int = 0) -> Floats:

@@ -1,10 +1,13 @@
-"""The files that take templates on to the fit itself."""
+"""Templates as they are handed over: the files for the fit itself, a table and JSON."""
 
 import json
+from typing import Any
 
 from surecut.events import Likelihood, Templates, pyhf_workspace
+from surecut.numerics.arrays import Floats
 from surecut.tables import csv_bytes
-from surecut.workflows.result import Output
+from surecut.workflows.result import Detail, Output
+from surecut.workflows.wording import number, percent
 from surecut.workflows.workflow import Destination
 
 TEMPLATES = Destination("templates", "templates", "OUT.csv", "Write the templates here, as CSV.")
@@ -19,3 +22,35 @@ def handover(templates: Templates, likelihood: Likelihood) -> dict[str, Output]:
         "templates": Output("Templates", "templates.csv", lambda: csv_bytes(templates.table())),
         "pyhf": Output("pyhf workspace", "workspace.json", workspace),
     }
+
+
+def template_values(templates: Templates) -> dict[str, Any]:
+    return {
+        "rows": int(templates.rows.sum()),
+        "classes": list(templates.classes),
+        "templates": dict(zip(templates.classes, templates.yields.T.tolist(), strict=True)),
+    }
+
+
+def template_table(templates: Templates, effective_events: Floats) -> Detail:
+    """With many classes, a bin is described by its main one."""
+    yields = templates.yields
+    if len(templates.classes) <= 4:
+        header, cells = templates.classes, [[*map(number, row)] for row in yields]
+    else:
+        header = ("Expected", "Main class", "Its share")
+        cells = [
+            [
+                number(row.sum()),
+                templates.classes[row.argmax()],
+                percent(row.max() / (row.sum() or 1)),
+            ]
+            for row in yields
+        ]
+    return Detail(
+        "Expected events in each bin",
+        ("Bin", *header, "Effective events"),
+        [(str(at), *row, number(effective_events[at])) for at, row in enumerate(cells)],
+        "Effective events are the equally weighted labelled events that would be as precise. "
+        "Where a yield is measured, only its background counts.",
+    )

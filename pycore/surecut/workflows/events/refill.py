@@ -14,8 +14,13 @@ from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows.bins.settings import WEIGHT
 from surecut.workflows.events import settings
-from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
-from surecut.workflows.events.view import template_table, template_values
+from surecut.workflows.events.handover import (
+    PYHF,
+    TEMPLATES,
+    handover,
+    template_table,
+    template_values,
+)
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Figure, Result, View
 from surecut.workflows.wording import counted, finite, number

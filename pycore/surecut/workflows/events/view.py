@@ -9,9 +9,9 @@ import numpy as np
 from surecut.charts import Chart
 from surecut.charts import events as charts
 from surecut.errors import listed
-from surecut.events import Templates
 from surecut.events.study import NEAR_BEST, Binning, EventFit, Study
 from surecut.numerics.arrays import Floats
+from surecut.workflows.events.handover import template_table, template_values
 from surecut.workflows.result import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
@@ -141,8 +141,9 @@ def _warnings(study: Study, shown: _Shown, asked: int) -> list[str]:
         warnings.append(
             f"The classifier promises more than it delivers. Its probabilities claim "
             f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
-            f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events bear out "
-            f"{percent(fit.d_efficiency)}. Trust the headline; a better classifier may lower it."
+            f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events "
+            f"bear out {percent(fit.d_efficiency)}. Trust the headline; a better classifier may "
+            "lower it."
         )
     return warnings
 
@@ -196,38 +197,6 @@ def _values(study: Study, fit: EventFit, names: Sequence[str]) -> dict[str, Any]
         "features": list(rule.columns),
         **template_values(rule.templates),
     }
-
-
-def template_values(templates: Templates) -> dict[str, Any]:
-    return {
-        "rows": int(templates.rows.sum()),
-        "classes": list(templates.classes),
-        "templates": dict(zip(templates.classes, templates.yields.T.tolist(), strict=True)),
-    }
-
-
-def template_table(templates: Templates, effective_events: Floats) -> Detail:
-    """With many classes, a bin is described by its main one."""
-    yields = templates.yields
-    if len(templates.classes) <= 4:
-        header, cells = templates.classes, [[*map(number, row)] for row in yields]
-    else:
-        header = ("Expected", "Main class", "Its share")
-        cells = [
-            [
-                number(row.sum()),
-                templates.classes[row.argmax()],
-                percent(row.max() / (row.sum() or 1)),
-            ]
-            for row in yields
-        ]
-    return Detail(
-        "Expected events in each bin",
-        ("Bin", *header, "Effective events"),
-        [(str(at), *row, number(effective_events[at])) for at, row in enumerate(cells)],
-        "Effective events are the equally weighted labelled events that would be as precise. "
-        "Where a yield is measured, only its background counts.",
-    )
 
 
 def _uncertainty_table(shown: _Shown) -> Detail:
