@@ -91,6 +91,12 @@ def test_nothing_that_betrays_the_label_becomes_a_feature():
     assert all(noted(result, name) for name in traps)
 
 
+def test_a_variation_can_be_named_by_its_columns():
+    varied = {"more": EVENTS["weight"] * 1.2, "less": EVENTS["weight"] * 0.9}
+    templates = fit(EVENTS | varied, variation="lumi=more:less").rule.templates
+    assert templates.slopes[..., 0] == pytest.approx(0.15 * templates.yields)
+
+
 def test_a_faulty_column_can_be_passed_over():
     faulty = {"x": [*map(str, np.linspace(0, 1, 1999)), "oops"], **EVENTS}
     with pytest.raises(ContractError, match="oops"):

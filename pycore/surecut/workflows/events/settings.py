@@ -1,6 +1,7 @@
 """The settings of the jobs on labelled events, and the reading of those written `name=value`."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from surecut.errors import ContractError, listed, quoted
@@ -40,9 +41,9 @@ VARIATION = Names(
     "variation",
     "Weight variations",
     "A nuisance, and the columns of weights at plus and minus one standard deviation: "
-    "jes=w_jes_up,w_jes_down. By default, such pairs are found by name.",
+    "jes=w_jes_up:w_jes_down. By default, such pairs are found by name.",
     many=True,
-    metavar="NAME=UP,DOWN",
+    metavar="NAME=UP:DOWN",
     advanced=True,
 )
 MIN_EVENTS = Number(
@@ -80,17 +81,12 @@ def read_scales(
 def read_variations(
     request: Request, table: Table, guess: Sequence[Variation]
 ) -> tuple[Variation, ...]:
-    variations: dict[str, Variation] = {}
-    for text in request.names(VARIATION, [f"{name}={up},{down}" for name, up, down in guess]):
-        name, _, columns = (part.strip() for part in text.partition("="))
-        names = [column.strip() for column in columns.split(",")]
-        if not name or len(names) != 2 or len(set(names)) != 2 or name in variations:
-            raise ContractError(
-                f"variation takes a name of its own and two columns, as in jes=w_up,w_down, but "
-                f"it is {quoted(text)}."
-            )
-        variations[name] = Variation(name, *(table.column(column).name for column in names))
-    return tuple(variations.values())
+    guessed = {f"{each.name}={each.up}:{each.down}": each for each in guess}
+    texts = request.names(VARIATION, list(guessed))
+    variations = tuple(guessed.get(text) or _variation(text, table) for text in texts)
+    if len({each.name for each in variations}) < len(variations):
+        raise ContractError(f"variation repeats a name in {listed(texts)}. Give each its own.")
+    return variations
 
 
 def read_likelihood(request: Request, labelling: Labelling, signal: str | None) -> Likelihood:
@@ -113,6 +109,17 @@ def read_likelihood(request: Request, labelling: Labelling, signal: str | None) 
     fractions = measure == "fractions" or (measure == "auto" and not interest and not known)
     normalisations = tuple(known.get(label, FREE) for label in every)
     return Likelihood(tuple(interest or free), normalisations, len(labelling.variations), fractions)
+
+
+def _variation(text: str, table: Table) -> Variation:
+    name, _, columns = (part.strip() for part in text.partition("="))
+    names = [column.strip() for column in re.split("[:,]", columns)]
+    if not name or len(names) != 2 or names[0] == names[1]:
+        raise ContractError(
+            "variation takes a name and two columns, as in jes=w_up:w_down, but it is "
+            f"{quoted(text)}."
+        )
+    return Variation(name, *(table.column(column).name for column in names))
 
 
 def _per_class(
