@@ -144,7 +144,7 @@ def _rank_sets(
 def _cut_sets(
     ranked: _RankedSets, coverage: float, delta: float, strict: bool
 ) -> Steps[SetOutcome]:
-    yield Progress("Cutting the label sets")
+    yield from ()
     cutoffs = ranked.certifying.cutoffs(coverage, delta if strict else None)
     labels, segments = ranked.test_labels, ranked.test_segments
     sets = ranked.test_scores <= row_cutoffs(cutoffs.values, segments) + TIE
@@ -171,7 +171,7 @@ def _rank_answers(fit: _Calibrated, per_class: bool) -> Steps[list[RiskCurve]]:
 def _cut_answers(
     fit: _Calibrated, curves: list[RiskCurve], risk: float, delta: float, search: str
 ) -> Steps[AnswerOutcome]:
-    yield Progress("Certifying a threshold")
+    yield from ()
     test, n_classes = fit.test, len(fit.scorer.format.classes)
     found = [curve.certify(risk, delta / len(curves), search).threshold for curve in curves]
     thresholds = np.resize(found, n_classes)
@@ -190,7 +190,7 @@ def _look_ahead(
     delta: float,
     search: str,
 ) -> Steps[Outlook]:
-    yield Progress("Planning for more labels")
+    yield from ()
     asked = plan(fit.pooled_curve, share, risk, delta, search)
     if not stuck:
         return Outlook(asked)
