@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from surecut import ContractError
 from surecut.classifier import certify, conformal_quantile, conformal_sets
 from surecut.classifier.conformal import conformal_rank, conformal_ranks, coverage_range
+from surecut.classifier.outcomes import Tally
 from surecut.classifier.sets import TIE, SetScore
 from surecut.numerics.tails import beta_cdf
 from tests.classifier.simulated import classifier
@@ -142,3 +143,11 @@ def test_lac_sets_equal_mapies():
     (probs, labels), (new, _) = classifier(999), classifier(2000, seed=1)
     theirs = conformalised(probs, labels, "lac").predict_set(new)[1][:, :, 0]
     assert_array_equal(conformal_sets(probs, labels, new), theirs)
+
+
+def test_drawn_margins_are_wilson_intervals():
+    stats = pytest.importorskip("scipy.stats")
+    low, high = Tally(np.array([50, 8]), np.array([41, 8])).margins
+    for at, (hits, rows) in enumerate([(41, 50), (8, 8)]):
+        expected = stats.binomtest(hits, rows).proportion_ci(method="wilson")
+        assert (low[at], high[at]) == pytest.approx(expected, abs=1e-4)

@@ -73,26 +73,43 @@ def reliability(before: "Reliability", after: "Reliability") -> Chart:
     return Chart("Reliability", caption, {"layer": layers})
 
 
-def class_coverage(names: Sequence[str], coverage: Floats, target: float) -> Chart:
+def class_coverage(
+    names: Sequence[str], coverage: Floats, margins: tuple[Floats, Floats], target: float
+) -> Chart:
     seen = np.flatnonzero(~np.isnan(coverage))
     shown = np.sort(seen[np.argsort(coverage[seen], kind="stable")[:_MOST_BARS]])
-    dots = {
-        "data": records(label=[names[k] for k in shown], coverage=coverage[shown]),
-        "mark": {"type": "circle", "size": 90, "opacity": 1},
+    low, high = (margin[shown] for margin in margins)
+    title = "Sets that hold the true label"
+    classes = {
+        "data": records(
+            label=[names[k] for k in shown], coverage=coverage[shown], low=low, high=high
+        ),
         "encoding": {
             "y": {
                 "field": "label",
                 "type": "nominal",
                 "sort": None,
                 "title": None,
-                "axis": {"grid": True, "labelLimit": 110},
+                "axis": {"labelLimit": 110},
             },
-            "x": axis("coverage", "Sets that hold the true label", percent=True, zero=False),
         },
+        "layer": [
+            {
+                "mark": "rule",
+                "encoding": {
+                    "x": axis("low", title, percent=True, zero=False),
+                    "x2": {"field": "high"},
+                },
+            },
+            {
+                "mark": {"type": "circle", "size": 90, "opacity": 1},
+                "encoding": {"x": axis("coverage", title, percent=True, zero=False)},
+            },
+        ],
     }
     which = "each class" if len(shown) == len(seen) else f"the {_MOST_BARS} least covered classes"
-    caption = f"Coverage on the test rows of {which}. The dashes are the target."
-    return Chart("Coverage by class", caption, {"layer": [dots, guide("x", target)]})
+    caption = f"On the test rows of {which}, with 95% intervals. The dashes are the target."
+    return Chart("Coverage by class", caption, {"layer": [classes, guide("x", target)]})
 
 
 def set_sizes(counts: Indices) -> Chart:

@@ -28,6 +28,14 @@ class Tally:
         return self.hits / np.where(self.rows > 0, self.rows, np.nan)
 
     @property
+    def margins(self) -> tuple[Floats, Floats]:
+        """Wilson's 95% interval of each rate: for drawing, and quick enough to follow a slider."""
+        z, rows = 1.96, self.rows.astype(np.float64)
+        centre = (self.hits + z**2 / 2) / (rows + z**2)
+        half = z * np.sqrt(rows * self.rates * (1 - self.rates) + z**2 / 4) / (rows + z**2)
+        return centre - half, centre + half
+
+    @property
     def overall(self) -> float:
         return float(self.hits.sum() / self.rows.sum()) if self.rows.any() else math.nan
 

@@ -31,8 +31,11 @@ def job_command(name: str) -> click.Command:
     for job, entry in catalogue.ENTRIES.items():
         if entry.command == name:
             for option in options_of(catalogue.workflow(job)):
-                if job == name or isinstance(option, click.Option):
-                    options.setdefault(option.name, option)
+                if job == name:
+                    options[option.name] = option
+                elif isinstance(option, click.Option) and option.name not in options:
+                    option.help = f"For labelled events. {option.help}"
+                    options[option.name] = option
     shared = [
         destination_option(REPORT),
         click.Option(["--json"], is_flag=True, help="Print the figures as one JSON object."),

@@ -53,8 +53,8 @@ def view_html(view: View, drawings: Sequence[str] | None = None) -> str:
         drawings = [chart.to_svg() for chart in charts]
     parts = [
         f'<h1 class="{view.tone}">{escape(view.headline)}</h1>',
-        _bullets("", view.notes),
         f"<dl>{''.join(map(_figure, view.figures))}</dl>",
+        _bullets("", view.notes),
         _bullets("What this rests on", view.assumptions),
         f'<div class="charts">{"".join(map(_chart, charts, drawings))}</div>',
         *map(_detail, view.details),

@@ -99,11 +99,13 @@ def _figures(fit: Certification, before: Quality) -> list[Figure]:
 
 
 def _charts(fit: Certification, before: Quality) -> list[Chart]:
-    settings = fit.rule.settings
+    settings, by_class = fit.rule.settings, fit.sets.by_class
     return [
         charts.risk_coverage(fit.risk_curve, settings.risk, fit.answered, fit.answered_error),
         charts.reliability(before.reliability, fit.quality.reliability),
-        charts.class_coverage(fit.rule.class_names, fit.sets.by_class.rates, settings.coverage),
+        charts.class_coverage(
+            fit.rule.class_names, by_class.rates, by_class.margins, settings.coverage
+        ),
         charts.set_sizes(fit.sets.sizes),
     ]
 
