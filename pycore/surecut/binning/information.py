@@ -27,7 +27,7 @@ def fisher_information(
     sample = as_sample(scores, weights)
     fisher = np.zeros((sample.dimension, sample.dimension))
     with np.errstate(over="ignore", invalid="ignore"):
-        for rows in blocks(len(sample.scores), sample.dimension):
+        for rows in blocks(len(sample.scores), sample.dimension, depth=sample.dimension):
             columns = np.ascontiguousarray(sample.scores[rows].T)
             fisher += matmul(columns * sample.weights[rows], columns.T)
     for column, total in enumerate(fisher.diagonal()):

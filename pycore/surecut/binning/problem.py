@@ -40,7 +40,7 @@ class Problem:
             scores, weights = scores[firsts], np.bincount(groups, weights).astype(np.float64)
             atom_of = groups if atom_of is None else np.where(counted, groups[atom_of], -1)
         points = np.ones((full.transform.rank + 1, len(scores)))
-        for rows in blocks(len(scores), scores.shape[1]):
+        for rows in blocks(len(scores), scores.shape[1], depth=scores.shape[1]):
             points[:-1, rows] = matmul(full.transform.matrix.T, scores[rows].T)
         return cls(full, Atoms(points, weights), atom_of)
 

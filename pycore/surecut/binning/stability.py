@@ -133,7 +133,7 @@ def profiled_geometry_report(
 ) -> ProfiledGeometryReport:
     atoms, whitening = problem.atoms, problem.full.transform.matrix
     maxima, violations = np.array([0.0, 0.0, -np.inf]), 0
-    for block in blocks(atoms.size, len(pricing.masses)):
+    for block in blocks(atoms.size, len(pricing.masses), depth=atoms.rank):
         rows, cells = Atoms(atoms.points[:, block], atoms.weights[block]), labels[block]
         allowed = pricing.admissible(rows.weights, cells)
         own, other, _ = pricing.terms(rows, cells, pricing.metric)
@@ -157,7 +157,7 @@ def profiled_geometry_report(
 def _voronoi_excess(atoms: Atoms, labels: Indices, planes: Floats) -> Floats:
     """Each atom's squared distance to its own mean, less that to the nearest other."""
     excess = np.empty(atoms.size)
-    for rows in blocks(atoms.size, len(planes)):
+    for rows in blocks(atoms.size, len(planes), depth=len(atoms.points)):
         closeness = matmul(planes, atoms.points[:, rows])
         own = labels[rows] * closeness.shape[1] + np.arange(closeness.shape[1])
         at_home = closeness.take(own)

@@ -27,6 +27,8 @@ Kernel: TypeAlias = Callable[..., Array]
 IN_BROWSER = sys.platform == "emscripten"
 # Seconds of NumPy work from which importing JAX and compiling a kernel are repaid.
 CROSSOVER_SECONDS = 6.0
+# OpenBLAS starts threads from 2¹⁹ multiplications, which is 8 for each value of a block.
+SERIAL_DEPTH = 7
 # The values in one block of a compiled loop, whose temporaries then stay in a core's cache.
 CPU_LOOP_VALUES = 1 << 14
 
@@ -64,7 +66,7 @@ class Backend:
         Rows lie along the last axis of `data`, and rows of zeros must add nothing. The kernel's
         temporaries have `width` values a row.
         """
-        runs = list(blocks(data[0].shape[-1], width))
+        runs = list(blocks(data[0].shape[-1], width, depth=len(data[0])))
 
         def total(*parameters: Floats) -> Floats:
             parts = [kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs]
@@ -113,9 +115,13 @@ class JaxBackend(Backend):
 NUMPY = Backend()
 
 
-def blocks(n_rows: int, width: int, backend: Backend = NUMPY) -> Iterator[slice]:
-    """Runs of rows so short that an array of `width` values a row stays in the cache."""
-    size = max(backend.block_values // width, 128)
+def blocks(n_rows: int, width: int, backend: Backend = NUMPY, depth: int = 1) -> Iterator[slice]:
+    """Runs of rows so short that an array of `width` values a row stays in the cache.
+
+    If each value takes `depth` multiplications, the run also stays too small for BLAS to share
+    among threads: on a busy machine, waiting for them takes far longer than the product.
+    """
+    size = max(backend.block_values * SERIAL_DEPTH // max(depth, SERIAL_DEPTH) // width, 32)
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 

@@ -26,7 +26,7 @@ class Atoms(NamedTuple):
     @property
     def information(self) -> float:
         """Σ w·|x|², the trace of the unbinned information."""
-        return float(self.weights @ self.squared_norms())
+        return float((self.weights * self.squared_norms()).sum())
 
     def take(self, rows: Indices) -> "Atoms":
         return Atoms(self.points.take(rows, axis=1), self.weights[rows])

@@ -65,7 +65,7 @@ def nearest(planes: Floats, points: Floats, backend: Backend = NUMPY) -> Indices
     # With the cells on the first axis, every reduction runs along one long contiguous line.
     by_cell = np.ascontiguousarray(planes.swapaxes(0, -2))
     labels = np.empty((*planes.shape[:-2], points.shape[1]), np.intp)
-    for rows in blocks(points.shape[1], planes.size // len(points), backend):
+    for rows in blocks(points.shape[1], planes.size // len(points), backend, len(points)):
         labels[..., rows] = kernel(by_cell, points[:, rows])
     return labels
 

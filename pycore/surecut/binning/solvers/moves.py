@@ -53,12 +53,12 @@ class Pricing:
         cells = (-2 * planes_of(self.means, self.metric), self.metric, self.masses)
         return np.concatenate([
             kernel(*cells, atoms.points[:, rows], atoms.weights[rows], labels[rows])
-            for rows in blocks(atoms.size, len(self.masses), backend)
+            for rows in blocks(atoms.size, len(self.masses), backend, len(atoms.points))
         ])  # fmt: skip
 
     def best_moves(self, atoms: Atoms, labels: Indices, rows: Indices) -> Moves:
         moves = Moves(rows, np.empty(len(rows), np.intp), np.empty(len(rows)))
-        for block in blocks(len(rows), len(self.masses)):
+        for block in blocks(len(rows), len(self.masses), depth=atoms.rank):
             gains = self.gains(atoms.take(rows[block]), labels[rows[block]])
             moves.targets[block], moves.gains[block] = gains.argmax(axis=1), gains.max(axis=1)
         return moves

@@ -120,7 +120,7 @@ def _clumped(
 
 def _hard_masses(xp: Namespace, logits: Array, points: Array, weights: Array) -> Array:
     labels = first_largest(xp, matmul(logits, points))
-    return matmul(labels == xp.arange(len(logits))[:, None], weights)
+    return ((labels == xp.arange(len(logits))[:, None]) * weights).sum(axis=1)
 
 
 def _memberships(xp: Namespace, logits: Array, points: Array) -> tuple[Array, Array]:
