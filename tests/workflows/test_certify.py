@@ -10,7 +10,7 @@ from surecut import ContractError
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.certify import WORKFLOW
-from surecut.workflows.certify_columns import looks_like_scores
+from surecut.workflows.guessing.scores import looks_like_scores
 from surecut.workflows.runner import execute, prepare
 from tests.classifier.simulated import classifier
 

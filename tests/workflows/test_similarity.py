@@ -7,7 +7,7 @@ import surecut
 from samples.similarity import SAMPLES, anisotropic
 from surecut import ContractError
 from surecut.tables import Table
-from surecut.workflows.similarity_columns import looks_like_pairs
+from surecut.workflows.guessing.pairs import looks_like_pairs
 
 
 def scored(n=800, **more):

@@ -13,7 +13,7 @@ from surecut.rulefile import Rule
 from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows import catalogue
-from surecut.workflows.proposal import arrange, offered_jobs
+from surecut.workflows.guessing.jobs import arrange, offered_jobs
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
 from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser

@@ -228,7 +228,8 @@ def _holds_text(values: Any) -> bool:
 
 def _written(array: NDArray[Any]) -> Cells:
     if array.dtype.kind == "O":
-        return np.array([_cell_text(item) for item in array], TEXT)
+        is_text = set(map(type, array)) == {str}
+        return array.astype(TEXT) if is_text else np.array(list(map(_cell_text, array)), TEXT)
     cells: Cells = (array.astype(str) if array.dtype.kind in "MS" else array).astype(TEXT)
     if array.dtype.kind in "fM":
         cells[np.isnan(array)] = ""

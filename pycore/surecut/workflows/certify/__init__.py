@@ -14,7 +14,7 @@ from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
 from surecut.workflows.certify.certifying import GROUP, PARAMETERS, SEGMENT, certified
-from surecut.workflows.certify_columns import Roles, guess_label, guess_roles
+from surecut.workflows.guessing.scores import Roles, guess_label, guess_roles
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow

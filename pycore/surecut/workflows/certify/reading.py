@@ -19,7 +19,7 @@ from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Bools, Floats
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table, fold
-from surecut.workflows.certify_columns import Roles
+from surecut.workflows.guessing.scores import Roles
 
 _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud", "anomaly"}
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}

@@ -13,11 +13,11 @@ from surecut.workflows.certify.applying import abstention_summary, prediction_co
 from surecut.workflows.certify.certifying import PARAMETERS, certified
 from surecut.workflows.request import Request
 from surecut.workflows.result import Output, Result
+from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes
 from surecut.workflows.train.fitting import Trained, trained_model
 from surecut.workflows.train.reading import DATA, EMBEDDINGS, ROLES, TARGET, read_labelled
 from surecut.workflows.train.split import REPEATS, split_rows
 from surecut.workflows.train.view import training_view
-from surecut.workflows.train_models import MODEL, chosen_families, comparison_notes
 from surecut.workflows.workflow import Application, Destination, Workflow
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from surecut.errors import listed, quoted
 from surecut.workflows.result import Detail, View
+from surecut.workflows.train.choice import comparison_detail
 from surecut.workflows.train.fitting import Trained
 from surecut.workflows.train.reading import IGNORE
-from surecut.workflows.train_models import comparison_detail
 from surecut.workflows.wording import counted
 
 MOST_COLUMNS = 60

@@ -16,10 +16,10 @@ from surecut.similarity.pairs import Pairs, cosines
 from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
-from surecut.workflows import similarity_columns as guess
+from surecut.workflows.guessing import pairs as guess
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
-from surecut.workflows.similarity_view import applied_view, similarity_view
+from surecut.workflows.similarity.view import applied_view, similarity_view
 from surecut.workflows.workflow import Application, Destination, Workflow
 
 PAIRS = Slot("pairs", "Labelled pairs")

@@ -7,6 +7,7 @@ from math import isnan
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 from surecut.workflows import catalogue
+from surecut.workflows.guessing.pairs import looks_like_pairs
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
@@ -29,7 +30,7 @@ def offered_jobs(items: Sequence[Input]) -> list[str]:
         others = ["certify", "train", "stream", "bin", "events", "similarity", "drift"]
     else:
         shared = set(tables[0].names) & set(tables[1].names)
-        first = "drift" if shared else "similarity" if _is_pairs(tables[0]) else "train"
+        first = "drift" if shared else "similarity" if looks_like_pairs(tables[0]) else "train"
         others = ["drift", "similarity", "train"]
     return list(dict.fromkeys([first, *others]))
 
@@ -48,9 +49,10 @@ def arrange(job: str, items: Sequence[Input]) -> tuple[dict[Slot, list[int]], li
 
 
 def _job_for(table: Table) -> str:
-    from surecut.workflows.certify_columns import looks_like_scores
+    # Imported here: this brings in the classifier, which start-up does not need.
+    from surecut.workflows.guessing.scores import looks_like_scores
 
-    if _is_pairs(table):
+    if looks_like_pairs(table):
         return "similarity"
     if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
         return "certify"
@@ -63,12 +65,6 @@ def _job_for(table: Table) -> str:
     if len(words) > 1 or any(map(_has_few_values, (*words, table.columns[-1]))):
         return "train"
     return "bin"
-
-
-def _is_pairs(table: Table) -> bool:
-    from surecut.workflows.similarity_columns import looks_like_pairs
-
-    return looks_like_pairs(table)
 
 
 def _holds_probabilities(column: Column) -> bool:
