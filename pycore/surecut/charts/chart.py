@@ -14,9 +14,8 @@ from surecut.files import write_bytes
 Spec: TypeAlias = dict[str, Any]
 
 # Okabe and Ito's colour-blind-safe palette, ordered so that the first few suit light and dark.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW, GREY = PALETTE = (
-    "#1f83c4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#c9bd2a", "#8a8f98",
-)  # fmt: skip
+BLUE, ORANGE, GREEN, RED, GREY = "#1f83c4", "#e69f00", "#009e73", "#d55e00", "#8a8f98"
+PALETTE = (BLUE, ORANGE, GREEN, RED, "#cc79a7", "#56b4e9", "#c9bd2a", GREY)
 
 STYLE: Spec = {
     "view": {"stroke": None},
