@@ -25,7 +25,7 @@ BUNDLES = {"libraries": ("numpy", "charset_normalizer"), "openpyxl": ("openpyxl"
 def write_runtime(folder: Path) -> None:
     shutil.copytree(_third_party(), folder)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        compiled = Path(scratch) / "surecut.zip"
+        compiled = Path(scratch) / "surecut.bundle"
         run_in_pyodide(PRECOMPILE, compiled, core_wheel(Path(scratch)))
         shutil.copy(compiled, folder)
 
@@ -60,5 +60,5 @@ def _third_party() -> Path:
     run_in_pyodide(PRECOMPILE, draft / "python_stdlib.zip", PYODIDE / "python_stdlib.zip")
     for bundle, names in BUNDLES.items():
         wheels = [next(wasm_wheels().glob(f"{name}-*.whl")) for name in names]
-        run_in_pyodide(PRECOMPILE, draft / f"{bundle}.zip", *wheels)
+        run_in_pyodide(PRECOMPILE, draft / f"{bundle}.bundle", *wheels)
     return draft.rename(folder)

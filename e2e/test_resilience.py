@@ -13,7 +13,7 @@ from surecut.tables import Table, csv_bytes
 def held_start(fresh):
     """The page with Python's download held back, and a function that lets it go."""
     held = []
-    fresh.page.context.route("**/surecut.zip", lambda route: held.append(route))
+    fresh.page.context.route("**/surecut.bundle", lambda route: held.append(route))
     fresh.page.goto(fresh.address)
 
     def release():
@@ -21,7 +21,7 @@ def held_start(fresh):
         while not held:
             fresh.page.wait_for_timeout(20)
         held[0].continue_()
-        fresh.page.context.unroute("**/surecut.zip")
+        fresh.page.context.unroute("**/surecut.bundle")
         fresh.page.wait_for_selector("html[data-python=ready]")
         fresh.settle()
 
@@ -45,7 +45,7 @@ def test_file_dropped_before_python_starts(held_start, desktop, samples):
 
 
 def test_failed_start_is_reported(fresh):
-    fresh.page.context.route("**/libraries.zip", lambda route: route.fulfill(status=404))
+    fresh.page.context.route("**/libraries.bundle", lambda route: route.fulfill(status=404))
     fresh.page.goto(fresh.address)
     fresh.page.wait_for_selector("html[data-python=failed]")
     assert "could not start" in fresh.page.inner_text("header")

@@ -12,6 +12,17 @@ from toolchain import WEB
 
 KEYS = [sample.key for sample in every_sample()]
 AXE = WEB / "node_modules" / "axe-core" / "axe.min.js"
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, surecut
+failures = []
+for module in pkgutil.walk_packages(surecut.__path__, "surecut."):
+    if module.name not in ("surecut.__main__", "surecut.workflows.cluster"):
+        try:
+            importlib.import_module(module.name)
+        except ImportError as error:
+            failures.append(f"{module.name}: {error}")
+"; ".join(failures)
+"""
 
 
 def serious_violations(page):
@@ -62,3 +73,8 @@ def test_phone_width(fresh, scheme):
             fresh.page.wait_for_selector(".chart svg")
         assert fresh.page.evaluate("document.documentElement.scrollWidth") <= 360
         assert serious_violations(fresh.page) == []
+
+
+def test_trimming_left_every_module_importable(app):
+    failures = app.page.workers[0].evaluate("code => pyodide.runPython(code)", IMPORT_EVERYTHING)
+    assert failures == ""

@@ -23,6 +23,16 @@ def cli(*words):
     return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
 
 
+def command_after(setup):
+    """The command, in a process that first runs `setup`."""
+    return [sys.executable, "-c", f"{setup}; from surecut.cli import main; main()"]
+
+
+def limited(resource, limit):
+    pytest.importorskip("resource")
+    return command_after(f"import resource as r; r.setrlimit(r.{resource}, ({limit}, {limit}))")
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """Holds scores.csv and its a.rule, and is the working directory."""
@@ -144,12 +154,13 @@ def test_late_bad_row_gets_pythons_message_and_keeps_the_earlier_output(folder, 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_stopped_process_leaves_the_earlier_output(folder, stop):
     (folder / "out.csv").write_text("earlier")
-    words = [*COMMAND, "predict", "a.rule", "-", "--out", "out.csv"]
+    # A test run in the background inherits an ignored SIGINT.
+    command = command_after("import signal as s; s.signal(s.SIGINT, s.default_int_handler)")
+    words = [*command, "predict", "a.rule", "-", "--out", "out.csv"]
     with subprocess.Popen(
         words,
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stdin.write(b"p_dog,p_cat\n0.01,0.99\n")
         process.stdin.flush()
@@ -165,13 +176,11 @@ def test_stopped_process_leaves_the_earlier_output(folder, stop):
 
 
 def test_full_disk_leaves_the_earlier_output(folder):
-    resource = pytest.importorskip("resource")
     (folder / "out.csv").write_text("earlier")
     done = subprocess.run(
-        [*COMMAND, "predict", "a.rule", "scores.csv", "--out", "out.csv"],
+        [*limited("RLIMIT_FSIZE", 20_000), "predict", "a.rule", "scores.csv", "--out", "out.csv"],
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
     assert done.returncode == 2
     assert done.stderr.startswith("Error: Cannot write out.csv")
@@ -180,15 +189,13 @@ def test_full_disk_leaves_the_earlier_output(folder):
 
 
 def test_file_past_the_limit_is_refused_under_a_memory_cap(folder):
-    resource = pytest.importorskip("resource")
     with (folder / "huge.csv").open("wb") as file:
         file.truncate(5 << 30)
     done = subprocess.run(
-        [*COMMAND, "certify", "huge.csv"],
+        [*limited("RLIMIT_DATA", 1 << 30), "certify", "huge.csv"],
         capture_output=True,
         text=True,
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)),
     )
     assert done.returncode == 2
     assert "limit of 4 GB" in done.stderr

@@ -10,9 +10,9 @@ const GRACE_MS = 120;
 let interruptions = 0;
 
 async function bundle(name: string): Promise<ArrayBuffer> {
-  const response = await fetch(`${RUNTIME}${name}.zip`);
+  const response = await fetch(`${RUNTIME}${name}.bundle`);
   if (!response.ok) throw new Error(`${name} could not be loaded (${response.status})`);
-  return response.arrayBuffer();
+  return new Response(response.body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 
 function install(pyodide: PyodideAPI, archive: ArrayBuffer) {
