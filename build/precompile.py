@@ -15,16 +15,7 @@ NEVER_IMPORTED = (
     *("_pyrepl/", "_pydecimal", "_pydatetime", "_pyio", "dbm/", "doctest", "ftplib", "imaplib"),
     *("http/", "mailbox", "multiprocessing/", "pdb", "pickletools", "poplib", "pydoc", "smtplib"),
     *("sqlite3/", "unittest/", "wsgiref/", "xmlrpc/", "email/", "venv/", "optparse", "plistlib"),
-    *(
-        "argparse",
-        "bdb",
-        "configparser",
-        "difflib",
-        "pstats",
-        "tomllib/",
-        "html/",
-        "surecut/desktop/",
-    ),
+    *("argparse", "bdb", "configparser", "difflib", "pstats", "tomllib/"),
     *("numpy/f2py/", "numpy/testing/", "numpy/_pyinstaller/", "numpy/conftest"),
     *("numpy/random/_examples/", "surecut/cli/", "charset_normalizer/cli/"),
 )

@@ -16,7 +16,7 @@ IMPORT_EVERYTHING = """
 import importlib, pkgutil, surecut
 failures = []
 for module in pkgutil.walk_packages(surecut.__path__, "surecut."):
-    if module.name not in ("surecut.__main__", "surecut.workflows.cluster"):
+    if module.name != "surecut.__main__":
         try:
             importlib.import_module(module.name)
         except ImportError as error:

@@ -10,6 +10,7 @@ from surecut.errors import SurecutError
 from surecut.steps import Steps
 
 SLICE_SECONDS = 0.03
+FETCHED_ON_FIRST_USE = ("openpyxl",)
 
 
 class Task:
@@ -28,11 +29,11 @@ class Task:
             return json.dumps(self._slice(), allow_nan=False)
         except SurecutError as error:
             return json.dumps({"error": str(error)})
-        except ModuleNotFoundError as error:
-            return json.dumps({"needs": error.name})
         except MemoryError:
             return json.dumps({"error": "This tab ran out of memory. Run the job on the desktop."})
         except Exception as error:
+            if isinstance(error, ModuleNotFoundError) and error.name in FETCHED_ON_FIRST_USE:
+                return json.dumps({"needs": error.name})
             return json.dumps({"error": f"Surecut failed, which is a bug in it: {error!r}"})
 
     def _slice(self) -> dict[str, object]:
