@@ -59,6 +59,17 @@ MOVES = """async ([key, values]) => {
     return times;
 }"""
 
+# Milliseconds between the turns that the worker's event loop gives to messages.
+TURNS = """async () => {
+    const {port1, port2} = new MessageChannel(), waits = [];
+    for (let turn = 0; turn < 200; turn++) {
+        const start = performance.now();
+        await new Promise((next) => { port1.onmessage = next; port2.postMessage(0); });
+        waits.push(performance.now() - start);
+    }
+    return waits.filter((wait) => wait > 5);
+}"""
+
 
 def measure():
     with tempfile.TemporaryDirectory() as name, serving(SITE) as address, chromium() as browser:
@@ -156,16 +167,8 @@ def million_rows(app, path):
     app.choose(path)
     worker, waits = app.page.workers[0], []
     while app.page.get_attribute("main", "aria-busy") == "true":
-        waits.append(worker.evaluate(TURN) / 1000)
-    yield Row("Longest wait for a cancel in that job", max(waits))
-
-
-TURN = """() => new Promise((resolve) => {
-    let longest = 0, last = performance.now(), turns = 0;
-    const tick = () => {
-        longest = Math.max(longest, performance.now() - last);
-        last = performance.now();
-        ++turns < 100 ? setTimeout(tick) : resolve(longest);
-    };
-    setTimeout(tick);
-})"""
+        waits += worker.evaluate(TURNS)
+    remark = f"median {np.median(waits):.0f} ms; the page itself answers at once"
+    yield Row(
+        "Longest that the worker could miss a cancel in that job", max(waits) / 1000, remark=remark
+    )

@@ -63,6 +63,7 @@ def compare_calibrators(
     data: LabelledScores, split: Split, methods: tuple[str, ...]
 ) -> Steps[dict[str, Quality]]:
     """Each method's quality on the test rows, when fitted on the rows that calibrate."""
+    yield Progress("Comparing the calibrators")
     qualities = {}
     test_values = data.values[split.test]
     for method in methods:
@@ -162,10 +163,11 @@ def _cut_sets(
 def _rank_answers(fit: _Calibrated, per_class: bool) -> Steps[list[RiskCurve]]:
     yield Progress("Ranking the confidences")
     scored, correct = fit.certify.scored, fit.certify.correct
-    if not per_class:
-        return [RiskCurve.of(scored.confidence, correct)]
-    members = (scored.predicted == index for index in range(len(fit.scorer.format.classes)))
-    return [RiskCurve.of(scored.confidence[rows], correct[rows]) for rows in members]
+    classes = range(len(fit.scorer.format.classes))
+    members = (scored.predicted == index for index in classes) if per_class else [slice(None)]
+    curves = [RiskCurve.of(scored.confidence[rows], correct[rows]) for rows in members]
+    yield Progress("Certifying a threshold")
+    return curves
 
 
 def _cut_answers(

@@ -80,7 +80,7 @@ def read_scores(
     table: Table, label: Column, roles: Roles, unit: Unit, binary_classes: tuple[str, ...]
 ) -> Steps[tuple[LabelledScores, list[str]]]:
     """The labelled scores, and notes on how they were read."""
-    yield Progress("Reading the scores")
+    yield Progress("Reading the labels")
     if roles.predicted:
         classes = _top_label_classes(label, table.column(roles.predicted))
         format = ScoreFormat(classes, (roles.predicted, roles.scores[0]), "top_label", unit)
