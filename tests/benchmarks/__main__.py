@@ -11,6 +11,10 @@ for name in sys.argv[1:] or [file.stem.removeprefix("bench_") for file in module
     print(f"\n## {name.capitalize()}\n\n| Case | Surecut | Peer | Its time | Ratio | Remark |")
     print("|---|--:|---|--:|--:|---|")
     for row in import_module(f"tests.benchmarks.bench_{name}").measure():
-        theirs = (duration(row.theirs), f"{row.theirs / row.ours:.1f}x") if row.theirs else ("", "")
+        theirs = (
+            (duration(row.theirs), f"{row.theirs / row.ours:.{1 + (row.theirs < row.ours)}f}x")
+            if row.theirs
+            else ("", "")
+        )
         cells = (row.case, duration(row.ours), row.peer, *theirs, row.remark)
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -4,10 +4,14 @@ import json
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
+from e2e.driver import Surecut, chromium, serving
+from surecut.cli.app import SITE
 from tests.benchmarks import binning_cases as inputs
 from tests.benchmarks.binning_cases import CASES, Case
+from tests.benchmarks.binning_timer import CONFIGS
 from tests.benchmarks.measure import Row
 
 OURS = "surecut.binning"
@@ -42,7 +46,22 @@ def compared(case, mine, peer, theirs):
     return Row(case.title, mine.seconds, peer, theirs.seconds, remark)
 
 
-def against_scorequant():
+def in_chromium(app, case):
+    """The same call in the page's worker."""
+    call = f"""
+import time, surecut.binning as sq
+sample = sq.ScoreSample(*{case.source.__name__}({case.rows}, {case.columns}))
+config = sq.{CONFIGS[case.solver]}()
+criterion = sq.{"NormalizedTrace" if case.solver == "k-means" else "DOptimality"}()
+start = time.perf_counter()
+sq.fit_quantizer(sample, n_bins={case.bins}, criterion=criterion, config=config)
+time.perf_counter() - start
+"""
+    code = Path(inputs.__file__).read_text() + call
+    return app.page.workers[0].evaluate("code => pyodide.runPython(code)", code)
+
+
+def against_scorequant(app):
     exchanges = []
     for case in CASES:
         backend, theirs = "JAX", timed("scorequant", "jax", case)
@@ -52,7 +71,10 @@ def against_scorequant():
         mine = ours(case)
         if case.solver == "exchange":
             exchanges.append((mine, theirs))
-        yield compared(case, mine, f"ScoreQuant ({backend})", theirs)
+        row = compared(case, mine, f"ScoreQuant ({backend})", theirs)
+        yield row
+        if case.rows == 100_000:
+            yield row._replace(case="… in Chromium", ours=in_chromium(app, case), remark="")
     mine, theirs = (
         Timing(
             statistics.geometric_mean(run.seconds for run in side),
@@ -89,7 +111,10 @@ def backends():
 
 
 def measure():
-    yield from against_scorequant()
+    with serving(SITE) as address, chromium() as browser:
+        app = Surecut(browser.new_page(), address)
+        app.open()
+        yield from against_scorequant(app)
     yield from against_clustering_libraries()
     yield from growth()
     yield from backends()

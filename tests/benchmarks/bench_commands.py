@@ -67,10 +67,10 @@ def start_up(folder):
     )
     yield Row("`surecut --help`", process(*SURECUT, "--help"), "`import numpy`", numpy)
     path = inputs.written(folder / "clean.csv", inputs.score_vectors(500_000))
-    theirs = best_time(lambda: np.loadtxt(path, delimiter=",", skiprows=1))
+    theirs = best_time(lambda: np.loadtxt(path, delimiter=",", skiprows=1), 15)
     yield Row(
         "Reading 500,000 x 5 numbers",
-        best_time(lambda: read_table(path)),
+        best_time(lambda: read_table(path), 15),
         "`numpy.loadtxt`",
         theirs,
     )

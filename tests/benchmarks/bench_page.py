@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -81,6 +82,11 @@ def measure():
         yield from sliders(app, written(folder / "scores.csv", classifier_scores(100_000)))
         yield from memory(app, written(folder / "scores.csv", classifier_scores(100_000)))
         yield from million_rows(app, written(folder / "scores.csv", classifier_scores(1_000_000)))
+        if data := os.environ.get("SURECUT_DATA"):
+            seconds = seconds_to_result(app, Path(data, "text_banking77.csv.gz"))
+            yield Row(
+                "Training on Banking77", seconds, remark=f"accuracy {app.values['accuracy']:.1%}"
+            )
 
 
 def start_up(browser, address, folder):

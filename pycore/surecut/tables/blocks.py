@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from surecut.steps import finish
-from surecut.tables.delimited import Body, Dialect, decode, text_lines
+from surecut.tables.delimited import Body, Dialect, as_utf8, text_lines
 from surecut.tables.layout import find_separator
 from surecut.tables.limits import MAX_CELL_CHARACTERS, check_size
 from surecut.tables.table import Table
@@ -18,7 +18,7 @@ def delimited_blocks(stream: io.BufferedIOBase, name: str) -> Iterator[Table]:
     """The first block settles the dialect and the header for all the others."""
     dialect, first = None, 1
     for piece in _pieces(stream, name):
-        content, skip = decode(piece, name).encode(), 0
+        content, skip = as_utf8(piece, name), 0
         if dialect is None:
             dialect = Dialect.of(text_lines(content), name)
             skip = dialect.layout.start

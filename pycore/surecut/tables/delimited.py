@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, TextIO
@@ -27,14 +27,16 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
 
-def decode(content: bytes, name: str) -> str:
+def as_utf8(content: bytes, name: str) -> bytes:
+    if content.isascii() and b"\0" not in content:
+        return content
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise ContractError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8)."
         )
-    return str(match)
+    return str(match).encode()
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Body:
     name: str
     skip: int
     first: int
+    _texts: dict[int, Cells] = field(default_factory=dict, init=False)
 
     def table(self) -> Steps[Table]:
         table = yield from self._clean_table()
@@ -102,9 +105,9 @@ class Body:
             yield Progress(f"Reading {self.name}", lines.buffer.tell() / max(len(self.content), 1))
         origin = Origin(self.name, self._row_number)
         columns = []
-        for at, (title, field) in enumerate(zip(layout.names, row_type.names or (), strict=True)):
+        for at, (title, key) in enumerate(zip(layout.names, row_type.names or (), strict=True)):
             yield Progress(f"Reading {self.name}", 1)
-            values = np.concatenate([block[field] for block in blocks])
+            values = np.concatenate([block[key] for block in blocks])
             if layout.numeric[at]:
                 columns.append(Column(title, origin, len(values), partial(self._text, at), values))
             elif self._has_quotes and {'"', "\n"} & set("".join(values)):
@@ -125,7 +128,17 @@ class Body:
             )
 
     def _text(self, position: int) -> Cells:
-        return self._load(self._lines(), dtype=object, usecols=position).astype(TEXT)
+        """A numeric column as written. A caller that wants a third one is copying them all."""
+        if position not in self._texts:
+            numeric = np.flatnonzero(self.dialect.layout.numeric).tolist()
+            wanted = numeric if len(self._texts) >= 2 else [position]
+            lines, step = self._lines(), CELLS_PER_STEP // len(wanted) + 1
+            blocks: list[Cells] = []
+            while not blocks or len(blocks[-1]) == step:
+                cells = self._load(lines, dtype=object, usecols=wanted, max_rows=step)
+                blocks.append(cells.reshape(-1, len(wanted)).astype(TEXT))
+            self._texts.update(zip(wanted, np.concatenate(blocks).T, strict=True))
+        return self._texts[position]
 
     @cached_property
     def _has_quotes(self) -> bool:
@@ -142,7 +155,7 @@ def text_lines(content: bytes) -> TextIO:
 
 def read_delimited(content: bytes, name: str) -> Steps[Table]:
     yield Progress(f"Reading {name}")
-    content = decode(content, name).encode()
+    content = as_utf8(content, name)
     yield Progress(f"Reading {name}", 0)
     dialect = Dialect.of(text_lines(content), name)
     start = dialect.layout.start

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,12 +17,17 @@ _FORMULA_IN_COLUMN = re.compile(r"\0(?!-\d+\.?\d*(?:e[+-]?\d+)?(?:\0|\Z))\s*[=+@
 def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     """Comma-separated UTF-8. Cells come out as they went in, but a formula gains a leading `'`."""
     columns = [table.index, *table.columns] if table.index else table.columns
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    texts = [_defused(column.cells) for column in columns]
+    rows: list[Sequence[str]] = [*zip(*texts, strict=True)]
     if header:
-        writer.writerow(_defused(np.array([column.name for column in columns], TEXT)))
-    writer.writerows(zip(*(_defused(column.cells) for column in columns), strict=True))
-    return text.getvalue().encode()
+        rows.insert(0, _defused(np.array([column.name for column in columns], TEXT)))
+    # Joining is several times quicker than `csv`, and the same when no cell needs quotes.
+    joined = "\n".join([*map(",".join, rows), ""])
+    if len(columns) > 1 and sum(map(joined.count, ',\n\r"')) == len(rows) * len(columns):
+        return joined.encode()
+    quoted = io.StringIO()
+    csv.writer(quoted, lineterminator="\n").writerows(rows)
+    return quoted.getvalue().encode()
 
 
 def _defused(cells: Cells) -> list[str]:
