@@ -104,3 +104,13 @@ def test_desktop_only_job_gives_the_command_whose_rule_opens(app, desktop, sampl
     app.upload(tmp_path / "model" / "model.rule")
     assert app.problem is None
     app.page.wait_for_selector(".rows table")
+
+
+def test_file_too_large_for_the_tab_is_refused_with_the_command(app, samples, tmp_path):
+    header, rows = (samples / "digits.csv").read_bytes().split(b"\n", 1)
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.write(header + b"\n" + rows * 3)
+        file.truncate(600 << 20)
+    app.upload(tmp_path / "huge.csv")
+    assert "huge.csv is 600 MB" in app.problem
+    assert app.page.inner_text(".problem pre") == "surecut certify huge.csv --out my.rule"

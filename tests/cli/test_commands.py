@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -109,6 +110,15 @@ def test_report_is_self_contained_and_holds_no_row(folder):
     assert report.count('src="data:image/svg+xml') >= 2
     assert "<script" not in report
     assert "http://" not in report
+
+
+def test_report_of_a_rule_with_a_broken_chart(folder):
+    rule = surecut.load("a.rule")
+    charts = [{**rule.evidence["charts"][0], "spec": {"mark": 7}}]
+    replace(rule, evidence={**rule.evidence, "charts": charts}).save("a.rule")
+    done = cli("report", "a.rule")
+    assert done.exit_code == 2
+    assert "cannot be drawn" in done.stderr
 
 
 @pytest.mark.parametrize(

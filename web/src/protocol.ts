@@ -45,7 +45,7 @@ export type RowFilter = { column: string; text: string; page: number };
 export type Rows = Grid & { flags: string[]; matching: number; page: number; pages: number };
 
 export type Calls = {
-  admit: [{ name: string; size: number }, null];
+  admit: [{ name: string; size: number }, Problem | null];
   open: [{ id: number; name: string }, null];
   run: [{ files: number[]; job: string | null; settings: Settings }, Reply];
   charts: [{ shareable: boolean }, Chart[]];

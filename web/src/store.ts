@@ -20,6 +20,8 @@ export const cancelled = signal(false);
 
 // While a slider is dragged, figures come first and charts follow this often.
 const CHART_EVERY_MS = 150;
+// Enough of a file to tell its job by.
+const HEAD_BYTES = 1 << 18;
 
 let latest = 0;
 let chartedAt = 0;
@@ -48,7 +50,7 @@ export function show(asked: Wish, reply: Reply) {
 
 export function complain(error: unknown) {
   if (error instanceof Interrupted) return;
-  if (!(error instanceof WorkerDied)) problem.value = { message: (error as Error).message };
+  if (!(error instanceof WorkerDied)) problem.value = error as Problem;
   else if (status.value === "failed") {
     problem.value = { message: "Python could not start. Check the connection and reload." };
   }
@@ -104,7 +106,9 @@ async function open(file: Source, isLatest: () => boolean) {
   reading = file;
   try {
     const content = await file.content();
-    await call("admit", { name: file.name, size: content.size });
+    const head = content.slice(0, HEAD_BYTES);
+    const refusal = await call("admit", { name: file.name, size: content.size }, head);
+    if (refusal) throw Object.assign(new Error(), refusal);
     if (!isLatest() && !(busy.value && wish.value.files.includes(file))) return;
     await call("open", { id: file.id, name: file.name }, content);
     opened.add(file.id);

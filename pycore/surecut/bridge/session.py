@@ -2,18 +2,19 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from surecut.bridge import rows as screen
 from surecut.bridge.controls import controls
-from surecut.errors import ContractError, RefusalError, SurecutError, listed
+from surecut.errors import ContractError, SurecutError, listed
 from surecut.rulefile import Rule
-from surecut.steps import Steps
+from surecut.steps import Steps, finish
 from surecut.tables import Table
 from surecut.workflows import catalogue
-from surecut.workflows.guessing.jobs import arrange, offered_jobs
+from surecut.workflows.guessing.jobs import LABEL_NAMES, arrange, offered_jobs
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
 from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser
@@ -52,13 +53,23 @@ class Session:
         self._stages = Stages()
         self._shown: _Shown | None = None
 
-    def admit(self, name: str, size: int) -> None:
-        """Refuse a file by its size, before its bytes are copied in."""
-        if size > MAX_FILE_BYTES:
-            raise RefusalError(
-                f"{name} is {size >> 20:,} MB, and the page takes up to {MAX_FILE_BYTES >> 20} MB. "
-                "Run the job on the desktop, then drop its rule here."
-            )
+    def admit(self, name: str, size: int, content: bytes = b"") -> object:
+        """The problem with a file of this size, if there is one. `content` is only its start."""
+        if size <= MAX_FILE_BYTES:
+            return None
+        problem = {
+            "message": f"{name} is {size >> 20:,} MB, and the page takes up to "
+            f"{MAX_FILE_BYTES >> 20} MB. Run the job on the desktop."
+        }
+        # The start of a packed file tells nothing, and then there is no command to offer.
+        with suppress(SurecutError):
+            head = finish(unpack_input(io.BytesIO(content.rpartition(b"\n")[0]), name))
+            job = offered_jobs([head])[0]
+            slot = catalogue.workflow(job).inputs[0]
+            label = head.find(*LABEL_NAMES) if isinstance(head, Table) and job == "events" else None
+            settings = {"label": label.name} if label else {}
+            problem["command"] = Recipe(job, {slot: [name]}, settings).command()
+        return problem
 
     def open(self, id: int, name: str, content: bytes = b"") -> Steps[None]:
         self._files[id] = name, (yield from unpack_input(io.BytesIO(content), name))
@@ -86,7 +97,7 @@ class Session:
         except TooLargeForBrowser as error:
             reply["problem"] = {
                 "message": str(error),
-                "command": Recipe(job, paths, given).command(),
+                "command": Recipe.of_refusal(job, paths, request).command(),
             }
         except SurecutError as error:
             reply["problem"] = {"message": str(error)}

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from surecut.errors import ContractError
+from surecut.errors import ContractError, quoted
 from surecut.files import write_bytes
 
 Spec: TypeAlias = dict[str, Any]
@@ -52,7 +52,13 @@ class Chart:
     def to_svg(self) -> str:
         import vl_convert
 
-        return vl_convert.vegalite_to_svg(self.to_dict(), allowed_base_urls=[])
+        try:
+            return vl_convert.vegalite_to_svg(self.to_dict(), allowed_base_urls=[])
+        except ValueError as error:
+            raise ContractError(
+                f"The chart {quoted(self.title)} cannot be drawn. If it came from a rule file, "
+                "that file is damaged: save the rule again."
+            ) from error
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the chart as `.svg` or `.png`."""

@@ -87,7 +87,8 @@ def _site_files(pattern: str) -> list[Path]:
     files = sorted(file for file in SITE.glob(pattern) if file.is_file())
     if not files:
         raise ContractError(
-            "This installation has no page. In a Surecut checkout, run: python3 build/start.py"
+            "This installation has no page or samples. With Node.js 20 or later installed, "
+            "install Surecut again, or in a checkout run: python3 build/start.py"
         )
     return files
 

@@ -32,6 +32,15 @@ class Recipe:
                 settings[parameter.key] = value
         return cls(job, files, settings)
 
+    @classmethod
+    def of_refusal(
+        cls, job: str, files: Mapping[Slot, Sequence[str]], request: Request
+    ) -> "Recipe":
+        """Keeps the user's choices and the columns found, but no default that suits only a tab."""
+        found = cls.of_run(job, files, request).settings
+        columns = {key: value for key, value in found.items() if key in request.offered}
+        return cls(job, files, {**request.settings, **columns})
+
     def command(self) -> str:
         words = ["surecut", catalogue.ENTRIES[self.job].command]
         words += [f"./{name}" if name.startswith("-") else name for name in self._positional()]

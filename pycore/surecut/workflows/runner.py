@@ -80,10 +80,9 @@ def open_input(source: object, slot: Slot) -> Steps[Input]:
     else:
         item, name = Table.of(source, slot.key), "The input"
     if kind_of(item) not in slot.accepts:
-        needed = " or ".join(map(_described, slot.accepts))
         raise ContractError(
-            f"{name} is {_described(kind_of(item))}, but '{slot.label}' must be {needed}. "
-            "Check the files and their order."
+            f"{name} is {_described([kind_of(item)])}, but '{slot.label}' must be "
+            f"{_described(slot.accepts)}. Check the files and their order."
         )
     return item
 
@@ -105,8 +104,10 @@ def kind_of(item: Input) -> str:
     return TABLE if isinstance(item, Table) else item.kind
 
 
-def _described(kind: str) -> str:
-    return "a table" if kind == TABLE else f"a saved {kind} rule"
+def _described(kinds: Sequence[str]) -> str:
+    rules = " or ".join(kind for kind in kinds if kind != TABLE)
+    phrases = ["a table" if TABLE in kinds else "", f"a saved {rules} rule" if rules else ""]
+    return " or ".join(filter(None, phrases))
 
 
 def _positional(workflow: Workflow, inputs: Sequence[object]) -> dict[Slot, Sequence[object]]:

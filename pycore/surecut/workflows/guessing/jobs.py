@@ -13,7 +13,7 @@ from surecut.workflows.runner import kind_of
 
 _JOBS_FOR_RULE = {"reference": ["drift"], "stream": ["stream"], "events": ["predict", "templates"]}
 _PROBABILITY_NAME = re.compile(r"(p|probs?|proba|probability)[\W_]", re.I)
-_LABELS = ("label", "target", "class", "category", "y")
+LABEL_NAMES = ("label", "target", "class", "category", "y")
 _STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
 
 
@@ -57,7 +57,7 @@ def _job_for(table: Table) -> str:
     if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
         return "certify"
     words = [column for column in table.columns if not column.is_numeric]
-    if table.find(*_LABELS):
+    if table.find(*LABEL_NAMES):
         weighted = any("weight" in name.lower() for name in table.names)
         return "events" if weighted and len(words) <= 2 else "train"
     if (table.find(*_STREAM_SIGNS) and len(words) <= 1) or len(table.columns) == 1:
