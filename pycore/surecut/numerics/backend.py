@@ -148,8 +148,8 @@ def matmul(left: Array, right: Array) -> Array:
 
 
 def first_largest(xp: Namespace, values: Array) -> Array:
-    """`argmax` over the first of two axes. In NumPy, ranking in bytes is several times faster."""
-    if xp is not np:
+    """`argmax` over the first of two axes. With SIMD, ranking in bytes is several times faster."""
+    if xp is not np or IN_BROWSER:
         return values.argmax(axis=0)
     ranks = np.arange(len(values), dtype=np.min_scalar_type(len(values)))[::-1, None]
     return ranks[0] - ((values == values.max(axis=0)).view(np.uint8) * ranks).max(axis=0)

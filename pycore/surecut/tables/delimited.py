@@ -23,6 +23,8 @@ from surecut.tables.table import Table
 
 # In order of preference: the library's own ranking can take valid UTF-8 for Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Past this many characters, a few of the first rows are evidence enough.
+WIDE_HEAD = 200_000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
@@ -47,6 +49,8 @@ class Dialect:
     @classmethod
     def of(cls, lines: Iterable[str], name: str) -> "Dialect":
         head = list(islice(lines, HEAD_ROWS))
+        if sum(map(len, head)) > WIDE_HEAD and '"' not in "".join(head):
+            del head[HEAD_ROWS // 4 :]
         try:
             separator = find_separator(head)
             rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
@@ -94,20 +98,13 @@ class Body:
         layout = self.dialect.layout
         if layout.decimal_mark != "." or not any(layout.numeric):
             return None
-        row_type = np.dtype([("", np.float64 if numeric else object) for numeric in layout.numeric])
-        blocks: list[NDArray[Any]] = []
-        lines, step = self._lines(), 3 * CELLS_PER_STEP // len(layout.names) + 1
-        while not blocks or len(blocks[-1]) == step:
-            try:
-                blocks.append(self._load(lines, dtype=row_type, max_rows=step))
-            except ValueError:
-                return None
-            yield Progress(f"Reading {self.name}", lines.buffer.tell() / max(len(self.content), 1))
+        fields = yield from self._typed_columns()
+        if fields is None:
+            return None
         origin = Origin(self.name, self._row_number)
         columns = []
-        for at, (title, key) in enumerate(zip(layout.names, row_type.names or (), strict=True)):
+        for at, (title, values) in enumerate(zip(layout.names, fields, strict=True)):
             yield Progress(f"Reading {self.name}", 1)
-            values = np.concatenate([block[key] for block in blocks])
             if layout.numeric[at]:
                 columns.append(Column(title, origin, len(values), partial(self._text, at), values))
             elif self._has_quotes and {'"', "\n"} & set("".join(values)):
@@ -115,6 +112,25 @@ class Body:
             else:
                 columns.append(Column.of_text(title, origin, values.astype(TEXT)))
         return assemble(columns, layout, self.name)
+
+    def _typed_columns(self) -> Steps[list[NDArray[Any]] | None]:
+        kinds = [np.float64 if numeric else object for numeric in self.dialect.layout.numeric]
+        row_type = np.dtype([(str(at), kind) for at, kind in enumerate(kinds)])
+        # Filling whole columns as blocks arrive spares holding every block and joining them.
+        most_rows = min(self.content.count(b"\n") + 1, len(self.content) // len(kinds))
+        fields = [np.empty(most_rows, kind) for kind in kinds]
+        lines, step, n_rows = self._lines(), max(CELLS_PER_STEP // len(kinds), 256), 0
+        while True:
+            try:
+                block = self._load(lines, dtype=row_type, max_rows=step)
+                for at, values in enumerate(fields):
+                    values[n_rows : n_rows + len(block)] = block[str(at)]
+            except ValueError:
+                return None
+            n_rows += len(block)
+            if len(block) < step:
+                return [values[:n_rows] for values in fields] if n_rows <= most_rows else None
+            yield Progress(f"Reading {self.name}", n_rows / most_rows)
 
     def _load(self, lines: Iterable[str], **options: Any) -> NDArray[Any]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
