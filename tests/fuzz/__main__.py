@@ -20,6 +20,7 @@ with atheris.instrument_imports(include=["surecut"]):
     TARGETS["table"](b"a,b\n1,x\n")
 
 name = sys.argv[1]
+(HERE / "found").mkdir(exist_ok=True)
 seeds = rules if name == "rule" else [*VARIANTS.values(), "when\n1 Mar 2024\n3/25/24 1:00 pm\n"]
 with tempfile.TemporaryDirectory() as corpus:
     for number, seed in enumerate(seeds):

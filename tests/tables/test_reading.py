@@ -157,6 +157,16 @@ def test_ambiguous_number_is_not_guessed():
         read("a;b\n1.234;x\n950;y\n").column("a").numbers()
 
 
+def test_ambiguous_comma_between_tabs_is_not_guessed():
+    with pytest.raises(ContractError, match="could have a decimal mark"):
+        read("a\tb\n1,234\tx\n2,500\ty\n").column("a").numbers()
+
+
+def test_rows_above_a_repeated_header_are_not_taken_for_a_title():
+    with pytest.raises(ContractError, match="row 7, column 'score': found 'score'"):
+        read(CLEAN + "\n" + CLEAN + BODY * 4).column("score").numbers()
+
+
 def test_size_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     for content in ("a\n" + "1\n" * 600, gzip.compress(b"a\n" + b"1\n" * 600)):

@@ -19,6 +19,12 @@ def test_awkward_names_stay_single_words():
     compile(recipe.python(), "recipe", "exec")
 
 
+def test_any_option_of_events_selects_that_job():
+    settings = [{"bins": 4}, {"label": "y"}, {"pyhf": "a.json"}, {"label": None}, {"typo": 1}]
+    jobs = [catalogue.routed("bin", given) for given in settings]
+    assert jobs == ["bin", "events", "events", "bin", "bin"]
+
+
 def test_a_refused_events_job_keeps_its_label():
     session = Session()
     finish(session.open(0, "events.csv", EVENTS))

@@ -25,6 +25,7 @@ const HEAD_BYTES = 1 << 18;
 
 let latest = 0;
 let chartedAt = 0;
+let chartsAreBehind = false;
 let reading: Source | null = null;
 let opened = new Set<number>();
 let deathsThisWish = 0;
@@ -95,8 +96,10 @@ async function fulfil(asked: Wish, isLatest: () => boolean) {
   if (wish.value.files !== asked.files) return;
   show(asked, reply);
   if (asked === wish.value) cancelled.value = false; // It ended before the cancel was heard.
-  if (reply.result && (isLatest() || !busy.value || Date.now() - chartedAt > CHART_EVERY_MS)) {
+  chartsAreBehind ||= reply.result !== undefined;
+  if (chartsAreBehind && (isLatest() || !busy.value || Date.now() - chartedAt > CHART_EVERY_MS)) {
     chartedAt = Date.now();
+    chartsAreBehind = false;
     const drawn = await call("charts", { shareable: false });
     if (wish.value.files === asked.files) charts.value = drawn;
   }
@@ -122,9 +125,10 @@ restarts.subscribe((count) => {
   opened.clear();
   if (!busy.peek() || ++deathsThisWish < 2) return refresh();
   stop();
+  const last = answered.peek();
   problem.value = {
     message:
       "Python stopped twice on this job, probably for lack of memory. Run it on the desktop.",
-    command: result.peek()?.command,
+    command: last?.wish.files === wish.peek().files ? last.reply.result?.command : undefined,
   };
 });

@@ -66,10 +66,16 @@ def find_layout(head: Sequence[Row], name: str, separator: str = ",") -> Layout:
         notes.append(f"{name} has no header row, so its columns are named 0, 1, 2 and so on.")
     elif numeric and all(len(row) == len(names) + 1 and row[-1].strip() for row in body):
         names.insert(0, "")  # R leaves its row names out of the header.
-    cells = (cell for position, row in rows.items() if position >= start for cell in row)
-    mark = spelling.decimal_mark(cells) or (None if separator == ";" else ".")
+    cells = [cell for position, row in rows.items() if position >= start for cell in row]
+    mark = spelling.decimal_mark(cells) or _usual_mark(cells, separator)
     kinds = tuple(position in numeric for position in range(len(names)))
     return Layout(tuple(names), start, kinds, mark, tuple(notes))
+
+
+def _usual_mark(cells: Sequence[str], separator: str) -> str | None:
+    """None where 1,234 or 1.234 is as likely to be a thousand as to be one and a bit."""
+    commas = separator != "," and any("," in cell and spelling.is_number(cell) for cell in cells)
+    return None if commas or separator == ";" else "."
 
 
 def _filled(row: Row) -> int:
@@ -101,6 +107,12 @@ def _header_position(rows: dict[int, Row], used: list[int], numeric: set[int]) -
 
     first = next((position for position, row in rows.items() if spans(row)), min(rows))
     for position, row in list(rows.items())[:15]:
+        if (
+            len(numeric) > 1
+            and position > first
+            and all(spelling.is_number(_cell(row, at)) for at in numeric)
+        ):
+            break  # The data have begun.
         worded = numeric and all(spelling.is_word(_cell(row, at)) for at in numeric)
         if position > first and worded and span(row) == len(used):
             if position - 1 not in rows and len(numeric) > 1:

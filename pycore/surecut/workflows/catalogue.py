@@ -85,8 +85,11 @@ APPLIED_BY = {
 
 
 def routed(command: str, settings: Mapping[str, object]) -> str:
-    """The job that a command runs: `bin` with a label starts from labelled events."""
-    return "events" if command == "bin" and settings.get("label") else command
+    """The job that a command runs: `bin` with an option of events, such as a label, runs those."""
+    if command != "bin":
+        return command
+    others = {key for key, value in settings.items() if value is not None} - workflow("bin").keys
+    return "events" if others and others & workflow("events").keys else "bin"
 
 
 def workflow(name: str) -> "Workflow":

@@ -45,6 +45,11 @@ class Workflow:
     follow: Callable[[Request], Follower] | None = None
     streams_files: bool = False
 
+    @property
+    def keys(self) -> set[str]:
+        """The names of its settings and destinations."""
+        return {item.key for item in self.parameters} | {item.option for item in self.destinations}
+
 
 @dataclass(frozen=True)
 class Application:
