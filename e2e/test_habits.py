@@ -130,3 +130,11 @@ def test_keyboard_alone(app):
     tab_to("[data-output=rule]")
     with app.page.expect_download():
         app.page.keyboard.press("Enter")
+
+
+def test_a_problem_shows_the_control_that_mends_it(app, tmp_path):
+    (tmp_path / "unclear.csv").write_text("outcome,score\n" + "red,0.9\nblue,0.2\n" * 100)
+    app.upload(tmp_path / "unclear.csv")
+    app.page.locator(".problem select").select_option("red")
+    app.page.wait_for_selector(".headline")
+    assert app.values["accuracy"] == 1

@@ -172,6 +172,11 @@ def test_guesses_and_merged_spellings_are_named():
     assert noted(result, "In 'town', 'OSLO' counted as")
 
 
+def test_words_in_the_first_column_are_a_likelier_target_than_a_year():
+    table = {"species": ["a", "b"] * 50, "size": np.arange(100) / 7, "year": [2007, 2008] * 50}
+    assert noted(train(table), "predicts 'species'")
+
+
 def test_a_model_of_one_text_column_takes_sentences():
     rule = train(TICKETS, ignore=["channel", "earlier_tickets"]).rule
     assert rule.predict("My parcel has not arrived").label.tolist() == ["shipping"]

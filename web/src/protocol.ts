@@ -5,7 +5,13 @@ export type Settings = Record<string, Value>;
 export type Progress = { label: string; fraction: number | null };
 export type Grid = { header: string[]; rows: string[][] };
 
-export type Control = { key: string; label: string; help: string; advanced: boolean } & (
+export type Control = {
+  key: string;
+  label: string;
+  help: string;
+  advanced: boolean;
+  blamed: boolean;
+} & (
   | { type: "number"; value: number; min: number; max: number; step: number }
   | { type: "choice"; value: string; options: [value: string, label: string][] }
   | { type: "switch"; value: boolean }

@@ -5,13 +5,13 @@ from surecut.workflows.request import Request
 
 
 def controls(
-    parameters: tuple[Parameter, ...], request: Request, *, failed: bool
+    parameters: tuple[Parameter, ...], request: Request, problem: str
 ) -> list[dict[str, object]]:
     """A run that failed may not have reached the setting that would mend it, so all are shown."""
     return [
-        _control(parameter, request)
+        {**_control(parameter, request), "blamed": f"the {parameter.key} setting" in problem}
         for parameter in parameters
-        if failed or parameter.key in request.used
+        if problem or parameter.key in request.used
     ]
 
 

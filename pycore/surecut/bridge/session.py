@@ -91,20 +91,18 @@ class Session:
             "jobs": [[name, catalogue.ENTRIES[name].title] for name in jobs],
             "files": [_file_summary(item) for item in items],
         }
+        problem: dict[str, str] = {}
         try:
             _check_places(places, [names[at] for at in spare])
             result = yield from execute(workflow, request)
-        except TooLargeForBrowser as error:
-            reply["problem"] = {
-                "message": str(error),
-                "command": Recipe.of_refusal(job, paths, request).command(),
-            }
         except SurecutError as error:
-            reply["problem"] = {"message": str(error)}
+            reply["problem"] = problem = {"message": str(error)}
+            if isinstance(error, TooLargeForBrowser):
+                problem["command"] = Recipe.of_refusal(job, paths, request).command()
         else:
             self._shown = _Shown(result, items)
             reply["result"] = self._described(Recipe.of_run(job, paths, request), names)
-        reply["controls"] = controls(workflow.parameters, request, failed="problem" in reply)
+        reply["controls"] = controls(workflow.parameters, request, problem.get("message", ""))
         return reply
 
     def charts(self, shareable: bool = False) -> object:

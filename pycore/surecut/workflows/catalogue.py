@@ -32,11 +32,23 @@ ENTRIES = {
         "Train and certify",
         "Train a classifier on a labelled table, then calibrate and certify it.",
     ),
+    "similarity": Entry(
+        "similarity",
+        "similarity",
+        "Certify a similarity cut-off",
+        "Find the lowest similarity cut-off with a certified precision.",
+    ),
     "stream": Entry(
         "stream",
         "stream",
         "Threshold a stream",
         "Keep a threshold at its miss rate while a stream of scores moves.",
+    ),
+    "drift": Entry(
+        "drift",
+        "drift",
+        "Check for drift",
+        "Test whether new batches still look like the reference.",
     ),
     "bin": Entry(
         "bins",
@@ -49,18 +61,6 @@ ENTRIES = {
         "bin",
         "Bin labelled events",
         "Go from labelled events to bins, templates and an expected uncertainty.",
-    ),
-    "drift": Entry(
-        "drift",
-        "drift",
-        "Check for drift",
-        "Test whether new batches still look like the reference.",
-    ),
-    "similarity": Entry(
-        "similarity",
-        "similarity",
-        "Certify a similarity cut-off",
-        "Find the lowest similarity cut-off with a certified precision.",
     ),
     "predict": Entry("predict", "predict", "Apply a rule", "Apply a saved rule to new rows."),
     "templates": Entry(

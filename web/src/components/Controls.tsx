@@ -9,15 +9,21 @@ type Of<T> = { control: Extract<Control, { type: T }>; id: string };
 export function Controls() {
   const reply = currentReply();
   if (!reply) return null;
-  const everyday = reply.controls.filter((control) => !control.advanced);
+  const others = reply.controls.filter((control) => !control.blamed);
+  const everyday = others.filter((control) => !control.advanced);
   const roles = everyday.filter((control) => control.type === "names");
   return (
     <div class="controls">
       <Fields controls={everyday.filter((control) => control.type !== "names")} />
       <Group title="Columns" open controls={roles} />
-      <Group title="More settings" controls={reply.controls.filter((item) => item.advanced)} />
+      <Group title="More settings" controls={others.filter((control) => control.advanced)} />
     </div>
   );
+}
+
+/** The controls that the problem's message asks for, shown beside it. */
+export function Remedies() {
+  return <Fields controls={currentReply()?.controls.filter((control) => control.blamed) ?? []} />;
 }
 
 function Group({ title, controls, open }: { title: string; controls: Control[]; open?: boolean }) {

@@ -1,6 +1,7 @@
 import { preparing } from "../downloads";
 import { progress, status } from "../python";
 import { busy, cancel, cancelled, problem, result, want, wish } from "../store";
+import { Remedies } from "./Controls";
 import { Copyable } from "./Copyable";
 
 /** Fades in only after a moment, so that a quick run does not flicker. */
@@ -41,6 +42,7 @@ export function Problem() {
   return (
     <div class="problem">
       <p role="alert">{message}</p>
+      <Remedies />
       {command && (
         <Copyable label="Run this on the desktop, then drop the rule here" text={command} />
       )}

@@ -16,7 +16,6 @@ from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.bins import columns as score_columns
 
-LABEL_NAMES = ("label", "class", "process", "population", "target", "category", "y")
 SIMULATION_WEIGHTS = (
     "mc_weight",
     "mcweight",

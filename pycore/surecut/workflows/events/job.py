@@ -20,6 +20,7 @@ from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
 from surecut.workflows.events import columns, settings
 from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
 from surecut.workflows.events.view import events_view
+from surecut.workflows.guessing.jobs import LABEL_NAMES
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.wording import counted
@@ -39,7 +40,7 @@ _TREES: dict[str, tuple[Trainer, ...]] = {
 
 def bin_events(request: Request, data: DataSet) -> Steps[Result]:
     first, seed = head(data), request.integer(SEED)
-    label = request.required_column(settings.LABEL, first, first.find(*columns.LABEL_NAMES))
+    label = request.required_column(settings.LABEL, first, first.find(*LABEL_NAMES))
     sample = yield from request.stage(training_sample, data, label.name, seed)
     labelling, proposal = yield from _roles(request, sample, label.name)
     signal = columns.guess_signal(labelling, proposal.totals / sample.rates)

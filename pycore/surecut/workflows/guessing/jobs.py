@@ -13,7 +13,7 @@ from surecut.workflows.runner import kind_of
 
 _JOBS_FOR_RULE = {"reference": ["drift"], "stream": ["stream"], "events": ["predict", "templates"]}
 _PROBABILITY_NAME = re.compile(r"(p|probs?|proba|probability)[\W_]", re.I)
-LABEL_NAMES = ("label", "target", "class", "category", "y")
+LABEL_NAMES = ("label", "class", "process", "population", "target", "category", "y")
 _STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
 
 

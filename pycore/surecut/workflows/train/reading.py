@@ -13,6 +13,7 @@ from surecut.parameters import Names
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Column, Table
 from surecut.workflows.certify.certifying import GROUP
+from surecut.workflows.guessing.jobs import LABEL_NAMES
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.wording import counted
 
@@ -44,7 +45,7 @@ ROLES: dict[Names, ColumnKind | None] = {
     NUMBER_COL: "numeric",
     IGNORE: None,
 }
-_TARGET_NAMES = ("target", "label", "labels", "class", "category", "intent", "outcome", "y")
+_TARGET_NAMES = ("target", "label", "labels", "intent", "outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,11 @@ def _two_roles(column: Column, role: Names) -> ContractError:
 
 
 def _likely_target(table: Table) -> Steps[Column | None]:
-    """A column named like one; failing that, the last of words or of a few whole numbers."""
+    """A column named like one; failing that, one of few values, and words at an edge first."""
     yield Progress("Reading the columns")
-    return table.find(*_TARGET_NAMES) or next(filter(_holds_classes, table.columns[::-1]), None)
+    edges = [column for column in (table.columns[-1], table.columns[0]) if not column.is_numeric]
+    candidates = filter(_holds_classes, [*edges, *table.columns[::-1]])
+    return table.find(*_TARGET_NAMES, *LABEL_NAMES) or next(candidates, None)
 
 
 def _holds_classes(column: Column) -> bool:
