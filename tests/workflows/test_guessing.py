@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from samples import every_sample
@@ -32,3 +33,9 @@ def test_a_samples_files_suggest_its_job(sample):
 )
 def test_real_files(real_data, name, job):
     assert offered_jobs([read_table(real_data / name)])[0] == job
+
+
+def test_a_score_called_y_is_no_label():
+    x, y = np.random.default_rng(0).normal(size=(2, 500))
+    assert offered_jobs([Table.of({"x": x, "y": y})])[0] == "bin"
+    assert offered_jobs([Table.of({"x": x, "y": (y > 0) * 1})])[0] == "train"

@@ -32,12 +32,6 @@ ENTRIES = {
         "Train and certify",
         "Train a classifier on a labelled table, then calibrate and certify it.",
     ),
-    "similarity": Entry(
-        "similarity",
-        "similarity",
-        "Certify a similarity cut-off",
-        "Find the lowest similarity cut-off with a certified precision.",
-    ),
     "stream": Entry(
         "stream",
         "stream",
@@ -49,6 +43,12 @@ ENTRIES = {
         "drift",
         "Check for drift",
         "Test whether new batches still look like the reference.",
+    ),
+    "similarity": Entry(
+        "similarity",
+        "similarity",
+        "Certify a similarity cut-off",
+        "Find the lowest similarity cut-off with a certified precision.",
     ),
     "bin": Entry(
         "bins",

@@ -57,7 +57,8 @@ def _job_for(table: Table) -> str:
     if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
         return "certify"
     words = [column for column in table.columns if not column.is_numeric]
-    if table.find(*LABEL_NAMES):
+    label = table.find(*LABEL_NAMES)
+    if label and (not label.is_numeric or _has_few_values(label)):
         weighted = any("weight" in name.lower() for name in table.names)
         return "events" if weighted and len(words) <= 2 else "train"
     if (table.find(*_STREAM_SIGNS) and len(words) <= 1) or len(table.columns) == 1:
