@@ -3,8 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from typing import TypeAlias
 
 from surecut.errors import ContractError
@@ -14,6 +16,7 @@ from surecut.tables.limits import check_columns
 Row: TypeAlias = Sequence[str]
 
 HEAD_ROWS = 60
+TITLE_ROWS = 15
 # In order of preference: text in a cell holds commas far more often than tabs.
 SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\x1f"
@@ -97,35 +100,29 @@ def _is_single_column(rows: Sequence[Row], separator: str) -> bool:
 
 def _header_position(rows: dict[int, Row], used: list[int], numeric: set[int]) -> int:
     """The first row that spans the table, unless a better header follows and makes it a title."""
+    spans = {at: _filled([_cell(row, column) for column in used]) for at, row in rows.items()}
+    full = [at for at in rows if spans[at] == len(used)]
 
-    def span(row: Row) -> int:
-        return sum(1 for at in used if _cell(row, at).strip())
+    def is_wide(at: int) -> bool:
+        above_index = not rows[at][0].strip() and spans[at] == len(used) - 1 > 0
+        return spans[at] * 2 > len(used) or above_index
 
-    def spans(row: Row) -> bool:
-        under_index = not row[0].strip() and span(row) == len(used) - 1 > 0
-        return span(row) * 2 > len(used) or under_index
+    def numeric_cells_are(kind: Callable[[str], bool], at: int) -> bool:
+        return bool(numeric) and all(kind(_cell(rows[at], column)) for column in numeric)
 
-    first = next((position for position, row in rows.items() if spans(row)), min(rows))
-    for position, row in list(rows.items())[:15]:
-        if (
-            len(numeric) > 1
-            and position > first
-            and all(spelling.is_number(_cell(row, at)) for at in numeric)
-        ):
+    header = next(filter(is_wide, rows), min(rows))
+    if len(used) == 1:
+        # A title spans one column as well as its header does: take the last line of words.
+        words = takewhile(lambda at: not numeric_cells_are(spelling.is_number, at), rows)
+        return max(filter(partial(numeric_cells_are, spelling.is_word), words), default=header)
+    for at in [at for at in rows if at > header][:TITLE_ROWS]:
+        if len(numeric) > 1 and numeric_cells_are(spelling.is_number, at):
             break  # The data have begun.
-        worded = numeric and all(spelling.is_word(_cell(row, at)) for at in numeric)
-        if position > first and worded and span(row) == len(used):
-            if position - 1 not in rows and len(numeric) > 1:
-                return position
-            if span(rows[first]) < len(used) and not any(
-                span(rows.get(between, ())) == len(used) for between in range(first, position)
-            ):
-                return position
-            if len(used) == 1 and not any(
-                spelling.is_number(_cell(rows.get(above, ()), used[0])) for above in range(position)
-            ):
-                first = position
-    return first
+        if at in full and numeric_cells_are(spelling.is_word, at):
+            follows_gap = at - 1 not in rows and len(numeric) > 1
+            if follows_gap or at == full[0]:
+                return at
+    return header
 
 
 def _is_data(top: Row, body: Sequence[Row]) -> bool:
