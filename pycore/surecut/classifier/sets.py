@@ -9,6 +9,7 @@ from surecut.classifier.blocks import laid_out, row_blocks
 from surecut.classifier.conformal import conformal_ranks
 from surecut.classifier.settings import Settings
 from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.splitmix import mixed, uniform
 
 # A score this close to the cut-off ties with it, whatever order its sums were taken in.
 TIE = 1e-12
@@ -91,10 +92,7 @@ class SetScore(NamedTuple):
         if not self.randomised:
             return np.zeros(len(probabilities))
         state = np.rint(probabilities.max(axis=1) * 1e9).astype(np.uint64)
-        state += np.uint64((self.seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
-        for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            state = (state ^ (state >> np.uint64(shift))) * np.uint64(multiplier)
-        return np.asarray((state >> np.uint64(11)) / 2.0**53)
+        return uniform(mixed(state, self.seed))
 
 
 def _penalty(likelier: Indices) -> Floats:

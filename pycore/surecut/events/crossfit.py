@@ -12,12 +12,13 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from surecut.errors import RefusalError
-from surecut.events.hashing import Hashes, content_hashes
+from surecut.events.hashing import content_hashes
 from surecut.events.network import Network
 from surecut.models import TITLES, ColumnKind, Examples, Family, Featuriser, dense, fit_logistic
 from surecut.models.model import PREDICTORS
 from surecut.models.selection import Predictor, select_predictor
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.splitmix import Hashes
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 from surecut.tables import Table

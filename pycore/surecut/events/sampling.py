@@ -11,8 +11,9 @@ import numpy as np
 
 from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.events.dataset import DataSet, total
-from surecut.events.hashing import position_hashes, uniform
+from surecut.events.hashing import position_hashes
 from surecut.numerics.arrays import Floats
+from surecut.numerics.splitmix import uniform
 from surecut.steps import Steps
 from surecut.tables import Column, Table
 from surecut.tables.column import TEXT, Cells, Origin

@@ -13,7 +13,7 @@ from typing import IO, Any
 from surecut.errors import ContractError, import_extra, listed, quoted
 from surecut.numerics.arrays import array_from_npy
 from surecut.steps import Steps
-from surecut.tables.column import Column, Origin
+from surecut.tables.column import Column, Origin, cell_text
 from surecut.tables.grid import table_from_rows
 from surecut.tables.layout import HEAD_ROWS, find_layout
 from surecut.tables.limits import check_columns, check_size, check_unpacked
@@ -67,17 +67,17 @@ def parquet_blocks(stream: IO[bytes], name: str) -> Iterator[Table]:
 
 def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some writers record too small a range, which would drop rows.
-    return ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+    return ([_sheet_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
 
 
 def _holds_table(head: list[list[str]]) -> bool:
     return sum(map(any, head)) > 1 and sum(map(bool, chain(*head))) > 3
 
 
-def _cell_text(value: object) -> str:
+def _sheet_text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return cell_text(value)
 
 
 def _parquet_file(stream: IO[bytes], name: str) -> Any:

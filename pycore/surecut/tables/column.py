@@ -229,14 +229,14 @@ def _holds_text(values: Any) -> bool:
 def _written(array: NDArray[Any]) -> Cells:
     if array.dtype.kind == "O":
         is_text = set(map(type, array)) == {str}
-        return array.astype(TEXT) if is_text else np.array(list(map(_cell_text, array)), TEXT)
+        return array.astype(TEXT) if is_text else np.array(list(map(cell_text, array)), TEXT)
     cells: Cells = (array.astype(str) if array.dtype.kind in "MS" else array).astype(TEXT)
     if array.dtype.kind in "fM":
         cells[np.isnan(array)] = ""
     return cells
 
 
-def _cell_text(item: object) -> str:
+def cell_text(item: object) -> str:
     if item is None or (isinstance(item, float) and np.isnan(item)):
         return ""
     return str(item).lower() if isinstance(item, bool) else str(item)

@@ -57,7 +57,7 @@ def assemble(columns: Sequence[Column], layout: Layout, name: str) -> Table:
 def _without_total(table: Table) -> Table:
     """Drops a last row that is labelled as a total and does hold a column's sum."""
     last = np.array([table.n_rows - 1])
-    columns = [table.index, *table.columns] if table.index else table.columns
+    columns = table.index_and_columns
     if table.n_rows < 3 or not any(_TOTAL.fullmatch(c.at(last)[0].strip()) for c in columns[:3]):
         return table
     if not any(map(_ends_in_its_sum, table.columns)):

@@ -57,6 +57,10 @@ class Table:
     def n_rows(self) -> int:
         return self.columns[0].size
 
+    @property
+    def index_and_columns(self) -> tuple[Column, ...]:
+        return (self.index, *self.columns) if self.index else self.columns
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)

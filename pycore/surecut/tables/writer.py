@@ -16,7 +16,7 @@ _FORMULA_IN_COLUMN = re.compile(r"\0(?!-\d+\.?\d*(?:e[+-]?\d+)?(?:\0|\Z))\s*[=+@
 
 def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     """Comma-separated UTF-8. Cells come out as they went in, but a formula gains a leading `'`."""
-    columns = [table.index, *table.columns] if table.index else table.columns
+    columns = table.index_and_columns
     texts = [_defused(column.cells) for column in columns]
     rows: list[Sequence[str]] = [*zip(*texts, strict=True)]
     if header:
