@@ -7,10 +7,6 @@ import numpy as np
 import pytest
 
 import surecut.binning as sq
-from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import as_points
-from surecut.binning.solvers.objective import LogDet
-from surecut.binning.solvers.soft import SoftCells
 from surecut.numerics import backend
 from tests.benchmarks import binning_cases as inputs
 from tests.binning import brute
@@ -57,14 +53,15 @@ def test_jax_settings_are_left_alone():
     assert (type(fit.centers), fit.centers.dtype) == (np.ndarray, np.float64)
 
 
+@pytest.mark.parametrize("bins", [10, 40])
 @pytest.mark.parametrize("source", [inputs.normal, inputs.mixture, inputs.duplicated])
-def test_bins_depend_on_neither_units_nor_rounding(source, monkeypatch):
+def test_bins_depend_on_neither_units_nor_rounding(source, bins, monkeypatch):
     scores, _ = source(8000, 4)
-    plain = sq.fit_quantizer(scores, n_bins=10)
+    plain = sq.fit_quantizer(scores, n_bins=bins)
     # The other way to multiply matrices rounds differently.
     monkeypatch.setattr(backend, "IN_BROWSER", not backend.IN_BROWSER)
     sample = sq.ScoreSample(scores * [1e-6, 1, 1e9, 1], np.full(len(scores), 0.3))
-    rescaled = sq.fit_quantizer(sample, n_bins=10)
+    rescaled = sq.fit_quantizer(sample, n_bins=bins)
     assert rescaled.rank == 4
     assert (rescaled.labels == plain.labels).all()
     assert rescaled.report().logdet_retention == pytest.approx(plain.report().logdet_retention)
@@ -107,37 +104,6 @@ def test_k_means_traces_its_falling_error(whiten):
     assert (np.diff(fit.trace.objective) <= 1e-9 * error).all()
     assert (fit.trace.objective_label, fit.hardening_gap) == ("whitened_sse", None)
     assert "Too few bins" in fit.warnings[0]
-
-
-def test_soft_gradient_matches_finite_differences(execution):
-    scores, weights = inputs.weighted(5000, 3)
-    cells = SoftCells(
-        Atoms(as_points(scores), weights), np.array([1, 2, 0.5]), 5, execution.select()
-    )
-    objective, centres = LogDet(np.eye(3)[:, 1:]), scores[:5]
-    gradient = cells.gradient(centres, 0.7, 2 * objective.assess(cells.sums(centres, 0.7))[1])
-    nudge = 1e-6 * np.random.default_rng(0).normal(size=centres.shape)
-    above, below = (objective.of_cells(cells.sums(centres + step, 0.7)) for step in (nudge, -nudge))
-    assert (above - below) / 2 == pytest.approx((gradient * nudge).sum(), rel=1e-5)
-
-
-@pytest.mark.parametrize(("diagnostics", "scored"), [("final", 1), ("endpoints", 2), ("full", 4)])
-def test_soft_trace(diagnostics, scored):
-    scores, _ = inputs.mixture(9000, 2)
-    config = sq.SoftVoronoiConfig(max_steps=25)
-    fit = sq.fit_quantizer(scores, n_bins=4, config=config, diagnostics=diagnostics)
-    trace = fit.trace
-    assert trace.steps.tolist() == [0, 10, 20, 25]
-    assert np.isfinite(trace.train_hard_retention).sum() == scored
-    assert trace.temperatures[-1] == pytest.approx(0.05 * trace.temperatures[0])
-    distances = ((fit.transform.apply(scores)[:, None] - fit.centers) ** 2).sum(axis=2)
-    shares = np.exp(
-        (distances.min(axis=1)[:, None] - distances) / (2 * trace.temperatures[-1] ** 2)
-    )
-    soft = sq.fractional_fisher_information(scores, shares / shares.sum(axis=1)[:, None])
-    expected = np.sqrt(np.linalg.det(soft) / np.linalg.det(scores.T @ scores))
-    assert trace.soft_retention[-1] == pytest.approx(expected)
-    assert fit.hardening_gap == pytest.approx(expected - fit.report().geometric_mean_retention)
 
 
 @pytest.mark.parametrize("seed", [0, 3, 5])

@@ -42,9 +42,9 @@ def test_no_single_move_gains(config, nuisance, execution):
 @pytest.mark.parametrize(
     "source", [inputs.normal, inputs.weighted, inputs.heavy_tailed, inputs.duplicated]
 )
-def test_large_samples_end_stable_and_compile(source):
-    scores, weights = source(12_000, 3)
-    result = sq.optimize_partition(scores, weights=weights, n_bins=9)
+def test_large_samples_end_stable_and_compile(source, execution):
+    scores, weights = source(20_000, 3)
+    result = sq.optimize_partition(scores, weights=weights, n_bins=9, execution=execution)
     assert sq.exchange_stability_report(scores, result.labels, weights=weights).stable
     assert result.geometry.voronoi_consistent
     assert result.geometry.separation_certified

@@ -172,22 +172,20 @@ def fitting(
     full = Unbinned.of(sample, config.rank_rtol if config else None)
     merge = getattr(config, "collapse_duplicates", None) is not False
     task = Task(Problem.of(full, merge=merge), n_bins, criterion, execution)
-    (transform, metric, trace), config = yield from _solved(task, config, seed)
+    (transform, metric, trace, soft_retention), config = yield from _solved(task, config, seed)
 
     rule = Quantizer(
         transform, trace.centers[-1], metric, sample.schema, sample.provenance, criterion, execution
     )
-    train = Scored.of(rule, full)
-    trace = replace(trace, train_hard_retention=hard_retentions(train, trace, diagnostics))
+    train = Scored.of(rule, full, task.problem.ruled(rule.planes))
+    trace._settle(train_hard_retention=hard_retentions(train, trace, diagnostics))
     tested = None
     if validation is not None:
         tested = Scored.of(rule, Unbinned.of(validation, config.rank_rtol))
-        trace = replace(
-            trace, validation_hard_retention=hard_retentions(tested, trace, diagnostics)
-        )
+        trace._settle(validation_hard_retention=hard_retentions(tested, trace, diagnostics))
     gap = 0.0 if isinstance(config, DExchangeConfig | MahalanobisLloydConfig) else None
-    if trace.soft_retention is not None:
-        gap = float(trace.soft_retention[-1]) - train.retention
+    if soft_retention is not None:
+        gap = soft_retention - train.retention
     return QuantizerResult(
         quantizer=rule,
         criterion=criterion,

@@ -142,7 +142,7 @@ class Unbinned:
             geometric_mean_retention=float(np.exp(log_det / len(shares))),
             logdet_retention=log_det,
             bin_weights=sums[:, -1],
-            bin_counts=np.bincount(labels[self.sample.weights > 0], None, n_bins).astype(np.int64),
+            bin_counts=np.bincount(labels, self.sample.weights > 0, n_bins).astype(np.int64),
             bin_effective_sample_sizes=(sums[:, -1] / largest) ** 2 / np.where(squares, squares, 1),
             effective_rank=self.transform.rank,
             rank_threshold=self.transform.threshold,

@@ -10,7 +10,7 @@ from surecut.binning.criteria import Criterion, ProfiledDOptimality
 from surecut.binning.information import Unbinned
 from surecut.binning.profiling import VACUOUS_PROFILE, Profile
 from surecut.binning.solvers.atoms import Atoms, identical_rows
-from surecut.binning.solvers.cells import as_points, between_cells, nearest
+from surecut.binning.solvers.cells import as_points, between_cells, nearest, nearest_rows
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.transform import is_singular
 from surecut.errors import ContractError, RefusalError
@@ -40,8 +40,10 @@ class Problem:
             scores, weights = scores[firsts], np.bincount(groups, weights).astype(np.float64)
             atom_of = groups if atom_of is None else np.where(counted, groups[atom_of], -1)
         points = np.ones((full.transform.rank + 1, len(scores)))
+        # BLAS shares even a small product of transposed arrays among threads, and waits for them.
+        axes = np.ascontiguousarray(full.transform.matrix.T)
         for rows in blocks(len(scores), scores.shape[1], depth=scores.shape[1]):
-            points[:-1, rows] = matmul(full.transform.matrix.T, scores[rows].T)
+            points[:-1, rows] = matmul(axes, np.ascontiguousarray(scores[rows].T))
         return cls(full, Atoms(points, weights), atom_of)
 
     def require_rows(self, n_bins: int) -> None:
@@ -78,6 +80,15 @@ class Problem:
                 "positive weight."
             )
         return labels, count
+
+    def ruled(self, planes: Floats) -> Indices:
+        """Each row's bin under a rule's `planes`, looked up once for all copies of a row."""
+        scores = self.full.sample.scores
+        if self.atom_of is None or self.atom_of.min() < 0:
+            return nearest_rows(planes, scores)
+        copies = np.empty(self.atoms.size, np.intp)
+        copies[self.atom_of] = np.arange(len(scores))
+        return nearest_rows(planes, scores[copies])[self.atom_of]
 
     def row_labels(self, labels: Indices, planes: Floats) -> Indices:
         """The atoms' labels for the rows. A row of no weight gets its nearest centre."""

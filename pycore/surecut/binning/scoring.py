@@ -27,8 +27,9 @@ class Scored:
     profiled: ProfiledInformationReport | None
 
     @classmethod
-    def of(cls, rule: Quantizer, full: Unbinned) -> Self:
-        labels = nearest_rows(rule.planes, full.sample.scores)
+    def of(cls, rule: Quantizer, full: Unbinned, labels: Indices | None = None) -> Self:
+        if labels is None:
+            labels = nearest_rows(rule.planes, full.sample.scores)
         report, profiled = full.report(labels, rule.n_bins), None
         if (
             isinstance(rule.criterion, ProfiledDOptimality)

@@ -18,6 +18,7 @@ from surecut.binning.criteria import Criterion
 from surecut.binning.labelling import gain_tolerance, label_atoms, require_stable, voronoi_outcome
 from surecut.binning.problem import Problem, objective_for, objective_offset
 from surecut.binning.profiling import VACUOUS_PROFILE
+from surecut.binning.soft_trace import SoftRows
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import between_cells, cell_means
 from surecut.binning.solvers.kmeans import Clustering, k_means
@@ -29,16 +30,17 @@ from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Floats
 from surecut.steps import Steps
 
-# NumPy's time for one row and one bin, in each step of a soft fit.
-SOFT_SECONDS = 2.8e-9
-
 
 class Solution(NamedTuple):
-    """The rule's centres are the last of the trace, whose retentions are not scored yet."""
+    """The rule's centres are the last of the trace, whose retentions are not scored yet.
+
+    `soft_retention` is the last of a soft fit's.
+    """
 
     transform: FisherTransform
     metric: Floats | None
     trace: OptimizationTrace
+    soft_retention: float | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,6 @@ class Task:
         states = yield from self._clustered(
             atoms, config.initializer_restarts, config.kmeans_max_iter, config.tolerance, rng
         )
-        backend = self.execution.select(SOFT_SECONDS * atoms.size * self.n_bins * config.max_steps)
         annealing = Annealing(
             objective,
             config.max_steps,
@@ -118,31 +119,22 @@ class Task:
             config.gradient_clip,
             config.temperature_end_ratio,
             config.record_every,
-            backend,
         )
-        stretch = self._stretch(config.whiten)
-        snapshots = yield from annealing.run(self.problem.atoms, stretch, states[-1].centres, rng)
-        steps, temperatures, values, norms, centres, sums, masses = map(
-            np.array, zip(*snapshots, strict=True)
-        )
-        if is_singular(between_cells(sums[-1])):
+        # The caller may change the weights before the trace is read.
+        whitened = Atoms(self.problem.atoms.points, atoms.weights.copy())
+        stretch, offset = self._stretch(config.whiten), objective_offset(self.criterion, full)
+        rows = SoftRows(whitened, stretch, self.n_bins, objective, offset, self.execution)
+        cells = rows.cells(passes=2 * config.max_steps if annealing.reads_every_row else 1)
+        snapshots = yield from annealing.run(cells, states[-1].centres, rng)
+        last = snapshots[-1]
+        kept = between_cells(cells.sums(last.centres, last.temperature))
+        if is_singular(kept):
             raise RefusalError(
                 f"The soft fit ended with singular information: {self.n_bins} bins do not measure "
                 f"all {atoms.rank} parameters. Ask for more bins.",
                 VACUOUS_PROFILE,
             )
-        trace = OptimizationTrace(
-            steps=steps,
-            centers=centres,
-            objective=values + objective_offset(self.criterion, full),
-            bin_weights=masses,
-            train_hard_retention=values * np.nan,
-            objective_label="logdet_retained" if objective.nuisance is None else "profiled_logdet",
-            soft_retention=objective.retention(between_cells(sums)),
-            temperatures=temperatures,
-            gradient_norms=norms,
-        )
-        return Solution(transform, None, trace)
+        return Solution(transform, None, rows.trace(snapshots), float(objective.retention(kept)))
 
     def _clustered(
         self, atoms: Atoms, restarts: int, max_iter: int, tolerance: float, rng: Generator

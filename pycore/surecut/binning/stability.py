@@ -11,13 +11,13 @@ from surecut.binning.information import Unbinned
 from surecut.binning.problem import Problem, objective_for, objective_offset, require_regular
 from surecut.binning.records import Record
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import planes_of
+from surecut.binning.solvers.cells import leads, planes_of
 from surecut.binning.solvers.moves import Pricing
 from surecut.binning.solvers.objective import inverse
 from surecut.binning.sources import as_sample
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import assigned, blocks, matmul
+from surecut.numerics.backend import blocks, matmul
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class GeometryReport(Record):
 def geometry_report(
     atoms: Atoms, labels: Indices, pricing: Pricing, least: float
 ) -> GeometryReport:
-    excess = _voronoi_excess(atoms, labels, planes_of(pricing.means, pricing.metric))
+    excess = -2 * leads(planes_of(pricing.means, pricing.metric), atoms.points, labels)
     separations = pricing.separations(pricing.metric)
     suspects = np.flatnonzero(excess >= 0)
     guaranteed, attained, violations = 0.0, 0.0, 0
@@ -152,14 +152,3 @@ def profiled_geometry_report(
         evaluated_moves=pricing.count_moves(atoms.weights, labels),
         bound_certified=stable,
     )
-
-
-def _voronoi_excess(atoms: Atoms, labels: Indices, planes: Floats) -> Floats:
-    """Each atom's squared distance to its own mean, less that to the nearest other."""
-    excess = np.empty(atoms.size)
-    for rows in blocks(atoms.size, len(planes), depth=len(atoms.points)):
-        closeness = matmul(planes, atoms.points[:, rows])
-        own = labels[rows] * closeness.shape[1] + np.arange(closeness.shape[1])
-        at_home = closeness.take(own)
-        excess[rows] = 2 * (assigned(closeness, own, -np.inf).max(axis=0) - at_home)
-    return excess

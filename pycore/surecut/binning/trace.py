@@ -11,7 +11,8 @@ class OptimizationTrace(Record):
     """One entry for each recorded step. A retention that was not scored is NaN.
 
     `objective_label` is "whitened_sse" (minimised), "logdet_retained" or "profiled_logdet"
-    (maximised); only traces with the same label compare. The last three are for soft fits.
+    (maximised); only traces with the same label compare. The last three are for soft fits,
+    whose figures are measured on every row when one of them is first read.
     """
 
     steps: Indices

@@ -31,6 +31,8 @@ CROSSOVER_SECONDS = 6.0
 SERIAL_DEPTH = 7
 # The values in one block of a compiled loop, whose temporaries then stay in a core's cache.
 CPU_LOOP_VALUES = 1 << 14
+# The rows in one call of a compiled kernel that stores no more than a few values for each.
+CPU_BLOCK_ROWS = 1 << 14
 
 BACKEND = Choice(
     "backend",
@@ -48,6 +50,11 @@ class Backend:
 
     name: str = "numpy"
     block_values: int = 1 << 16
+    block_rows: int = 0
+
+    def for_rows(self, n_rows: int) -> "Backend":
+        """NumPy in place of this for less than a block, whose shape JAX would have to compile."""
+        return NUMPY if n_rows < self.block_rows else self
 
     def put(self, array: Array) -> Array:
         """`array` on the device, so that many calls of a kernel share one transfer."""
@@ -60,15 +67,28 @@ class Backend:
         """
         return partial(kernel, np)
 
-    def summing(self, kernel: Kernel, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
-        """The function `kernel(xp, *parameters, *block)`, summed over blocks of `data`.
+    def mapped(
+        self, kernel: Kernel, parameters: Sequence[Array], data: Sequence[Array], width: int
+    ) -> Array:
+        """`kernel(xp, *parameters, *block)` for each block of `data`, joined along the last axis.
+
+        Rows lie along the last axis of `data`. The kernel's temporaries have `width` values a row.
+        """
+        parts = [
+            kernel(np, *parameters, *(array[..., run] for array in data))
+            for run in blocks(data[0].shape[-1] or 1, width, depth=len(data[0]))
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+    def summing(self, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
+        """`total(kernel, *parameters)`, which sums `kernel(xp, *parameters, *block)` over `data`.
 
         Rows lie along the last axis of `data`, and rows of zeros must add nothing. The kernel's
         temporaries have `width` values a row.
         """
         runs = list(blocks(data[0].shape[-1], width, depth=len(data[0])))
 
-        def total(*parameters: Floats) -> Floats:
+        def total(kernel: Kernel, *parameters: Floats) -> Floats:
             parts = [kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs]
             summed: Floats = np.sum(parts, axis=0)
             return summed
@@ -99,7 +119,25 @@ class JaxBackend(Backend):
 
         return call
 
-    def summing(self, kernel: Kernel, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
+    def mapped(
+        self, kernel: Kernel, parameters: Sequence[Array], data: Sequence[Array], width: int
+    ) -> Array:
+        """The last block overlaps the one before, so that one compilation serves for all."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        n_rows, compiled = data[0].shape[-1], self.compile(kernel)
+        size = min(n_rows, self.block_rows)
+
+        def part(start: int) -> Array:
+            first = min(start, n_rows - size)
+            block = (array[..., first : first + size] for array in data)
+            return compiled(*parameters, *block)[..., start - first :]
+
+        leading = part(0)
+        with ThreadPoolExecutor(os.cpu_count()) as cores:
+            return np.concatenate([leading, *cores.map(part, range(size, n_rows, size))], axis=-1)
+
+    def summing(self, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
         """A compiled loop over blocks. XLA keeps a loop on one core, so each core gets one."""
         from concurrent.futures import ThreadPoolExecutor
 
@@ -108,20 +146,26 @@ class JaxBackend(Backend):
         n_loops = min(os.cpu_count() or 1, n_rows // size + 1) if on_cpu else 1
         stacks = [_stacked(array, n_loops, min(size, n_rows)) for array in data]
         shares = [[self.put(stack[loop]) for stack in stacks] for loop in range(n_loops)]
-        looped, cores = self.compile(_looped(kernel)), ThreadPoolExecutor(n_loops)
-        return lambda *parameters: np.sum([*cores.map(partial(looped, parameters), shares)], axis=0)
+        cores = ThreadPoolExecutor(n_loops)
+
+        def total(kernel: Kernel, *parameters: Floats) -> Floats:
+            looped = partial(self.compile(_looped(kernel)), parameters)
+            summed: Floats = np.sum([*cores.map(looped, shares)], axis=0)
+            return summed
+
+        return total
 
 
 NUMPY = Backend()
 
 
-def blocks(n_rows: int, width: int, backend: Backend = NUMPY, depth: int = 1) -> Iterator[slice]:
+def blocks(n_rows: int, width: int, depth: int = 1) -> Iterator[slice]:
     """Runs of rows so short that an array of `width` values a row stays in the cache.
 
     If each value takes `depth` multiplications, the run also stays too small for BLAS to share
     among threads: on a busy machine, waiting for them takes far longer than the product.
     """
-    size = max(backend.block_values * SERIAL_DEPTH // max(depth, SERIAL_DEPTH) // width, 32)
+    size = max(NUMPY.block_values * SERIAL_DEPTH // max(depth, SERIAL_DEPTH) // width, 32)
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
@@ -135,9 +179,11 @@ def select_backend(name: str, numpy_seconds: float = 0.0, device: str = "default
             raise ContractError(f"Only JAX runs on a {device}. Install it, or use the CPU.")
         return NUMPY
     try:
-        return JaxBackend(device=_jax().devices(None if device == "default" else device)[0])
+        found = _jax().devices(None if device == "default" else device)[0]
     except RuntimeError as error:
         raise ContractError(f"JAX finds no {device} device here. Use the CPU.") from error
+    rows = CPU_BLOCK_ROWS if found.platform == "cpu" else JaxBackend.block_values
+    return JaxBackend(block_rows=rows, device=found)
 
 
 def matmul(left: Array, right: Array) -> Array:
@@ -147,20 +193,10 @@ def matmul(left: Array, right: Array) -> Array:
     return left @ right
 
 
-def first_largest(xp: Namespace, values: Array) -> Array:
-    """`argmax` over the first of two axes. With SIMD, ranking in bytes is several times faster."""
-    if xp is not np or IN_BROWSER:
-        return values.argmax(axis=0)
-    ranks = np.arange(len(values), dtype=np.min_scalar_type(len(values)))[::-1, None]
-    return ranks[0] - ((values == values.max(axis=0)).view(np.uint8) * ranks).max(axis=0)
-
-
-def assigned(array: Array, flat_index: Array, value: float) -> Array:
-    """`array` with `value` at these flat positions. NumPy writes in place: pass a temporary."""
-    if isinstance(array, np.ndarray):
-        array.put(flat_index, value)
-        return array
-    return array.ravel().at[flat_index].set(value).reshape(array.shape)
+def fold(step: Callable[[Array, T], T], start: T, count: int) -> T:
+    """In a JAX kernel, `start` after `step(index, state)` for each index below `count`."""
+    state: T = _jax().lax.fori_loop(0, count, step, start, unroll=4)
+    return state
 
 
 def _jax() -> ModuleType:

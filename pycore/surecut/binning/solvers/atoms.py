@@ -1,12 +1,15 @@
 """Weighted points, and the merging of identical rows into one."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from surecut.binning.solvers.cells import cell_means, cell_sums, squared_errors
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import blocks
+
+Keys: TypeAlias = np.typing.NDArray[np.uint64]
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Atoms(NamedTuple):
@@ -67,27 +70,36 @@ class Atoms(NamedTuple):
 def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     """The first of each group of equal rows, and each row's group; None if all rows differ."""
     keys = np.concatenate([_hashed(rows[block]) for block in blocks(len(rows), rows.shape[1])])
-    ordered = np.sort(keys)
-    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
-    if starts.all():
+    leaders, places = _first_with_same_key(keys), np.arange(len(rows))
+    if (leaders == places).all():
         return None
-    order = np.argsort(keys)
-    leaders = np.empty(len(rows), np.intp)
-    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
     # Rows that merely share a hash stay apart.
-    for column in rows.T:
-        strangers = np.flatnonzero(column != column[leaders])
-        leaders[strangers] = strangers
-    leads = leaders == np.arange(len(rows))
-    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[leaders]
+    for block in blocks(len(rows), rows.shape[1]):
+        if (differ := rows[block] != rows.take(leaders[block], axis=0)).any():
+            leaders[block] = np.where(differ.any(axis=1), places[block], leaders[block])
+    firsts = np.flatnonzero(leaders == places)
+    places[firsts] = np.arange(len(firsts))
+    return firsts, places[leaders]
 
 
-def _hashed(rows: Floats) -> np.typing.NDArray[np.uint64]:
+def _first_with_same_key(keys: Keys) -> Indices:
+    """A hash table, since a browser sorts ten times slower. Keys that lose their slot try again."""
+    bits = len(keys).bit_length() + 1
+    slots = (keys >> np.uint64(64 - bits)).astype(np.intp)
+    table = np.full(1 << bits, len(keys), np.int32)
+    np.minimum.at(table, slots, np.arange(len(keys), dtype=np.int32))
+    firsts = table[slots].astype(np.intp)
+    if len(losers := np.flatnonzero(keys[firsts] != keys)):
+        firsts[losers] = losers[_first_with_same_key(keys[losers] * MIXER)]
+    return firsts
+
+
+def _hashed(rows: Floats) -> Keys:
     keys = np.zeros(len(rows), np.uint64)
     for column in rows.T:
         # Adding zero turns −0.0 into 0.0.
         keys ^= (column + 0.0).view(np.uint64)
         keys ^= keys >> np.uint64(32)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys *= MIXER
         keys ^= keys >> np.uint64(29)
     return keys

@@ -7,8 +7,12 @@ of sums and labels hold independent candidates.
 
 import numpy as np
 
+from surecut.binning.solvers.products import highest, own_and_rival
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, first_largest, matmul
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, matmul
+
+# A cell that keeps less than this share of its mass is empty.
+EMPTY = 1e-12
 
 
 def as_points(rows: Floats) -> Floats:
@@ -21,13 +25,16 @@ def as_points(rows: Floats) -> Floats:
 def cell_sums(points: Floats, weights: Floats, labels: Indices, n_bins: int) -> Floats:
     """Σ w·point over each cell, [..., n_bins, len(points)], for labels [..., rows]."""
     n_candidates = labels.size // labels.shape[-1]
-    flat = labels.reshape(n_candidates, -1) + n_bins * np.arange(n_candidates)[:, None]
+    flat = labels.reshape(n_candidates, -1)
+    if n_candidates > 1:
+        flat = flat + n_bins * np.arange(n_candidates)[:, None]
     sums = np.zeros((n_candidates * n_bins, len(points)))
     for rows in blocks(len(weights), n_candidates):
         cells = flat[:, rows].ravel()
+        moments = np.empty((n_candidates, len(cells) // n_candidates))
         for axis, values in enumerate(points):
-            moments = np.tile(values[rows] * weights[rows], n_candidates)
-            sums[:, axis] += np.bincount(cells, moments, len(sums))
+            np.multiply(values[rows], weights[rows], out=moments)
+            sums[:, axis] += np.bincount(cells, moments.ravel(), len(sums))
     return sums.reshape(*labels.shape[:-1], n_bins, len(points))
 
 
@@ -37,7 +44,10 @@ def transferred(sums: Floats, moments: Floats, sources: Indices, targets: Indice
     axes, values = np.arange(width)[:, None], moments.ravel()
     gained = np.bincount((targets * width + axes).ravel(), values, sums.size)
     lost = np.bincount((sources * width + axes).ravel(), values, sums.size)
-    return sums + (gained - lost).reshape(sums.shape)
+    moved = sums + (gained - lost).reshape(sums.shape)
+    # What an emptied cell keeps is rounding, which would give it a mean anywhere.
+    moved[moved[..., -1] < EMPTY * sums[..., -1]] = 0.0
+    return moved
 
 
 def cell_means(sums: Floats) -> Floats:
@@ -61,21 +71,20 @@ def planes_of(centres: Floats, metric: Floats | None = None) -> Floats:
 
 def nearest(planes: Floats, points: Floats, backend: Backend = NUMPY) -> Indices:
     """Each point's nearest centre, [..., rows]; the lowest on a tie."""
-    kernel = backend.compile(_nearest)
-    # With the cells on the first axis, every reduction runs along one long contiguous line.
-    by_cell = np.ascontiguousarray(planes.swapaxes(0, -2))
-    labels = np.empty((*planes.shape[:-2], points.shape[1]), np.intp)
-    for rows in blocks(points.shape[1], planes.size // len(points), backend, len(points)):
-        labels[..., rows] = kernel(by_cell, points[:, rows])
-    return labels
+    labels = backend.mapped(highest, [planes], [points], planes.size // len(points))
+    return np.ascontiguousarray(labels, np.intp)
 
 
 def nearest_rows(planes: Floats, rows: Floats, backend: Backend = NUMPY) -> Indices:
     """As `nearest`, for [n, R] in the caller's layout, which is never copied whole."""
-    labels = np.empty(len(rows), np.intp)
-    for block in blocks(len(rows), len(planes), backend):
-        labels[block] = nearest(planes, as_points(rows[block]), backend)
-    return labels
+    labels = backend.mapped(_nearest_row, [planes], [rows.T], len(planes))
+    return np.ascontiguousarray(labels, np.intp)
+
+
+def leads(planes: Floats, points: Floats, labels: Indices, backend: Backend = NUMPY) -> Floats:
+    """How far each point's own plane is above every other. Negative if it is in the wrong cell."""
+    found: Floats = backend.mapped(_lead, [-planes], [points, labels], len(planes))
+    return found
 
 
 def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
@@ -86,6 +95,10 @@ def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
     return errors
 
 
-def _nearest(xp: Namespace, planes: Array, points: Array) -> Array:
-    closeness = matmul(planes.reshape(-1, len(points)), points).reshape(len(planes), -1)
-    return first_largest(xp, closeness).reshape(*planes.shape[1:-1], -1)
+def _nearest_row(xp: Namespace, planes: Array, columns: Array) -> Array:
+    return highest(xp, planes, xp.concatenate([columns, xp.ones((1, columns.shape[1]))]))
+
+
+def _lead(xp: Namespace, negated: Array, points: Array, labels: Array) -> Array:
+    own, rival = own_and_rival(xp, negated, points, labels)
+    return rival - own

@@ -1,12 +1,9 @@
-"""Lloyd steps, accelerated and guarded, for a batch of candidate partitions at once.
+"""Lloyd steps with momentum, for a batch of candidate partitions at once.
 
-A Lloyd step replaces the planes that labelled the rows by those of the cells' means. Weighted by
-cell mass, that change is a gradient step, and a slow one where the landscape is flat. L-BFGS learns
-the flat directions from recent steps and strides along them; a step that fails is undone,
-and followed by a plain one.
+A Lloyd step replaces the planes that labelled the rows by those of the cells' means. That is a
+gradient step: slow where the landscape is flat, and stopped by any bump that a few rows make.
+Momentum crosses both, so the value may dip on the way, but never below where it began.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,143 +11,76 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest, transferred
 from surecut.binning.solvers.objective import Objective
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.backend import NUMPY, Backend, matmul
+from surecut.numerics.backend import NUMPY, Backend
 
-# A smaller rise in value may be rounding, on which machines disagree.
+# A smaller change in value may be rounding, on which machines disagree.
 ROUNDING = 1e-12
-# In plain steps: the stride in a direction not yet explored, and the longest in any direction.
-STRIDE, LONGEST = 2.0, 100.0
-# A step may be this many times as long as the last, if that one succeeded.
-GROWTH = 3.0
-MEMORY = 6
-# Strides vary, so the pace is the most rows moved lately, fading by this factor at each step.
+# A step is PUSH plain steps plus MOMENTUM times the last, or BRAKED times if that lost value.
+PUSH, MOMENTUM, BRAKED = 1.5, 0.92, 0.6
+# A cell of so many atoms gets half of all that. With fewer it would be flung about.
+LIGHT = 15
+# A candidate has settled after so many steps without a new best.
+PATIENCE = 2
+# Steps vary, so the pace is the most rows moved lately, fading by this factor at each step.
 FADING = 0.6
-TINY = 1e-300
-
-
-class Secant(NamedTuple):
-    """A step and the fall in the gradient along it, each with the vector that measures it."""
-
-    step: Floats
-    fall: Floats
-    step_dual: Floats
-    fall_dual: Floats
 
 
 class Descent:
-    """The cell sums [S, K, R + 1] of S candidates, their values, and what their steps have learnt.
+    """The cell sums [S, K, R + 1] of S candidates, which began with `labels` [S, n].
 
     The sums may include rows besides those passed to `step`, which then stay where they are.
-    With a `memory` of zero, steps are merely lengthened by `STRIDE`. Planes and gradients are kept
-    flat, [S, K·(R + 1)]; `gauge` weighs their entries in a length, and `reach` caps the next one.
     """
 
-    def __init__(self, objective: Objective, sums: Floats, memory: int = MEMORY) -> None:
-        self.objective, self.memory = objective, memory
-        self.secants: list[Secant] = []
-        gauge = np.zeros(sums.shape)
-        gauge[..., :-1] = np.abs(sums[..., -1:])
-        self.gauge = _flat(gauge)
-        self.reach = np.full(len(sums), np.inf)
-        self.frame = _frame(sums)
+    def __init__(self, objective: Objective, sums: Floats, labels: Indices) -> None:
+        counts = np.array([np.bincount(row, minlength=sums.shape[1]) for row in labels])
+        self.objective, self.inertia = objective, (counts / (counts + LIGHT))[..., None]
         self.pace = 0
         self.restart(sums)
 
     def restart(self, sums: Floats) -> None:
         """Go on from cells that something else has changed. The next step is a plain one."""
-        self.sums = sums
-        self.values, planes = self.objective.assess(sums)
-        self.planes = _flat(planes)
-        self.gradient: Floats | None = None
-        self.plain: Bools = np.ones(len(sums), bool)
+        self.sums, self.velocity = sums, np.zeros(sums.shape)
+        self.values, self.planes = self.objective.assess(sums)
+        self.floor = self.best = self.values
+        self.idle = np.zeros(len(sums))
 
     def keep(self, candidates: Bools) -> None:
-        for name in ("sums", "values", "planes", "gradient", "gauge", "frame", "plain", "reach"):
+        for name in ("sums", "velocity", "values", "planes", "floor", "best", "idle", "inertia"):
             setattr(self, name, getattr(self, name)[candidates])
-        self.secants = [Secant(*(part[candidates] for part in pair)) for pair in self.secants]
 
     def step(
         self, atoms: Atoms, labels: Indices, tolerance: float, backend: Backend = NUMPY
     ) -> Bools:
-        """Change `labels` [S, n] in place where that raises the value. Says who is unsettled."""
-        stride = np.zeros(self.planes.shape)
-        if self.gradient is not None:
-            stride = np.where(self.plain[:, None], self.gradient, self._stride(self.gradient))
-        planes = self.planes + stride
-        proposed = nearest(planes.reshape(self.sums.shape), atoms.points, backend).ravel()
+        """Change `labels` [S, n] in place. Says who still gains `tolerance` a step."""
+        proposed = nearest(self.planes, atoms.points, backend).ravel()
+        moved = np.flatnonzero(proposed != labels.ravel())
+        return self.relabel(atoms, labels, moved, proposed[moved], tolerance)
+
+    def relabel(
+        self, atoms: Atoms, labels: Indices, moved: Indices, targets: Indices, tolerance: float
+    ) -> Bools:
+        """As `step`, given the flat positions in `labels` that `planes` send to other `targets`."""
         current = labels.reshape(-1)
-        moved = np.flatnonzero(proposed != current)
         owners, rows = np.divmod(moved, atoms.size)
-        first_cells, targets = owners * self.sums.shape[1], proposed[moved]
+        first_cells = owners * self.sums.shape[1]
         sums = transferred(
             self.sums, atoms.moments(rows), first_cells + current[moved], first_cells + targets
         )
         values, centred = self.objective.assess(sums)
-        gradient = _flat(centred) - planes
-
-        better = values > self.values + ROUNDING
-        unsettled: Bools = (values > self.values + tolerance) | ~(better | self.plain)
-        accepted = better[owners]
-        current[moved[accepted]] = targets[accepted]
+        kept = np.where(values < self.values - ROUNDING, BRAKED, MOMENTUM)[:, None, None]
+        pull = centred - self.planes
+        velocity = pull + self.inertia * (kept * self.velocity + (PUSH - 1) * pull)
+        planes = self.planes + velocity
+        if (failed := ~(values > self.floor - ROUNDING)).any():
+            moved, targets = moved[~failed[owners]], targets[~failed[owners]]
+            sums[failed], velocity[failed] = self.sums[failed], 0.0
+            values[failed], planes[failed] = self.objective.assess(sums[failed])
+        current[moved] = targets
+        self.sums, self.velocity, self.values, self.planes = sums, velocity, values, planes
         self.pace = max(len(moved), int(self.pace * FADING))
-        if self.gradient is None:
-            self.gradient = gradient
-        elif self.memory:
-            self._learn(stride, self.gradient - gradient, better)
-        self.plain = ~better
-        self.values = np.where(better, values, self.values)
-        self.sums = np.where(better[:, None, None], sums, self.sums)
-        self.planes = np.where(better[:, None], planes, self.planes)
-        self.gradient = np.where(better[:, None], gradient, self.gradient)
+
+        self.idle += 1
+        gained = values > self.best + tolerance * self.idle + ROUNDING
+        self.best, self.idle[gained] = np.where(gained, values, self.best), 0
+        unsettled: Bools = self.idle < PATIENCE
         return unsettled
-
-    def _stride(self, gradient: Floats) -> Floats:
-        """The two-loop recursion of L-BFGS, cut to the reach that recent steps have earned."""
-        if not self.secants:
-            return STRIDE * gradient
-        stride, shares = gradient.copy(), []
-        for secant in reversed(self.secants):
-            shares.append(np.vecdot(secant.step_dual, stride)[:, None])
-            stride -= shares[-1] * secant.fall
-        stride *= STRIDE
-        for secant, share in zip(self.secants, reversed(shares), strict=True):
-            stride += (share - np.vecdot(secant.fall_dual, stride)[:, None]) * secant.step
-        length = np.sqrt(np.vecdot(stride * self.gauge, stride)) + TINY
-        stride *= (np.minimum(self.reach, length) / length)[:, None]
-        return _flat(_coarsened(stride.reshape(self.sums.shape), self.frame))
-
-    def _learn(self, stride: Floats, fall: Floats, better: Bools) -> None:
-        dual = stride * self.gauge
-        square, curvature = np.vecdot(dual, stride) + TINY, np.vecdot(dual, fall)
-        # Ground that is flat, or curves the wrong way, counts as gently curved.
-        damped = np.maximum(curvature, square / LONGEST)
-        fall = fall + ((damped - curvature) / square)[:, None] * stride
-        secant = Secant(stride, fall, dual / damped[:, None], fall * self.gauge / damped[:, None])
-        self.secants = [*self.secants, secant][-self.memory :]
-        self.reach = np.sqrt(square) * np.where(better, GROWTH, 0.5)
-
-
-def _frame(sums: Floats) -> Floats:
-    """Orthogonal axes for planes, [S, R + 1, R + 1], that turn and scale with the cells."""
-    frame, mass = np.zeros((len(sums), sums.shape[-1], sums.shape[-1])), sums[0, :, -1].sum()
-    frame[:, :-1, :-1] = np.linalg.qr(sums[..., :-1].swapaxes(1, 2), "complete")[0]
-    frame[:, -1, -1] = np.sqrt(mass)
-    frame *= np.sqrt(mass)
-    return frame
-
-
-def _coarsened(stride: Floats, frame: Floats) -> Floats:
-    """`stride` to ten binary digits along the axes of `frame`.
-
-    Long strides multiply rounding errors until they move a row. Dropping them at every step is
-    what gives the same bins on every machine, and in any units.
-    """
-    mantissas, exponents = np.frexp(matmul(stride, frame))
-    rounded = np.ldexp((mantissas * 1024).round() / 1024, exponents)
-    lengths = np.hypot.reduce(frame[0])
-    coarse: Floats = matmul(rounded / lengths, (frame / lengths).swapaxes(1, 2))
-    return coarse
-
-
-def _flat(array: Floats) -> Floats:
-    return array.reshape(len(array), -1)

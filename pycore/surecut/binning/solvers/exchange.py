@@ -10,18 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import transferred
+from surecut.binning.solvers.cells import leads, nearest, transferred
 from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import Moves, Pricing
+from surecut.binning.solvers.narrowing import WorkingSet
 from surecut.binning.solvers.objective import LogDet
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY, Backend
 from surecut.steps import Progress, Steps
 
-# A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
-SMALL, NEAR, SLOW = 3000, 0.2, 0.005
-# When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
-DRIFT = 0.15
 # Exact moves serve better than Lloyd steps for so few rows.
 FEW = 8
 STEP = Progress("Exchanging rows between bins")
@@ -61,7 +58,7 @@ class Exchange:
 
     def run(self, atoms: Atoms, labels: Indices, sums: Floats) -> Steps[Outcome]:
         """Scan every move, take a step, and repeat. The cell `sums` are rebuilt for each scan."""
-        descent = Descent(self.objective, sums[None])
+        descent = Descent(self.objective, sums[None], labels[None])
         history, accepted = [float(descent.values[0])], 0
         while True:
             yield STEP
@@ -70,7 +67,7 @@ class Exchange:
                 break
             proposed = labels.copy()
             if self.batch_moves and not self.first_improvement and self.max_scans is None:
-                yield from self._advance(descent, atoms, proposed, scan, np.inf)
+                yield from self._advance(descent, WorkingSet(atoms, proposed), scan)
             else:
                 self._move(descent, atoms, proposed, self._plain_step(scan, atoms, labels))
             # Rounding in the running sums can hide that a cell has lost its last row.
@@ -112,41 +109,41 @@ class Exchange:
                 return
             order = order[: len(order) // 2]
 
-    def _advance(
-        self, descent: Descent, atoms: Atoms, labels: Indices, scan: Scan, room: float
-    ) -> Steps[None]:
-        """One step, in place: settle the near rows, or else move any, up to about `room` rows."""
-        slow = SLOW * atoms.size
-        if atoms.size > SMALL and max(len(scan.moves.rows), descent.pace) < slow:
-            near = _near_rows(scan, atoms.weights)
-            if len(near) < atoms.size // 2:
-                labels[near] = yield from self._settle(descent, atoms.take(near), labels[near])
-                return
-        start = labels.copy()
-        self._move(descent, atoms, labels, scan.moves)
+    def _advance(self, descent: Descent, rows: WorkingSet, scan: Scan) -> Steps[bool]:
+        """Make the moves that a scan has found, and follow them with `_descend`."""
+        self._move(descent, rows.atoms, rows.labels, scan.moves)
         descent.pace = max(descent.pace // 2, len(scan.moves.rows))
-        while descent.pace > max(slow / 2, FEW) and np.count_nonzero(labels != start) < room:
+        return (yield from self._descend(descent, rows, -scan.bounds / rows.atoms.weights))
+
+    def _descend(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
+        """Lloyd steps, on ever fewer rows as they slow down. False if `rows` ran out of room."""
+        while True:
+            if (near := rows.nearest(slack, descent.pace)) is not None:
+                inner = rows.take(near)
+                settled = yield from self._settle(descent, inner, slack[near])
+                rows.labels[near] = inner.labels
+                if settled:
+                    return True
+            elif descent.pace <= FEW:
+                return True
             yield STEP
-            if not descent.step(atoms, labels[None], self.tolerance)[0]:
+            planes, points = descent.planes[0], rows.atoms.points
+            slack = leads(planes, points, rows.labels, self.backend.for_rows(len(slack)))
+            moved = np.flatnonzero(slack < 0)
+            if len(moved) > rows.room():
+                return False
+            targets = nearest(planes, points.take(moved, axis=1))
+            if not descent.relabel(rows.atoms, rows.labels, moved, targets, self.tolerance):
                 descent.pace = 0
 
-    def _settle(self, descent: Descent, atoms: Atoms, start: Indices) -> Steps[Indices]:
-        """Exchange among the rows near a boundary, until they are stable or no longer nearest."""
-        labels = start.copy()
-        while (room := DRIFT * atoms.size - np.count_nonzero(labels != start)) > 0:
+    def _settle(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
+        """Exchange among the rows near a boundary. False if they are no longer the nearest."""
+        within = yield from self._descend(descent, rows, slack)
+        while within and rows.room() > 0:
             yield STEP
-            scan, before = self._scan(descent.sums[0], atoms, labels), descent.values[0]
+            scan, before = self._scan(descent.sums[0], rows.atoms, rows.labels), descent.values[0]
             if len(scan.moves.rows):
-                yield from self._advance(descent, atoms, labels, scan, room)
+                within = yield from self._advance(descent, rows, scan)
             if not descent.values[0] > before:
-                break
-        return labels
-
-
-def _near_rows(scan: Scan, weights: Floats) -> Indices:
-    """The rows that can gain, and those that come closest for their weight."""
-    closeness = scan.bounds / weights
-    sample = np.sort(closeness[:: len(weights) // 1000])
-    near = closeness > sample[-int(NEAR * len(sample))]
-    near[scan.moves.rows] = True
-    return np.flatnonzero(near)
+                return True
+        return False

@@ -30,9 +30,9 @@ def k_means(
     rng: np.random.Generator,
     backend: Backend,
 ) -> Steps[list[Clustering]]:
-    """The state after each step: a bare k-means++ seeding, the search, and then Lloyd steps.
+    """The best state after each step: a bare k-means++ seeding, the search, and then Lloyd steps.
 
-    Stops when a step lowers the error by at most `tolerance` · max(error, 1).
+    Stops when steps lower the error by at most `tolerance` · max(error, 1).
     """
     total = atoms.information
     # The search's tolerances assume one unit of information in each direction.
@@ -47,16 +47,18 @@ def k_means(
         labels = nearest(planes_of(centres), atoms.points, backend)
         return state(centres, atoms.sums(labels, n_bins))
 
+    def present() -> Clustering:
+        return state(cell_means(descent.sums[0]), descent.sums[0])
+
     labels = yield from starting_labels(atoms, n_bins, Objective(), restarts, rng)
-    descent = Descent(Objective(), atoms.sums(labels, n_bins)[None])
+    descent = Descent(Objective(), atoms.sums(labels, n_bins)[None], labels[None])
     sample = atoms.take(np.arange(0, atoms.size, atoms.size // (50 * n_bins) + 1))
-    states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0])]
-    moving = True
-    while True:
-        states.append(state(cell_means(descent.sums[0]), descent.sums[0]))
+    states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0]), present()]
+    for _ in range(max_iter - 1):
         least = tolerance * max(states[-1].error, 1) / unit
-        if len(states) > max_iter or not moving:
-            break
         moving = descent.step(atoms, labels[None], least, backend)[0]
+        states.append(min(states[-1], present(), key=lambda state: state.error))
         yield Progress("Moving the centres")
+        if not moving:
+            break
     return [*states[:-1], nearest_to(states[-1].centres)]

@@ -9,13 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import between_cells, cell_means, planes_of
+from surecut.binning.solvers.cells import EMPTY, between_cells, cell_means, planes_of
 from surecut.binning.solvers.objective import LogDet, inverse
+from surecut.binning.solvers.products import own_and_rival
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, assigned, blocks, matmul
-
-# A row is alone in its cell if it leaves less than this share of the mass behind.
-ALONE = 1e-12
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, matmul
 
 
 class Moves(NamedTuple):
@@ -49,12 +47,9 @@ class Pricing:
 
     def bounds(self, atoms: Atoms, labels: Indices, backend: Backend = NUMPY) -> Floats:
         """For each row, the largest α·pᵀMp − β·qᵀMq, which none of its gains exceeds."""
-        kernel = backend.compile(_bounds)
         cells = (-2 * planes_of(self.means, self.metric), self.metric, self.masses)
-        return np.concatenate([
-            kernel(*cells, atoms.points[:, rows], atoms.weights[rows], labels[rows])
-            for rows in blocks(atoms.size, len(self.masses), backend, len(atoms.points))
-        ])  # fmt: skip
+        bounds: Floats = backend.mapped(_bounds, cells, (*atoms, labels), len(self.masses))
+        return bounds
 
     def best_moves(self, atoms: Atoms, labels: Indices, rows: Indices) -> Moves:
         moves = Moves(rows, np.empty(len(rows), np.intp), np.empty(len(rows)))
@@ -93,7 +88,7 @@ class Pricing:
         return self.has_company(weights, labels)[:, None] & elsewhere
 
     def has_company(self, weights: Floats, labels: Indices) -> Bools:
-        return weights < (1 - ALONE) * self.masses[labels]
+        return weights < (1 - EMPTY) * self.masses[labels]
 
     def count_moves(self, weights: Floats, labels: Indices) -> int:
         return int(np.count_nonzero(self.has_company(weights, labels))) * (len(self.masses) - 1)
@@ -122,7 +117,7 @@ class Pricing:
 
 def _alpha(xp: Namespace, weights: Array, masses: Array) -> Array:
     """Zero for a row that is alone in its cell."""
-    return weights * masses / xp.where(weights < (1 - ALONE) * masses, masses - weights, xp.inf)
+    return weights * masses / xp.where(weights < (1 - EMPTY) * masses, masses - weights, xp.inf)
 
 
 def _bounds(
@@ -134,9 +129,12 @@ def _bounds(
     weights: Array,
     labels: Array,
 ) -> Array:
-    distances = matmul(planes, points)
-    distances += xp.einsum("rn,rn->n", matmul(metric, points[:-1]), points[:-1])
-    own = labels * len(labels) + xp.arange(len(labels))
-    leaving = _alpha(xp, weights, masses[labels]) * distances.take(own)
-    distances /= 1 / weights + 1 / masses[:, None]
-    return leaving - assigned(distances, own, xp.inf).min(axis=0)
+    norms = (matmul(metric, points[:-1]) * points[:-1]).sum(axis=0)
+
+    def arriving(distances: Array, cells: Array) -> Array:
+        distances += norms
+        distances /= 1 / weights + 1 / masses[cells]
+        return distances
+
+    own, rival = own_and_rival(xp, planes, points, labels, arriving)
+    return _alpha(xp, weights, masses[labels]) * (own + norms) - rival

@@ -5,6 +5,7 @@ and by concavity the linear estimate of a move's gain is also an upper bound on 
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -78,12 +79,17 @@ class LogDet(Objective):
         return _within(inverse(_within(kept, self.nuisance)), self.nuisance.T)
 
 
+@cache
+def _ridge(rank: int) -> Floats:
+    return RIDGE * np.eye(rank)
+
+
 def inverse(kept: Floats) -> Floats:
-    return np.asarray(np.linalg.inv(kept + RIDGE * np.eye(kept.shape[-1])), np.float64)
+    return np.asarray(np.linalg.inv(kept + _ridge(kept.shape[-1])), np.float64)
 
 
 def _log_det(kept: Floats) -> Floats:
-    log_det: Floats = np.linalg.slogdet(kept + RIDGE * np.eye(kept.shape[-1]))[1]
+    log_det: Floats = np.linalg.slogdet(kept + _ridge(kept.shape[-1]))[1]
     return log_det
 
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import between_cells, cell_means, nearest, planes_of
-from surecut.binning.solvers.descent import MEMORY, Descent
+from surecut.binning.solvers.descent import ROUNDING, Descent
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.seeding import seed_centres, split_and_merge
 from surecut.binning.solvers.summary import summaries
-from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 
@@ -25,7 +25,7 @@ from surecut.steps import Progress, Steps
 SEEDINGS, VARIATIONS, RACERS = 3, 2, 3
 GENERATIONS = 3
 # For each restart, the atoms times bins that a step may cost. This thins out large searches.
-STEP_BUDGET = 1_200_000
+STEP_BUDGET = 400_000
 # A step that gains less than this in each direction ends a run, on the coarsest level, on finer
 # ones, and on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
@@ -35,6 +35,8 @@ MAX_STEPS = 100
 ALIKE = 0.03
 # Candidates within this many standard errors of the best could overtake it on finer atoms.
 DOUBT = 4.0
+# A wrong choice loses about one such error. Each racer must have this at stake in each direction.
+STAKE = 1.5e-3
 
 
 class Candidates(NamedTuple):
@@ -46,18 +48,22 @@ class Candidates(NamedTuple):
         # Rounding makes machines agree on the order of candidates that are really equal.
         order = np.argsort(-self.values.round(10), kind="stable")
         order = order[self.values[order] >= self.values[order[0]] - window]
-        chosen = [order[0]]
-        while len(chosen) < count and len(order := order[1:][self._unlike(order[0], order[1:])]):
-            chosen.append(order[0])
+        if count == 1 or len(order) == 1:
+            return Candidates(self.sums[order[:1]], self.values[order[:1]])
+        planes = planes_of(cell_means(self.sums[order]))
+        means, offsets = planes.swapaxes(1, 2).copy(), planes[..., -1]
+        means[:, -1] = 1
+        # A plane's height at a mean, plus that mean's offset, is minus half the squared distance.
+        heights, cells = matmul(planes, means), np.arange(planes.shape[1])
+        heights[:, cells, cells] = -np.inf
+        limits = ALIKE * (heights.max(axis=1) + offsets) - offsets
+        chosen: list[int] = []
+        left = np.arange(len(order))
+        while len(chosen) < count and len(left):
+            one, left = left[0], left[1:]
+            chosen.append(order[one])
+            left = left[(matmul(planes[left], means[one]).max(axis=1) < limits[one]).any(axis=1)]
         return Candidates(self.sums[chosen], self.values[chosen])
-
-    def _unlike(self, one: int, others: Indices) -> Bools:
-        means = cell_means(self.sums[[one, *others]])
-        planes = planes_of(means)
-        closeness = matmul(planes[..., :-1], means[0].T) + planes[..., -1:] + planes[0, :, -1]
-        to_neighbour = np.sort(closeness[0], axis=0)[-2]
-        unlike: Bools = (closeness[1:].max(axis=1) < ALIKE * to_neighbour).any(axis=1)
-        return unlike
 
 
 def starting_labels(
@@ -70,8 +76,9 @@ def starting_labels(
     levels = yield from summaries(atoms, n_bins, rng)
     candidates = yield from search.explore(levels[0])
     for coarser, level in pairwise(levels):
-        window = DOUBT * search.ranking_error(candidates, coarser, atoms)
-        candidates = candidates.best(search.affordable(RACERS, level), window)
+        error = search.ranking_error(candidates, coarser, atoms)
+        count = search.affordable(min(RACERS, error / atoms.rank / STAKE), level)
+        candidates = candidates.best(count, DOUBT * error)
         if level is not atoms or len(candidates.values) > 1:
             _, planes = objective.assess(candidates.sums)
             candidates = yield from search.converge(
@@ -91,26 +98,26 @@ class Search:
     def explore(self, atoms: Atoms) -> Steps[Candidates]:
         """Many seedings, and then generations of splits and merges on the best that differ."""
         seeds = seed_centres(atoms, self.n_bins, self.affordable(SEEDINGS, atoms), self.rng)
-        pool = yield from self.converge(atoms, planes_of(seeds), ROUGH, memory=0)
+        pool = yield from self.converge(atoms, planes_of(seeds), ROUGH)
         for _ in range(GENERATIONS):
             parents = pool.best(-(-len(seeds) // SEEDINGS))
             planes = split_and_merge(atoms, parents.sums, self.objective, VARIATIONS, self.rng)
-            children = yield from self.converge(atoms, np.concatenate(planes), ROUGH, memory=0)
+            children = yield from self.converge(atoms, np.concatenate(planes), ROUGH)
             pool = Candidates(*map(np.concatenate, zip(pool, children, strict=True)))
         return pool
 
-    def converge(
-        self, atoms: Atoms, planes: Floats, tolerance: float = FINE, memory: int = MEMORY
-    ) -> Steps[Candidates]:
-        """Lloyd steps from each of these rules, until they gain under `tolerance` a direction."""
+    def converge(self, atoms: Atoms, planes: Floats, tolerance: float) -> Steps[Candidates]:
+        """The best that each rule reaches before its steps gain under `tolerance` a direction."""
         labels = nearest(planes, atoms.points)
-        descent = Descent(self.objective, atoms.sums(labels, self.n_bins), memory)
+        descent = Descent(self.objective, atoms.sums(labels, self.n_bins), labels)
         found = Candidates(descent.sums.copy(), descent.values.copy())
         running = np.arange(len(labels))
         for _ in range(MAX_STEPS):
             yield Progress("Searching for good bins")
             unsettled = descent.step(atoms, labels, tolerance * atoms.rank)
-            found.sums[running], found.values[running] = descent.sums, descent.values
+            rose = descent.values > found.values[running] + ROUNDING
+            risers = running[rose]
+            found.sums[risers], found.values[risers] = descent.sums[rose], descent.values[rose]
             if not unsettled.any():
                 break
             if not unsettled.all():

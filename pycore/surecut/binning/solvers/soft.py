@@ -1,4 +1,8 @@
-"""Soft Voronoi cells: Adam ascent on the objective of softmax memberships, while they cool."""
+"""Soft Voronoi cells: Adam ascent on the objective of softmax memberships, while they cool.
+
+Large samples are not read at every step. Clumps stand in for the rows while the cells' edges are
+wider than a clump, and after that a sample of the rows near an edge.
+"""
 
 from dataclasses import dataclass
 from statistics import median
@@ -7,56 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import planes_of
+from surecut.binning.solvers.cells import leads, nearest, transferred
+from surecut.binning.solvers.narrowing import rough_quantile
 from surecut.binning.solvers.objective import LogDet
-from surecut.binning.solvers.summary import clump
+from surecut.binning.solvers.soft_cells import SoftCells
+from surecut.binning.solvers.summary import clump, draw, importance
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, first_largest, matmul
 from surecut.steps import Progress, Steps
 
-CLUMPS_PER_BIN = 512
-# exp is slow where it underflows, and a membership of e⁻⁶⁰ is already none.
-LOWEST_LOGIT = -60.0
+ATOMS_PER_BIN = 500
+# A sample lasts so many steps. It draws rows alike up to this quantile of distance from an edge.
+SAMPLE_STEPS, NEAREST = 40, 0.1
 
 
 class Snapshot(NamedTuple):
-    """`value` and `gradient_norm` precede the step's update; the other arrays follow it."""
+    """A recorded step, with the centres before and after its update."""
 
     step: int
     temperature: float
-    value: float
-    gradient_norm: float
+    before: Floats
     centres: Floats
-    sums: Floats
-    masses: Floats
-
-
-class SoftCells:
-    """The soft objective on some atoms. Centres live in the coordinates `stretch` · point."""
-
-    def __init__(self, atoms: Atoms, stretch: Floats, n_bins: int, backend: Backend) -> None:
-        self.stretch = np.append(stretch, 1.0)
-        self.sums_at = backend.summing(_soft_sums, atoms, n_bins)
-        self.pulls_at = backend.summing(_soft_pulls, atoms, n_bins)
-        self.masses_at = backend.summing(_hard_masses, atoms, n_bins)
-
-    def state(self, centres: Floats, temperature: float) -> tuple[Floats, Floats, Floats]:
-        """The centres, the sums of their soft cells and the masses of their hard ones."""
-        masses = self.masses_at(self._logits(centres, 1.0))
-        return centres, self.sums(centres, temperature), masses
-
-    def sums(self, centres: Floats, temperature: float) -> Floats:
-        return self.sums_at(self._logits(centres, temperature))
-
-    def gradient(self, centres: Floats, temperature: float, worth: Floats) -> Floats:
-        """∂/∂centres, where worth @ point is what a unit of membership adds to the objective."""
-        pulls = self.pulls_at(self._logits(centres, temperature), worth) * self.stretch
-        gradient: Floats = (pulls[:, :-1] - pulls[:, -1:] * centres) / temperature**2
-        return gradient
-
-    def _logits(self, centres: Floats, temperature: float) -> Floats:
-        logits: Floats = planes_of(centres) * self.stretch / temperature**2
-        return logits
 
 
 @dataclass(frozen=True)
@@ -67,36 +41,75 @@ class Annealing:
     gradient_clip: float
     temperature_end_ratio: float
     record_every: int
-    backend: Backend
+
+    @property
+    def reads_every_row(self) -> bool:
+        return self.record_every == 1
 
     def run(
-        self, atoms: Atoms, stretch: Floats, centres: Floats, rng: np.random.Generator
+        self, rows: SoftCells, centres: Floats, rng: np.random.Generator
     ) -> Steps[list[Snapshot]]:
-        """Recorded steps use every row. Others use clumps of rows, while the cells' edges are too
-        soft to tell the difference.
-        """
-        exact = SoftCells(atoms, stretch, len(centres), self.backend)
-        rough, blur = _clumped(atoms, stretch, len(centres), rng) or (exact, 0.0)
-        hottest = _spacing(centres)
-        value = float(self.objective.of_cells(exact.sums(centres, hottest)))
-        snapshots = [Snapshot(0, hottest, value, 0.0, *exact.state(centres, hottest))]
-        mean, square = np.zeros_like(centres), np.zeros_like(centres)
+        hottest, cells, blur, edges = _spacing(centres), rows, 0.0, None
+        if not self.reads_every_row and rows.atoms.size > 2 * ATOMS_PER_BIN * len(centres):
+            cells, blur = _clumped(rows, len(centres), rng)
+        axes = np.linalg.qr(centres.T)[0]
+        snapshots = [Snapshot(0, hottest, centres, centres)]
+        # One mean square serves all axes. With one each, the bins would depend on the units.
+        mean, square = np.zeros_like(centres), 0.0
         for step in range(1, self.max_steps + 1):
             temperature = hottest * self.temperature_end_ratio ** (step / self.max_steps)
-            recorded = step % self.record_every == 0 or step == self.max_steps
-            cells = exact if recorded or temperature < 2 * blur else rough
-            values, planes = self.objective.assess(cells.sums(centres, temperature))
-            gradient = cells.gradient(centres, temperature, 2 * planes)
+            if step % SAMPLE_STEPS == 1 and temperature**2 / _spacing(centres) < blur:
+                edges = edges or Edges(rows, centres)
+                cells = edges.sample(centres, rng)
+            gradient = _coarse(cells.slope(self.objective, centres, temperature)[1] @ axes)
             norm = float(np.linalg.norm(gradient))
-            gradient *= self.gradient_clip / max(norm, self.gradient_clip)
-            mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
-            direction = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-            centres = centres + self.learning_rate * hottest * direction
-            if recorded:
-                after = exact.state(centres, temperature)
-                snapshots.append(Snapshot(step, temperature, float(values), norm, *after))
+            mean = 0.9 * mean + 0.1 * self.gradient_clip / max(norm, self.gradient_clip) * gradient
+            square = 0.999 * square + 0.001 * min(norm, self.gradient_clip) ** 2 / gradient.size
+            scale = (1 - 0.9**step) * ((square / (1 - 0.999**step)) ** 0.5 + 1e-8)
+            before, centres = (
+                centres,
+                centres + self.learning_rate * hottest / scale * mean @ axes.T,
+            )
+            if step % self.record_every == 0 or step == self.max_steps:
+                snapshots.append(Snapshot(step, temperature, before, centres))
             yield Progress("Cooling the soft cells", step / self.max_steps)
         return snapshots
+
+
+class Edges:
+    """Follows the hard cells of all the rows, and samples those near an edge."""
+
+    def __init__(self, rows: SoftCells, centres: Floats) -> None:
+        self.rows, self.importance = rows, importance(rows.atoms)
+        self.labels = nearest(rows.planes(centres), rows.atoms.points)
+        self.sums = rows.atoms.sums(self.labels, len(centres))
+
+    def sample(self, centres: Floats, rng: np.random.Generator) -> SoftCells:
+        """The objective on a sample, corrected so that these hard cells have their exact sums."""
+        atoms, planes, n_bins = self.rows.atoms, self.rows.planes(centres), len(centres)
+        slack = leads(planes, atoms.points, self.labels)
+        moved = np.flatnonzero(slack < 0)
+        targets = nearest(planes, atoms.points.take(moved, axis=1))
+        self.sums = transferred(self.sums, atoms.moments(moved), self.labels[moved], targets)
+        self.labels[moved] = targets
+
+        np.abs(slack, out=slack)
+        slack += rough_quantile(slack, NEAREST) + 1e-6 * slack.mean()
+        drawn, chances = draw(self.importance / slack**2, ATOMS_PER_BIN * n_bins, rng)
+        near = Atoms(atoms.points.take(drawn, axis=1), atoms.weights[drawn] / chances)
+        settled = self.sums - near.sums(self.labels[drawn], n_bins)
+        return SoftCells(near, self.rows.stretch[:-1], n_bins, settled=settled)
+
+
+def _coarse(values: Floats) -> Floats:
+    """`values` to ten binary digits.
+
+    Cold steps multiply rounding errors until they move a row. Dropping them at every step, along
+    axes that turn with the cells, gives the same bins on every machine.
+    """
+    mantissas, exponents = np.frexp(values)
+    rounded: Floats = np.ldexp((mantissas * 1024).round() / 1024, exponents)
+    return rounded
 
 
 def _spacing(centres: Floats) -> float:
@@ -106,39 +119,9 @@ def _spacing(centres: Floats) -> float:
     return spacing if spacing < np.inf else 1.0
 
 
-def _clumped(
-    atoms: Atoms, stretch: Floats, n_bins: int, rng: np.random.Generator
-) -> tuple[SoftCells, float] | None:
-    """The objective on clumps, and their radius along an axis; None if there are too few rows."""
-    if atoms.size < 4 * CLUMPS_PER_BIN * n_bins:
-        return None
-    clumps = clump(atoms, CLUMPS_PER_BIN * n_bins, rng)
+def _clumped(rows: SoftCells, n_bins: int, rng: np.random.Generator) -> tuple[SoftCells, float]:
+    """The objective on clumps, and their radius along an axis."""
+    clumps, stretch = clump(rows.atoms, ATOMS_PER_BIN * n_bins, rng), rows.stretch[:-1]
     lost = 1 - (clumps.points[:-1] ** 2 * clumps.weights).sum(axis=1)
-    blur = np.sqrt(max(np.mean(lost * stretch**2), 0) / atoms.weights.sum())
-    return SoftCells(clumps, stretch, n_bins, NUMPY), float(blur)
-
-
-def _hard_masses(xp: Namespace, logits: Array, points: Array, weights: Array) -> Array:
-    labels = first_largest(xp, matmul(logits, points))
-    return ((labels == xp.arange(len(logits))[:, None]) * weights).sum(axis=1)
-
-
-def _memberships(xp: Namespace, logits: Array, points: Array) -> tuple[Array, Array]:
-    """The softmax [K, n] before it is normalised, and its column sums."""
-    exponents = matmul(logits, points)
-    exponents -= exponents.max(axis=0)
-    shares = xp.exp(exponents.clip(LOWEST_LOGIT, 0.0))
-    return shares, shares.sum(axis=0)
-
-
-def _soft_sums(xp: Namespace, logits: Array, points: Array, weights: Array) -> Array:
-    shares, totals = _memberships(xp, logits, points)
-    return matmul(shares, (points * (weights / totals)).T)
-
-
-def _soft_pulls(xp: Namespace, logits: Array, worth: Array, points: Array, weights: Array) -> Array:
-    shares, totals = _memberships(xp, logits, points)
-    gains = matmul(worth, points)
-    gains -= xp.einsum("kn,kn->n", shares, gains) / totals
-    gains *= shares
-    return matmul(gains, (points * (weights / totals)).T)
+    blur = np.sqrt(max(np.mean(lost * stretch**2), 0) / clumps.weights.sum())
+    return SoftCells(clumps, stretch, n_bins), float(blur)

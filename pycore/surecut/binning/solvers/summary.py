@@ -10,7 +10,7 @@ from surecut.steps import Progress, Steps
 COARSEST_PER_BIN = 32
 GROWTH = 6
 # Clumping costs the rows times the root of the clumps. Past this size, sampling noise is cheaper.
-MOST_CLUMPS = 60_000
+MOST_CLUMPS = 10_000
 
 
 def summaries(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> Steps[list[Atoms]]:
@@ -30,7 +30,7 @@ def summaries(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> Steps[list
 
 def subsample(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     """About `size` atoms, favouring high leverage, and reweighted so that sums stay unbiased."""
-    rows, chances = _draw(_importance(atoms), size, rng)
+    rows, chances = draw(importance(atoms), size, rng)
     drawn = atoms.take(rows)
     return Atoms(drawn.points, drawn.weights / chances)
 
@@ -41,14 +41,14 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     Unlike a subsample, this has no sampling noise: any labelling of the clumps has exactly the
     objective that it has on the rows. Cells are drawn within √size regions, to keep the cost low.
     """
-    seeds, _ = _draw(_importance(atoms), int(np.sqrt(size)) + 1, rng)
+    seeds, _ = draw(importance(atoms), int(np.sqrt(size)) + 1, rng)
     regions = nearest(planes_of(atoms.seeds(seeds, rng)), atoms.points)
     order = np.argsort(regions.astype(np.int16), kind="stable")
     atoms, regions = atoms.take(order), regions[order]
     sums = atoms.sums(regions, len(seeds))
     errors = squared_errors(atoms.points, cell_means(sums), regions)
     typical = np.bincount(regions, atoms.weights * errors)[regions] / sums[regions, -1]
-    seeds, _ = _draw(atoms.weights * (errors + typical) ** 0.75, size, rng)
+    seeds, _ = draw(atoms.weights * (errors + typical) ** 0.75, size, rng)
 
     starts = np.flatnonzero(np.diff(regions, prepend=-1))
     seeds = np.flatnonzero(np.bincount(np.concatenate([seeds, starts])))
@@ -64,20 +64,23 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     return Atoms(np.ascontiguousarray(sums.T / sums[:, -1]), sums[:, -1].copy())
 
 
-def _importance(atoms: Atoms) -> Floats:
+def importance(atoms: Atoms) -> Floats:
     leverage = atoms.weights * atoms.squared_norms()
     importance: Floats = leverage / leverage.sum() + atoms.weights / atoms.weights.sum()
     return importance
 
 
-def _draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
+def draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
     """A systematic sample of at most `size` rows, and the chance that each had of being in it."""
     chances = importance + np.finfo(float).tiny
     # A row cannot be drawn twice, so what the heaviest cannot use is shared among the others.
     for _ in range(20):
-        chances = np.minimum(chances / chances.sum() * size, 1.0)
+        chances *= size / chances.sum()
+        chances[chances > 1] = 1.0
         if chances.sum() > 0.9 * size:
             break
-    marks = np.floor(np.cumsum(chances) + rng.random())
-    rows = np.flatnonzero(np.diff(marks, prepend=0.0))
+    totals = np.cumsum(chances)
+    rows = np.searchsorted(totals, np.arange(1 - rng.random(), totals[-1]))
+    # Rounding can put two marks on a row that was certain.
+    rows = rows[np.diff(rows, prepend=-1) > 0]
     return rows, chances[rows]
