@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
+from itertools import chain
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
@@ -74,11 +75,16 @@ class Backend:
 
         Rows lie along the last axis of `data`. The kernel's temporaries have `width` values a row.
         """
-        parts = [
-            kernel(np, *parameters, *(array[..., run] for array in data))
-            for run in blocks(data[0].shape[-1] or 1, width, depth=len(data[0]))
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+        n_rows = data[0].shape[-1]
+        runs = list(blocks(n_rows, width, depth=len(data[0])))
+        if len(runs) <= 1:
+            return kernel(np, *parameters, *data)
+        parts = (kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs)
+        first = next(parts)
+        joined = np.empty((*first.shape[:-1], n_rows), first.dtype)
+        for run, part in zip(runs, chain([first], parts), strict=True):
+            joined[..., run] = part
+        return joined
 
     def summing(self, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
         """`total(kernel, *parameters)`, which sums `kernel(xp, *parameters, *block)` over `data`.

@@ -6,7 +6,7 @@ import numpy as np
 
 from surecut.binning.solvers.cells import cell_means, cell_sums, squared_errors
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import blocks
+from surecut.numerics.backend import IN_BROWSER, blocks
 
 Keys: TypeAlias = np.typing.NDArray[np.uint64]
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -70,6 +70,9 @@ class Atoms(NamedTuple):
 def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     """The first of each group of equal rows, and each row's group; None if all rows differ."""
     keys = np.concatenate([_hashed(rows[block]) for block in blocks(len(rows), rows.shape[1])])
+    # Where sorting has SIMD, it is the quickest way to see that there are no copies.
+    if not IN_BROWSER and np.diff(np.sort(keys)).all():
+        return None
     leaders, places = _first_with_same_key(keys), np.arange(len(rows))
     if (leaders == places).all():
         return None

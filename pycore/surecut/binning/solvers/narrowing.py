@@ -8,9 +8,9 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.numerics.arrays import Floats, Indices
 
 # A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
-SMALL, NEAR, SLOW = 2000, 0.2, 0.01
+SMALL, NEAR, SLOW = 2000, 0.2, 0.02
 # When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
-DRIFT = 0.12
+DRIFT = 0.15
 # Rows far out feel a turn of the planes most. Those at the origin feel this share of the mean.
 CENTRAL = 0.3
 
@@ -20,10 +20,10 @@ class WorkingSet:
 
     def __init__(self, atoms: Atoms, labels: Indices, most: float = np.inf) -> None:
         self.atoms, self.labels, self.most = atoms, labels, most
-        self.start = labels.astype(np.int16)
+        self.start = labels.copy() if most < np.inf else None
 
     def room(self) -> float:
-        if self.most == np.inf:
+        if self.start is None:
             return self.most
         return self.most - np.count_nonzero(self.labels != self.start)
 
