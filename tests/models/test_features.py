@@ -38,6 +38,8 @@ def encoded(training, new):
         ("body", [f"我的卡丢了{number}" for number in range(N)], "text"),
         ("opened", DAYS, "date"),
         ("opened", ["03/25/2024", "04/01/2024", ""] * 60, "date"),
+        ("opened", [*map(str, DAYS), "pending"], "date"),
+        ("stage", ["2024-01-01", "open", "closed"] * 60, "categorical"),
         ("created_at", RNG.integers(1.6e9, 1.7e9, size=N), "date"),
         ("split", ["train", "test"] * 100, "split"),
         ("currency", ["EUR"] * N, "constant"),
@@ -68,6 +70,15 @@ def test_rare_missing_and_unseen_categories_share_one_feature():
 def test_a_lone_date_is_read_in_the_order_of_the_training_column():
     training = ["03/25/2024", "04/01/2024", "05/30/2024"] * 10
     assert np.array_equal(encoded(training, ["04/01/2024"]), encoded(training, ["2024-04-01"]))
+
+
+@pytest.mark.parametrize("usual", ["2024-03-25", "25/03/2024", "03/25/2024"])
+@pytest.mark.parametrize("stray", ["pending", "2024-02-30"])
+def test_a_stray_cell_among_dates_is_named(usual, stray):
+    cells = [usual.replace("25", str(day)) for day in range(13, 29)] * 5
+    cells[40] = stray
+    with pytest.raises(ContractError, match=f"row 40, column 'x': found '{stray}' where a date"):
+        encoded(cells, cells)
 
 
 def test_words_in_other_scripts():

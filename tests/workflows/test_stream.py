@@ -71,9 +71,31 @@ def test_a_clock_put_back_keeps_the_files_order():
     assert "2 rows came after a later one" in result.view.notes[0]
 
 
-def test_dates_that_could_be_read_two_ways_are_reported():
-    result = run({"day": ["03/01/2025", "02/01/2025", "01/01/2025"], "load": [1, 2, 3]})
-    assert "in the file's order, unchecked" in result.view.notes[0]
+@pytest.mark.parametrize("step", [1, -1])
+def test_dates_that_could_be_read_two_ways_still_give_the_order(step):
+    days = [f"{day:02}/01/2025" for day in range(1, 13)]
+    result = run({"day": days[::step], "load": SCORES[:12][::step]}, method="qt")
+    assert result.values == run({"load": SCORES[:12]}, method="qt").values
+    assert "could have the day or the month first" in result.view.notes[0]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("row", "stray"), [(0, "pending"), (300, "2025-02-30"), (599, "")])
+def test_an_unreadable_time_leaves_the_order_to_the_others(step, row, stray):
+    times = TIMES.astype(str).tolist()
+    times[row] = stray
+    result = run({"when": times[::step], "load": SCORES[::step]})
+    assert result.values == run({"load": SCORES}).values
+
+
+@pytest.mark.parametrize(
+    "times", [TIMES.astype(str), TIMES.astype("M8[s]").astype(int).astype(str)]
+)
+def test_shuffled_rows_with_a_missing_time_are_refused(times):
+    shuffled = np.random.default_rng(0).permutation(times)
+    shuffled[7] = ""
+    with pytest.raises(ContractError, match=r"row 7, column 'timestamp'.*out of time order"):
+        run({"timestamp": shuffled, "load": SCORES})
 
 
 def test_a_duration_named_time_is_not_a_clock():

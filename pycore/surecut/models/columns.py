@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from surecut.errors import ContractError
-from surecut.models.encoders import counts_from_1970, reads_as_dates
+from surecut.models.encoders import counts_from_1970
 from surecut.models.text import UNSPACED
 from surecut.tables import Column, Table
 
@@ -84,9 +84,9 @@ def _kind_of_words(column: Column) -> ColumnKind:
         return "constant"
     if distinct > 1 and all(map(_SPLIT_VALUE.fullmatch, names)):
         return "split"
-    sample = names[:: distinct // SAMPLE_SIZE + 1]
-    if _are_dates(Table.of({column.name: sample}).columns[0]) and _are_dates(column):
+    if column.is_dated:
         return "date"
+    sample = names[:: distinct // SAMPLE_SIZE + 1]
     many = _too_many_for_categories(distinct, present)
     if many and named_like_identifier(column):
         return "identifier"
@@ -108,10 +108,6 @@ def _are_ranges(column: Column) -> bool:
 
 def _too_many_for_categories(distinct: int, rows: int) -> bool:
     return distinct > min(FEW_VALUES, rows / 4)
-
-
-def _are_dates(column: Column) -> bool:
-    return any(reads_as_dates(column, day_first) for day_first in (True, False))
 
 
 def _spaced(name: str) -> str:

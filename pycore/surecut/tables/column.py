@@ -165,6 +165,28 @@ class Column:
             row = int(np.argmax(codes == fault.position))
             raise self.error(row, fault.problem, "Write dates as 2024-12-31") from None
 
+    @cached_property
+    def is_dated(self) -> bool:
+        """Dates far outnumber other words, so that a stray word is an error and not a category."""
+        from surecut.tables.dates import both_readings
+
+        if self.is_numeric:
+            return False
+        present = self.cells[self.cells != ""]
+        sample = present[:: len(present) // SAMPLE_ROWS + 1].tolist()
+        sample = [cell for cell in sample if cell.strip().lower() not in spelling.MISSING_NUMBER]
+        strays = min(reading.count(None) for reading in both_readings(sample))
+        return spelling.far_outnumber(len(sample) - strays, strays)
+
+    def possible_dates(self) -> list[NDArray[np.datetime64]]:
+        """The cells that are dates, in each order of day and month that reads the most of them."""
+        from surecut.tables.dates import both_readings
+
+        spellings, codes = self._distinct
+        readings = [np.array(dates, "datetime64[s]")[codes] for dates in both_readings(spellings)]
+        readings = [dates[~np.isnat(dates)] for dates in readings]
+        return [dates for dates in readings if len(dates) == max(map(len, readings))]
+
     def refuse(self, bad: Bools, problem: str, advice: str = "") -> None:
         """Raise for the first row where `bad` holds, if there is one."""
         if bad.any():

@@ -29,8 +29,13 @@ def plain_iso_dates(texts: Sequence[str]) -> NDArray[np.datetime64] | None:
     return None
 
 
+def both_readings(texts: Sequence[str]) -> list[list[datetime | None]]:
+    """With the day first, and with the month first. None stands for what is no date that way."""
+    return [[_date(text.strip(), day_first) for text in texts] for day_first in (True, False)]
+
+
 def parse_dates(texts: Sequence[str]) -> NDArray[np.datetime64]:
-    readings = [[_date(text.strip(), day_first) for text in texts] for day_first in (True, False)]
+    readings = both_readings(texts)
     whole = [dates for dates in readings if None not in dates]
     if not whole:
         position = max(dates.index(None) for dates in readings)

@@ -71,7 +71,11 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
             numbers += 1
         elif is_word(cell):
             words += 1
-    return numbers > 0 and (numbers >= 9 * words or (words == 1 and numbers > 1))
+    return far_outnumber(numbers, words)
+
+
+def far_outnumber(usual: int, strays: int) -> bool:
+    return usual > 0 and (usual >= 9 * strays or (strays == 1 and usual > 1))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

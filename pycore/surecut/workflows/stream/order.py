@@ -1,7 +1,6 @@
 """The order of a stream's rows: the file's, unless a time column clearly says otherwise."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -13,6 +12,7 @@ from surecut.errors import ContractError, quoted
 from surecut.numerics.arrays import Indices
 from surecut.parameters import Names
 from surecut.tables import Column, Table
+from surecut.tables.spelling import parse_number
 from surecut.workflows.wording import counted
 
 TIME = Names(
@@ -28,7 +28,6 @@ TIME_NAMES = ("timestamp", "datetime", "date", "time", "ds", "ts")
 LATE_SHARE = 0.01
 # Numbers such as 20241231 and Unix times pass this; a duration named "time" does not.
 LEAST_NUMERIC_TIME = 1e7
-_DAY_MONTH_YEAR = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def replay_order(table: Table, time: Column | None) -> Order:
     try:
         times = times_of(time)
     except ContractError as error:
-        return Order(rows, notes=(f"Rows were replayed in the file's order, unchecked. {error}",))
+        return _order_despite(error, time)
     late, name = count_late(times), quoted(time.name)
     notes: tuple[str, ...] = ()
     if late > LATE_SHARE * len(rows):
@@ -72,6 +71,23 @@ def replay_order(table: Table, time: Column | None) -> Order:
     return Order(rows, times[rows] if times.dtype.kind == "M" else None, notes)
 
 
+def _order_despite(error: ContractError, time: Column) -> Order:
+    """Times that are unreadable or ambiguous do no harm if the rest plainly run one way."""
+    if time.is_numeric:
+        numbers = time.numbers(missing=True)
+        readings: Sequence[NDArray[Any]] = [numbers[~np.isnan(numbers)]]
+    else:
+        readings = time.possible_dates()
+    for step, manner in ((1, "in the file's order"), (-1, "from the last up, in time order")):
+        if any(count_late(times[::step]) <= LATE_SHARE * len(times) for times in readings):
+            note = f"Rows were replayed {manner}, going by the times that could be read. {error}"
+            return Order(np.arange(time.size, dtype=np.intp)[::step], notes=(note,))
+    raise ContractError(
+        f"{error} The rows are out of time order, and cannot be sorted until then; an empty time "
+        "setting replays them as they stand."
+    )
+
+
 def times_of(column: Column) -> NDArray[Any]:
     return column.numbers() if column.is_numeric else column.dates()
 
@@ -82,10 +98,7 @@ def count_late(times: NDArray[Any]) -> int:
 
 
 def _holds_times(column: Column) -> bool:
-    try:
-        first = times_of(column.take(np.zeros(1, np.intp)))
-    except ContractError:
-        # It may still be a date, whose day and month only later rows tell apart.
-        named = column.name.lower() in TIME_NAMES and not column.is_numeric
-        return named or bool(_DAY_MONTH_YEAR.match(column.head(1)[0]))
-    return bool(first.dtype.kind == "M" or first[0] > LEAST_NUMERIC_TIME)
+    if not column.is_numeric:
+        return column.is_dated or column.name.lower() in TIME_NAMES
+    first = (parse_number(cell, ".") or 0.0 for cell in column.head(3))
+    return any(number > LEAST_NUMERIC_TIME for number in first)
