@@ -12,6 +12,10 @@ from surecut.parameters import Choice, Number, Switch
 
 GAIN_TOLERANCE = 1e-10
 RANK_RTOL = 1e-10
+# Measured on two cores. Handing JAX a row costs as much as JAX_FREE_BINS bins, and it is repaid
+# once the rows, times the further bins, times the scans, reach JAX_SCANNED.
+JAX_FREE_BINS, JAX_SCANNED = 32, 5e8
+FIT_SCANS, PREDICT_SCANS = 8, 0.3
 
 
 def _real(name: str, most: float = np.inf, *, zero: bool, top: bool = True) -> Number:
@@ -179,8 +183,12 @@ class ExecutionConfig(Config):
         if self.backend == "numpy":
             self.select()
 
-    def select(self, numpy_seconds: float = 0.0) -> Backend:
-        return select_backend(self.backend, numpy_seconds, self.device)
+    def select(self, repays: bool = False) -> Backend:
+        return select_backend(self.backend, repays, self.device)
+
+    def for_scans(self, n_rows: int, n_bins: int, scans: float = FIT_SCANS) -> Backend:
+        """The backend for work worth so many exchange scans of all rows against all bins."""
+        return self.select(n_rows * (n_bins - JAX_FREE_BINS) * scans >= JAX_SCANNED)
 
 
 def as_execution(execution: object) -> ExecutionConfig:

@@ -148,7 +148,8 @@ def optimize_partition(
     start = None
     if initial_labels is not None:
         start, _ = problem.atom_labels(initial_labels, n_bins, "initial_labels")
-    found = finish(label_atoms(problem.atoms, n_bins, objective, config, execution.select(), start))
+    backend = execution.for_scans(problem.atoms.size, n_bins)
+    found = finish(label_atoms(problem.atoms, n_bins, objective, config, backend, start))
 
     pricing = Pricing(found.sums, objective)
     metric = pricing.metric if objective.nuisance is None else None

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from surecut.binning.configs import ExecutionConfig, as_execution
+from surecut.binning.configs import PREDICT_SCANS, ExecutionConfig, as_execution
 from surecut.binning.criteria import (
     Criterion,
     DOptimality,
@@ -94,8 +94,9 @@ class Quantizer(Rule, Record):
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
         """The bin of each row of scores [N, P]. A data frame's columns are found by name."""
-        backend = as_execution(execution or self.execution).select()
-        return nearest_rows(self.planes, self.in_order(scores), backend)
+        rows, execution = self.in_order(scores), as_execution(execution or self.execution)
+        backend = execution.for_scans(len(rows), self.n_bins, PREDICT_SCANS)
+        return nearest_rows(self.planes, rows, backend)
 
     def evaluate_scores(
         self,

@@ -15,8 +15,8 @@ from surecut.binning.solvers.soft_cells import SoftCells
 from surecut.binning.trace import OptimizationTrace
 from surecut.numerics.arrays import Floats
 
-# NumPy's time for one row and one bin, in each pass of soft memberships.
-PASS_SECONDS = 2.8e-9
+# Rows times bins times passes from which JAX is repaid. NumPy then takes about 2 s.
+JAX_MEMBERSHIPS = 8e8
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class SoftRows:
 
     def cells(self, passes: int) -> SoftCells:
         """On the backend that suits so many passes."""
-        seconds = PASS_SECONDS * self.atoms.size * self.n_bins * passes
-        return SoftCells(self.atoms, self.stretch, self.n_bins, self.execution.select(seconds))
+        backend = self.execution.select(self.atoms.size * self.n_bins * passes >= JAX_MEMBERSHIPS)
+        return SoftCells(self.atoms, self.stretch, self.n_bins, backend)
 
     def trace(self, snapshots: list[Snapshot]) -> OptimizationTrace:
         steps, temperatures, _, path = map(np.array, zip(*snapshots, strict=True))

@@ -63,7 +63,7 @@ class Task:
     def _compiled(self, config: PartitionConfig) -> Steps[Solution]:
         self.problem.require_bins(self.n_bins)
         atoms, objective = self.problem.atoms, objective_for(self.criterion, self.problem.full)
-        backend = self.execution.select()
+        backend = self.execution.for_scans(atoms.size, self.n_bins)
         found = yield from label_atoms(atoms, self.n_bins, objective, config, backend)
         require_stable(found.best_gain <= gain_tolerance(config), found.best_gain)
         found = yield from voronoi_outcome(atoms, found, objective, gain_tolerance(config), backend)
@@ -139,9 +139,8 @@ class Task:
     def _clustered(
         self, atoms: Atoms, restarts: int, max_iter: int, tolerance: float, rng: Generator
     ) -> Steps[list[Clustering]]:
-        return k_means(
-            atoms, self.n_bins, restarts, max_iter, tolerance, rng, self.execution.select()
-        )
+        backend = self.execution.for_scans(atoms.size, self.n_bins)
+        return k_means(atoms, self.n_bins, restarts, max_iter, tolerance, rng, backend)
 
     def _stretch(self, whiten: bool) -> Floats:
         lengths = np.sqrt(self.problem.full.transform.retained_eigenvalues)

@@ -56,7 +56,8 @@ def exchange_stability_report(
     require_regular(sums, objective)
 
     pricing = Pricing(sums, objective)
-    bounds = pricing.bounds(problem.atoms, cells, as_execution(execution).select())
+    backend = as_execution(execution).for_scans(problem.atoms.size, n_bins, 1)
+    bounds = pricing.bounds(problem.atoms, cells, backend)
     atom, target, gain = pricing.best_move(problem.atoms, cells, bounds)
     move = (int(np.flatnonzero(sample.weights)[atom]), target) if gain > least else None
     value = float(objective.of_cells(sums)) + objective_offset(criterion, problem.full)

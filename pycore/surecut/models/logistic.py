@@ -30,8 +30,8 @@ TYPICAL_CURVATURE = 0.1
 # Up to this many dense features, inverting their scatter costs less than the steps it saves.
 MAX_WHITENED = 400 if IN_BROWSER else 1600
 SCATTER_ROWS = 2048
-# NumPy's time for a whole fit, per row, feature and class.
-SECONDS_PER_PRODUCT = 5e-9
+# Rows times features times classes from which a fit repays JAX. NumPy then takes about 6 s.
+JAX_PRODUCTS = 1.2e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,4 +162,4 @@ def _backend_for(examples: Examples, name: str) -> Backend:
     if isinstance(examples.features, SparseMatrix):
         return NUMPY
     cells = float(len(examples)) * examples.features.shape[1]
-    return select_backend(name, SECONDS_PER_PRODUCT * cells * max(examples.n_classes, 10))
+    return select_backend(name, cells * max(examples.n_classes, 10) >= JAX_PRODUCTS)

@@ -26,8 +26,6 @@ Array: TypeAlias = Any
 Kernel: TypeAlias = Callable[..., Array]
 
 IN_BROWSER = sys.platform == "emscripten"
-# Seconds of NumPy work from which importing JAX and compiling a kernel are repaid.
-CROSSOVER_SECONDS = 6.0
 # OpenBLAS starts threads from 2¹⁹ multiplications, which is 8 for each value of a block.
 SERIAL_DEPTH = 7
 # The values in one block of a compiled loop, whose temporaries then stay in a core's cache.
@@ -175,10 +173,10 @@ def blocks(n_rows: int, width: int, depth: int = 1) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
-def select_backend(name: str, numpy_seconds: float = 0.0, device: str = "default") -> Backend:
-    """The backend called `name`. "auto" goes by about how long NumPy would take for the job."""
+def select_backend(name: str, repays: bool = False, device: str = "default") -> Backend:
+    """The backend called `name`. "auto" takes JAX if the job `repays` import and compilation."""
     if BACKEND.coerce(name) == "auto":
-        wanted = numpy_seconds >= CROSSOVER_SECONDS or device in ("gpu", "tpu")
+        wanted = repays or device in ("gpu", "tpu")
         name = "jax" if wanted and find_spec("jax") else "numpy"
     if name == "numpy":
         if device not in ("default", "cpu"):

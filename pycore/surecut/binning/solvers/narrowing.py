@@ -8,7 +8,7 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.numerics.arrays import Floats, Indices
 
 # A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
-SMALL, NEAR, SLOW = 2000, 0.2, 0.02
+SMALL, NEAR, SLOW = 2000, 0.2, 0.015
 # When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
 DRIFT = 0.15
 # Rows far out feel a turn of the planes most. Those at the origin feel this share of the mean.

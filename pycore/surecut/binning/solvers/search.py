@@ -29,6 +29,8 @@ STEP_BUDGET = 400_000
 # A step that gains less than this in each direction ends a run, on the coarsest level, on finer
 # ones, and on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
+# The last summary goes on to this gain over the number of rows, which spares dearer steps on them.
+HEAD_START = 3.0
 MAX_STEPS = 100
 # Partitions are alike if every squared distance between matching means is below this share of
 # that to a neighbouring mean.
@@ -81,9 +83,10 @@ def starting_labels(
         candidates = candidates.best(count, DOUBT * error)
         if level is not atoms or len(candidates.values) > 1:
             _, planes = objective.assess(candidates.sums)
-            candidates = yield from search.converge(
-                level, planes, FINAL if level is atoms else FINE
-            )
+            tolerance = FINAL if level is atoms else FINE
+            if level is levels[-2]:
+                tolerance = min(tolerance, HEAD_START / atoms.size)
+            candidates = yield from search.converge(level, planes, tolerance)
     _, planes = objective.assess(candidates.best(1).sums[0])
     return atoms.without_empty_cells(nearest(planes, atoms.points), n_bins)
 
