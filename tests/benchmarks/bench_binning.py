@@ -46,7 +46,7 @@ def compared(case, mine, peer, theirs):
     return Row(case.title, mine.seconds, peer, theirs.seconds, remark)
 
 
-def in_chromium(app, case):
+def in_chromium(app, case, then=""):
     """The same call in the page's worker."""
     call = f"""
 import time, surecut.binning as sq
@@ -54,7 +54,7 @@ sample = sq.ScoreSample(*{case.source.__name__}({case.rows}, {case.columns}))
 config = sq.{CONFIGS[case.solver]}()
 criterion = sq.{"NormalizedTrace" if case.solver == "k-means" else "DOptimality"}()
 start = time.perf_counter()
-sq.fit_quantizer(sample, n_bins={case.bins}, criterion=criterion, config=config)
+sq.fit_quantizer(sample, n_bins={case.bins}, criterion=criterion, config=config){then}
 time.perf_counter() - start
 """
     code = Path(inputs.__file__).read_text() + call
@@ -75,6 +75,11 @@ def against_scorequant(app):
         yield row
         if case.rows == 100_000:
             yield row._replace(case="… in Chromium", ours=in_chromium(app, case), remark="")
+        if case.solver == "soft Voronoi":
+            traced = ours(case._replace(solver="soft Voronoi with its trace")).seconds
+            yield row._replace(case="… with its trace", ours=traced, remark="")
+            traced = in_chromium(app, case, ".trace.to_dict()")
+            yield row._replace(case="… with its trace, in Chromium", ours=traced, remark="")
     mine, theirs = (
         Timing(
             statistics.geometric_mean(run.seconds for run in side),
@@ -97,17 +102,34 @@ def against_clustering_libraries():
 
 
 def growth():
+    """On a flat landscape the time depends on the sample, so there it is a mean over five."""
     for source in (inputs.normal, inputs.weighted, inputs.heavy_tailed, inputs.duplicated):
         cases = [Case("exchange", source, 10**power, 5, 16) for power in (5, 6, 7)]
-        times = [timed(OURS, "auto", case).seconds for case in cases]
-        for case, seconds, before in zip(cases[1:], times[1:], times, strict=False):
-            yield Row(case.title, seconds, remark=f"{seconds / before:.1f}x a tenth of the rows")
+        seeds = range(5 if source is inputs.normal else 1)
+        times = [
+            [timed(OURS, "auto", case._replace(seed=seed)).seconds for seed in seeds]
+            for case in cases
+        ]
+        for case, after, before in zip(cases[1:], times[1:], times, strict=False):
+            ratios = [one / other for one, other in zip(after, before, strict=True)]
+            remark = f"{statistics.geometric_mean(ratios):.1f}x a tenth of the rows"
+            if len(ratios) > 1:
+                remark += f"; {min(ratios):.1f}x to {max(ratios):.1f}x over {len(ratios)} samples"
+            yield Row(case.title, statistics.geometric_mean(after), remark=remark)
 
 
 def backends():
-    case = Case("soft Voronoi", inputs.normal, 1_000_000, 3, 8)
-    row = compared(case, timed(OURS, "jax", case), "Surecut (NumPy)", timed(OURS, "numpy", case))
-    yield row._replace(case=f"{case.title}, on JAX")
+    for case in (
+        Case("soft Voronoi", inputs.normal, 1_000_000, 3, 8),
+        Case("soft Voronoi with its trace", inputs.normal, 1_000_000, 3, 8),
+        Case("soft Voronoi with every row", inputs.normal, 1_000_000, 3, 8),
+        Case("full scan", inputs.normal, 1_000_000, 5, 16),
+        Case("full scan", inputs.normal, 1_000_000, 5, 512),
+        Case("exchange", inputs.mixture, 1_000_000, 5, 256),
+    ):
+        on_jax, on_numpy = (timed(OURS, backend, case) for backend in ("jax", "numpy"))
+        row = compared(case, on_jax, "Surecut (NumPy)", on_numpy)
+        yield row._replace(case=f"{case.title}, on JAX")
 
 
 def measure():

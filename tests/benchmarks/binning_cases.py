@@ -35,7 +35,7 @@ def duplicated(rows, columns, seed=0):
     return np.round(2 * normal(rows, columns, seed)[0]) / 2, None
 
 
-def cell_fractions(rows, columns):
+def cell_fractions(rows, columns, seed=0):
     file = Path(os.environ["SURECUT_DATA"], "cell_fraction_scores.csv.gz")
     return np.loadtxt(file, delimiter=",", skiprows=1)[:rows, :columns], None
 
@@ -46,6 +46,7 @@ class Case(NamedTuple):
     rows: int
     columns: int
     bins: int
+    seed: int = 0
 
     @property
     def title(self):
@@ -54,7 +55,7 @@ class Case(NamedTuple):
 
     def inputs(self):
         """Scores [rows, columns], and weights or None."""
-        return self.source(self.rows, self.columns)
+        return self.source(self.rows, self.columns, self.seed)
 
 
 CASES = (

@@ -33,16 +33,24 @@ def quantizer_call(sq, backend, case, scores, weights):
     if case.solver == "predict":
         rule = sq.fit_quantizer(sq.ScoreSample(scores[:2000]), **common).quantizer
         return partial(rule.predict_scores, scores), lambda labels: None
-    by_trace = case.solver == "k-means"
+    if case.solver == "full scan":
+        labels = sq.fit_quantizer(scores[:5000], n_bins=case.bins).predict_scores(scores)
+        scan = partial(sq.exchange_stability_report, scores, labels, execution=common["execution"])
+        return scan, lambda report: None
+    solver, _, variant = case.solver.partition(" with ")
+    by_trace = solver == "k-means"
     criterion = sq.NormalizedTrace() if by_trace else sq.DOptimality()
-    config = getattr(sq, CONFIGS[case.solver])()
+    config = getattr(sq, CONFIGS[solver])(**({"record_every": 1} if variant == "every row" else {}))
     mean = "arithmetic_mean_retention" if by_trace else "geometric_mean_retention"
-    return (
-        lambda: sq.fit_quantizer(
-            sq.ScoreSample(scores, weights), criterion=criterion, config=config, **common
-        ),
-        lambda fit: getattr(fit.train_report, mean),
-    )
+
+    def call():
+        sample = sq.ScoreSample(scores, weights)
+        fit = sq.fit_quantizer(sample, criterion=criterion, config=config, **common)
+        if variant == "its trace":
+            fit.trace.to_dict()
+        return fit
+
+    return call, lambda fit: getattr(fit.train_report, mean)
 
 
 def clustering_call(library, starts, case, scores):

@@ -61,6 +61,6 @@ def test_identical_rows_are_those_that_numpy_finds(seed):
 
 
 def test_rows_that_share_only_a_hash_stay_apart(monkeypatch):
-    monkeypatch.setattr(atoms, "_hashed", lambda rows: np.zeros(len(rows), np.uint64))
+    monkeypatch.setattr(atoms, "_hashed", lambda xp, columns: np.zeros(3, np.uint64))
     firsts, groups = atoms.identical_rows(np.array([[1.0, 2], [1, 3], [1, 2]]))
     assert (firsts.tolist(), groups.tolist()) == ([0, 1], [0, 1, 0])

@@ -6,9 +6,11 @@ import numpy as np
 
 from surecut.binning.solvers.cells import cell_means, cell_sums, squared_errors
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import IN_BROWSER, blocks
+from surecut.numerics.backend import IN_BROWSER, NUMPY, Namespace, blocks
 
 Keys: TypeAlias = np.typing.NDArray[np.uint64]
+# Where there are many copies, so few rows already show one.
+GLANCE = 2000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -42,7 +44,7 @@ class Atoms(NamedTuple):
 
         A tie would be settled by rounding, and so differently on each machine.
         """
-        seeds: Floats = self.points[:-1].T[rows] * rng.normal(1, 1e-6, (*rows.shape, 1))
+        seeds: Floats = self.points[:-1].T[rows] * rng.normal(1, 1e-4, (*rows.shape, 1))
         return seeds
 
     def sums(self, labels: Indices, n_bins: int) -> Floats:
@@ -69,9 +71,9 @@ class Atoms(NamedTuple):
 
 def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     """The first of each group of equal rows, and each row's group; None if all rows differ."""
-    keys = np.concatenate([_hashed(rows[block]) for block in blocks(len(rows), rows.shape[1])])
+    keys = NUMPY.mapped(_hashed, [], [rows.T], rows.shape[1])
     # Where sorting has SIMD, it is the quickest way to see that there are no copies.
-    if not IN_BROWSER and np.diff(np.sort(keys)).all():
+    if not IN_BROWSER and _all_differ(keys[:GLANCE]) and _all_differ(keys):
         return None
     leaders, places = _first_with_same_key(keys), np.arange(len(rows))
     if (leaders == places).all():
@@ -85,10 +87,15 @@ def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     return firsts, places[leaders]
 
 
+def _all_differ(keys: Keys) -> bool:
+    ordered = np.sort(keys)
+    return bool((ordered[1:] != ordered[:-1]).all())
+
+
 def _first_with_same_key(keys: Keys) -> Indices:
     """A hash table, since a browser sorts ten times slower. Keys that lose their slot try again."""
-    bits = len(keys).bit_length() + 1
-    slots = (keys >> np.uint64(64 - bits)).astype(np.intp)
+    bits = len(keys).bit_length()
+    slots = np.right_shift(keys, 64 - bits, out=np.empty(len(keys), np.intp), casting="unsafe")
     table = np.full(1 << bits, len(keys), np.int32)
     np.minimum.at(table, slots, np.arange(len(keys), dtype=np.int32))
     firsts = table[slots].astype(np.intp)
@@ -97,9 +104,9 @@ def _first_with_same_key(keys: Keys) -> Indices:
     return firsts
 
 
-def _hashed(rows: Floats) -> Keys:
-    keys = np.zeros(len(rows), np.uint64)
-    for column in rows.T:
+def _hashed(_: Namespace, columns: Floats) -> Keys:
+    keys = np.zeros(columns.shape[1], np.uint64)
+    for column in columns:
         # Adding zero turns −0.0 into 0.0.
         keys ^= (column + 0.0).view(np.uint64)
         keys ^= keys >> np.uint64(32)

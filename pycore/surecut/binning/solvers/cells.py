@@ -65,7 +65,7 @@ def between_cells(sums: Floats) -> Floats:
 def planes_of(centres: Floats, metric: Floats | None = None) -> Floats:
     """[..., K, R + 1], such that planes @ point = (xᵀMx − squared distance to each centre) / 2."""
     normals = centres if metric is None else matmul(centres, metric)
-    offsets = -0.5 * (normals * centres).sum(axis=-1, keepdims=True)
+    offsets = -0.5 * np.vecdot(normals, centres)[..., None]
     return np.concatenate([normals, offsets], axis=-1)
 
 
@@ -87,6 +87,15 @@ def leads(planes: Floats, points: Floats, labels: Indices, backend: Backend = NU
     return found
 
 
+def strays(
+    planes: Floats, points: Floats, labels: Indices, backend: Backend = NUMPY
+) -> tuple[Floats, Indices, Indices]:
+    """The `leads`, the points that are in the wrong cell, and the right cell for each of those."""
+    slack = leads(planes, points, labels, backend)
+    wrong = np.flatnonzero(slack < 0)
+    return slack, wrong, nearest(planes, points.take(wrong, axis=1))
+
+
 def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
     """Each point's squared distance from its centre."""
     errors = np.zeros(labels.shape)
@@ -96,7 +105,9 @@ def squared_errors(points: Floats, centres: Floats, labels: Indices) -> Floats:
 
 
 def _nearest_row(xp: Namespace, planes: Array, columns: Array) -> Array:
-    return highest(xp, planes, xp.concatenate([columns, xp.ones((1, columns.shape[1]))]))
+    if xp is np:
+        return highest(np, planes, as_points(columns.T))
+    return highest(xp, planes, xp.pad(columns, ((0, 1), (0, 0)), constant_values=1))
 
 
 def _lead(xp: Namespace, negated: Array, points: Array, labels: Array) -> Array:

@@ -11,7 +11,6 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest, transferred
 from surecut.binning.solvers.objective import Objective
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.backend import NUMPY, Backend
 
 # A smaller change in value may be rounding, on which machines disagree.
 ROUNDING = 1e-12
@@ -48,11 +47,9 @@ class Descent:
         for name in ("sums", "velocity", "values", "planes", "floor", "best", "idle", "inertia"):
             setattr(self, name, getattr(self, name)[candidates])
 
-    def step(
-        self, atoms: Atoms, labels: Indices, tolerance: float, backend: Backend = NUMPY
-    ) -> Bools:
+    def step(self, atoms: Atoms, labels: Indices, tolerance: float) -> Bools:
         """Change `labels` [S, n] in place. Says who still gains `tolerance` a step."""
-        proposed = nearest(self.planes, atoms.points, backend).ravel()
+        proposed = nearest(self.planes, atoms.points).ravel()
         moved = np.flatnonzero(proposed != labels.ravel())
         return self.relabel(atoms, labels, moved, proposed[moved], tolerance)
 

@@ -5,23 +5,23 @@ work narrows to the rows nearest a boundary, and among those again, while the re
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import leads, nearest, transferred
+from surecut.binning.solvers.cells import transferred
 from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import Moves, Pricing
-from surecut.binning.solvers.narrowing import WorkingSet
+from surecut.binning.solvers.narrowing import STEP, Narrowing, WorkingSet
 from surecut.binning.solvers.objective import LogDet
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY, Backend
-from surecut.steps import Progress, Steps
+from surecut.steps import Steps
 
 # Exact moves serve better than Lloyd steps for so few rows.
 FEW = 8
-STEP = Progress("Exchanging rows between bins")
 
 
 @dataclass(frozen=True)
@@ -110,31 +110,14 @@ class Exchange:
             order = order[: len(order) // 2]
 
     def _advance(self, descent: Descent, rows: WorkingSet, scan: Scan) -> Steps[bool]:
-        """Make the moves that a scan has found, and follow them with `_descend`."""
+        """Make the moves that a scan has found, and follow them with Lloyd steps."""
         self._move(descent, rows.atoms, rows.labels, scan.moves)
         descent.pace = max(descent.pace // 2, len(scan.moves.rows))
         return (yield from self._descend(descent, rows, -scan.bounds / rows.atoms.weights))
 
     def _descend(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
-        """Lloyd steps, on ever fewer rows as they slow down. False if `rows` ran out of room."""
-        while True:
-            if (near := rows.nearest(slack, descent.pace)) is not None:
-                inner = rows.take(near)
-                settled = yield from self._settle(descent, inner, slack[near])
-                rows.labels[near] = inner.labels
-                if settled:
-                    return True
-            elif descent.pace <= FEW:
-                return True
-            yield STEP
-            planes, points = descent.planes[0], rows.atoms.points
-            slack = leads(planes, points, rows.labels, self.backend.for_rows(len(slack)))
-            moved = np.flatnonzero(slack < 0)
-            if len(moved) > rows.room():
-                return False
-            targets = nearest(planes, points.take(moved, axis=1))
-            if not descent.relabel(rows.atoms, rows.labels, moved, targets, self.tolerance):
-                descent.pace = 0
+        narrowing = Narrowing(descent, self.tolerance, self.backend, FEW)
+        return narrowing.descend(rows, slack, partial(self._settle, descent))
 
     def _settle(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
         """Exchange among the rows near a boundary. False if they are no longer the nearest."""

@@ -1,5 +1,6 @@
-"""Weighted k-means: the search for a start, then Lloyd steps on every row."""
+"""Weighted k-means: the search for a start, then Lloyd steps on the rows."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import cell_means, nearest, planes_of
 from surecut.binning.solvers.descent import Descent
+from surecut.binning.solvers.narrowing import Narrowing, WorkingSet
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.search import starting_labels
 from surecut.binning.solvers.seeding import seed_centres
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import Backend
-from surecut.steps import Progress, Steps
+from surecut.steps import Steps
 
 
 class Clustering(NamedTuple):
@@ -54,11 +56,9 @@ def k_means(
     descent = Descent(Objective(), atoms.sums(labels, n_bins)[None], labels[None])
     sample = atoms.take(np.arange(0, atoms.size, atoms.size // (50 * n_bins) + 1))
     states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0]), present()]
-    for _ in range(max_iter - 1):
-        least = tolerance * max(states[-1].error, 1) / unit
-        moving = descent.step(atoms, labels[None], least, backend)[0]
+    least = tolerance * max(states[-1].error, 1) / unit
+    steps = Narrowing(descent, least, backend, few=0).descend(WorkingSet(atoms, labels), None)
+    for progress in islice(steps, max_iter - 1):
         states.append(min(states[-1], present(), key=lambda state: state.error))
-        yield Progress("Moving the centres")
-        if not moving:
-            break
+        yield progress
     return [*states[:-1], nearest_to(states[-1].centres)]

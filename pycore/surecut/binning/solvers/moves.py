@@ -61,7 +61,9 @@ class Pricing:
     def best_move(self, atoms: Atoms, labels: Indices, bounds: Floats) -> tuple[int, int, float]:
         """The row, destination and gain of the best move, even a losing one. Ties go low."""
         attained = self.best_moves(atoms, labels, bounds.argmax(axis=0, keepdims=True)).gains[0]
-        moves = self.best_moves(atoms, labels, np.flatnonzero(bounds >= attained - 1e-9))
+        # Where G is nearly singular, rounding can lift a gain above its own bound.
+        least = min(attained, bounds.max()) - 1e-9
+        moves = self.best_moves(atoms, labels, np.flatnonzero(bounds >= least))
         best = moves.gains.max()
         first = np.argmax(moves.gains >= best - 1e-14 * abs(best))
         return int(moves.rows[first]), int(moves.targets[first]), float(best)

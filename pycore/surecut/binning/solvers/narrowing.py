@@ -1,11 +1,17 @@
-"""The rows near a boundary, which are all that slow steps can move."""
+"""Lloyd steps that narrow, as they slow down, to the rows near a boundary."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import strays
+from surecut.binning.solvers.descent import Descent
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.backend import Backend
+from surecut.steps import Progress, Steps
 
 # A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
 SMALL, NEAR, SLOW = 2000, 0.2, 0.015
@@ -13,6 +19,7 @@ SMALL, NEAR, SLOW = 2000, 0.2, 0.015
 DRIFT = 0.15
 # Rows far out feel a turn of the planes most. Those at the origin feel this share of the mean.
 CENTRAL = 0.3
+STEP = Progress("Moving rows between bins")
 
 
 class WorkingSet:
@@ -45,6 +52,47 @@ class WorkingSet:
         norms = self.atoms.squared_norms()
         norms += CENTRAL * norms.mean()
         return np.sqrt(norms, out=norms)
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """Steps end when they gain under `tolerance`, or move no more than `few` rows."""
+
+    descent: Descent
+    tolerance: float
+    backend: Backend
+    few: int
+
+    def descend(
+        self,
+        rows: WorkingSet,
+        slack: Floats | None,
+        settle: Callable[[WorkingSet, Floats], Steps[bool]] | None = None,
+    ) -> Steps[bool]:
+        """Yields after each step, and is False if `rows` ran out of room.
+
+        `slack` is how far each row was from a boundary when last seen. A narrower set is handed
+        to `settle`, if there is one.
+        """
+        descent = self.descent
+        while True:
+            if slack is not None and (near := rows.nearest(slack, descent.pace)) is not None:
+                inner = rows.take(near)
+                settled = yield from (settle or self.descend)(inner, slack[near])
+                rows.labels[near] = inner.labels
+                if settled:
+                    return True
+            elif slack is not None and descent.pace <= self.few:
+                return True
+            backend = self.backend.for_rows(rows.atoms.size)
+            slack, moved, targets = strays(
+                descent.planes[0], rows.atoms.points, rows.labels, backend
+            )
+            if len(moved) > rows.room():
+                return False
+            if not descent.relabel(rows.atoms, rows.labels, moved, targets, self.tolerance):
+                descent.pace = 0
+            yield STEP
 
 
 def rough_quantile(values: Floats, share: float) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import leads, nearest, transferred
+from surecut.binning.solvers.cells import nearest, strays, transferred
 from surecut.binning.solvers.narrowing import rough_quantile
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.soft_cells import SoftCells
@@ -22,6 +22,11 @@ from surecut.steps import Progress, Steps
 ATOMS_PER_BIN = 500
 # A sample lasts so many steps. It draws rows alike up to this quantile of distance from an edge.
 SAMPLE_STEPS, NEAREST = 40, 0.1
+
+
+def step_size(n_rows: int, n_bins: int) -> int:
+    """How many rows, or stand-ins for them, a step reads."""
+    return n_rows if n_rows <= 2 * ATOMS_PER_BIN * n_bins else ATOMS_PER_BIN * n_bins
 
 
 class Snapshot(NamedTuple):
@@ -50,7 +55,8 @@ class Annealing:
         self, rows: SoftCells, centres: Floats, rng: np.random.Generator
     ) -> Steps[list[Snapshot]]:
         hottest, cells, blur, edges = _spacing(centres), rows, 0.0, None
-        if not self.reads_every_row and rows.atoms.size > 2 * ATOMS_PER_BIN * len(centres):
+        size = rows.atoms.size
+        if not self.reads_every_row and step_size(size, len(centres)) < size:
             cells, blur = _clumped(rows, len(centres), rng)
         axes = np.linalg.qr(centres.T)[0]
         snapshots = [Snapshot(0, hottest, centres, centres)]
@@ -87,9 +93,7 @@ class Edges:
     def sample(self, centres: Floats, rng: np.random.Generator) -> SoftCells:
         """The objective on a sample, corrected so that these hard cells have their exact sums."""
         atoms, planes, n_bins = self.rows.atoms, self.rows.planes(centres), len(centres)
-        slack = leads(planes, atoms.points, self.labels)
-        moved = np.flatnonzero(slack < 0)
-        targets = nearest(planes, atoms.points.take(moved, axis=1))
+        slack, moved, targets = strays(planes, atoms.points, self.labels)
         self.sums = transferred(self.sums, atoms.moments(moved), self.labels[moved], targets)
         self.labels[moved] = targets
 

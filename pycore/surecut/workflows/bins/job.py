@@ -21,6 +21,7 @@ from surecut.binning import (
 from surecut.binning.criteria import Criterion
 from surecut.binning.fit import CRITERIA_OF, fitting
 from surecut.binning.solvers.atoms import identical_rows
+from surecut.binning.solvers.soft import step_size
 from surecut.binning.uncertainty import held_out_retention
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.numerics.backend import BACKEND
@@ -52,7 +53,7 @@ CONFIGS = {
     "scalar": ScalarDPConfig,
 }
 MAX_PARAMETERS = 500
-# Rows times bins that a tab fits in about a minute.
+# Rows times bins that a tab fits in about a minute: in all, and in each step of a soft fit.
 BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 1_500_000
 
 
@@ -94,7 +95,8 @@ def _run(request: Request) -> Steps[Result]:
     recipe = _recipe(request, table, scores, min(_usual_bins(len(scores)), distinct))
     if recipe.backend == "jax":
         request.refuse_in_browser("JAX does not run in a browser.")
-    if distinct * recipe.n_bins > (BROWSER_SOFT_WORK if recipe.solver == "soft" else BROWSER_WORK):
+    soft_rows = step_size(distinct, recipe.n_bins) if recipe.solver == "soft" else 0
+    if distinct * recipe.n_bins > BROWSER_WORK or soft_rows * recipe.n_bins > BROWSER_SOFT_WORK:
         request.refuse_in_browser(
             f"{distinct:,} rows in {recipe.n_bins} bins would take this solver minutes in a tab."
         )
