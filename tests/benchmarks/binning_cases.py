@@ -67,6 +67,8 @@ CASES = (
     Case("exchange", weighted, 50_000, 4, 12),
     Case("exchange", heavy_tailed, 50_000, 3, 12),
     Case("exchange", duplicated, 100_000, 3, 12),
+    Case("profiled exchange", mixture, 20_000, 3, 8),
+    Case("profiled exchange", normal, 15_000, 4, 6),
     Case("k-means", normal, 100_000, 3, 8),
     Case("soft Voronoi", normal, 100_000, 3, 8),
     Case("scalar programme", normal, 20_000, 1, 8),

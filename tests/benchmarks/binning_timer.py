@@ -33,6 +33,12 @@ def quantizer_call(sq, backend, case, scores, weights):
     if case.solver == "predict":
         rule = sq.fit_quantizer(sq.ScoreSample(scores[:2000]), **common).quantizer
         return partial(rule.predict_scores, scores), lambda labels: None
+    if case.solver == "profiled exchange":
+        criterion = sq.ProfiledDOptimality((0,))
+        return (
+            partial(sq.optimize_partition, scores, criterion=criterion, **common),
+            lambda result: result.profiled_report.geometric_mean_retention,
+        )
     if case.solver == "full scan":
         labels = sq.fit_quantizer(scores[:5000], n_bins=case.bins).predict_scores(scores)
         scan = partial(sq.exchange_stability_report, scores, labels, execution=common["execution"])

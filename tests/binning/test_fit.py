@@ -53,6 +53,13 @@ def test_jax_settings_are_left_alone():
     assert (type(fit.centers), fit.centers.dtype) == (np.ndarray, np.float64)
 
 
+def test_auto_takes_jax_only_for_scans_that_repay_it():
+    pytest.importorskip("jax")
+    auto = sq.ExecutionConfig()
+    chosen = [auto.for_scans(*size).name for size in [(10**7, 16), (10**4, 256), (10**6, 256)]]
+    assert chosen == ["numpy", "numpy", "jax"]
+
+
 @pytest.mark.parametrize("bins", [10, 40])
 @pytest.mark.parametrize("source", [inputs.normal, inputs.mixture, inputs.duplicated])
 def test_bins_depend_on_neither_units_nor_rounding(source, bins, monkeypatch):
@@ -117,6 +124,15 @@ def test_default_profiled_rule_is_no_worse_than_efficient_intervals(seed):
     assert fit.validation_profiled_report.geometric_mean_retention > max(rival - 0.001, 0.9)
 
 
+def test_default_profiled_rule_rests_on_no_accident_of_the_sample():
+    """Here, intervals of the efficient score measure the nuisance only by luck."""
+    for seed in range(20):
+        train, test = np.split(inputs.normal(20_000, 3, seed)[0], [2000])
+        criterion = sq.ProfiledDOptimality(0)
+        fit = sq.fit_quantizer(train, n_bins=8, criterion=criterion, validation=test)
+        assert fit.validation_profiled_report.geometric_mean_retention > 0.8
+
+
 def test_redundant_direction_is_named():
     scores, _ = inputs.normal(500, 2)
     columns = np.column_stack([scores, 2 * scores[:, 0] - scores[:, 1], np.zeros(500)])
@@ -135,6 +151,14 @@ def test_result_warns_of_too_few_bins_and_of_extreme_rows():
     assert sq.fit_quantizer(intensity, n_bins=2).warnings == ()
     scores[:2] = [[900, 0], [0, -900]]
     assert "extreme rows own 2 of the 5 bins" in sq.fit_quantizer(scores, n_bins=5).warnings[0]
+
+
+@pytest.mark.parametrize("seed", [3, 13, 37])
+def test_rows_crowded_at_a_point_get_the_same_bins_on_any_machine(seed, monkeypatch):
+    scores, _ = inputs.mixture(30_000, 2, seed)
+    plain = sq.fit_quantizer(scores, n_bins=7)
+    monkeypatch.setattr(backend, "IN_BROWSER", not backend.IN_BROWSER)
+    assert (sq.fit_quantizer(scores * [1e-6, 1], n_bins=7).labels == plain.labels).all()
 
 
 @pytest.mark.slow

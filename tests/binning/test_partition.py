@@ -51,6 +51,14 @@ def test_large_samples_end_stable_and_compile(source, execution):
     assert (result.compile_quantizer().predict_scores(scores) == result.labels).all()
 
 
+@pytest.mark.parametrize(("seed", "scorequant"), [(0, 0.94432), (1, 0.97011)])
+def test_large_profiled_partition_is_stable_and_as_good_as_scorequants(seed, scorequant):
+    scores, criterion = inputs.mixture(20_000, 3, seed)[0], sq.ProfiledDOptimality(0)
+    result = sq.optimize_partition(scores, n_bins=8, criterion=criterion)
+    assert sq.exchange_stability_report(scores, result.labels, criterion=criterion).stable
+    assert result.profiled_report.geometric_mean_retention > scorequant - 1e-4
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_random_starts_never_lose_a_cell(seed):
     scores = np.random.default_rng(seed).standard_cauchy((900, 3)) ** 3

@@ -23,6 +23,9 @@ from surecut.numerics.backend import Backend
 from surecut.steps import Steps
 
 MAX_ROUNDS = 10
+# Lloyd steps on the profiled criterion lose the nuisance, and single moves regain it very slowly.
+# So it is approached through these blends with D-optimality, each to this gain over the rows.
+TOWARDS_PROFILED, ROUGH_GAIN = (0.97, 0.99, 0.997, 0.999), 5e-3
 
 
 def label_atoms(
@@ -106,12 +109,23 @@ def _start(
 ) -> Steps[tuple[Indices, Floats]]:
     """The `labels` given, or else the search's, and their cell sums."""
     if labels is None:
-        labels = yield from starting_labels(
-            atoms, exchange.n_bins, exchange.objective, restarts, rng
-        )
+        labels = yield from _searched(atoms, exchange, restarts, rng)
     sums = atoms.sums(labels, exchange.n_bins)
     require_regular(sums, exchange.objective)
     return labels, sums
+
+
+def _searched(atoms: Atoms, exchange: Exchange, restarts: int, rng: Generator) -> Steps[Indices]:
+    n_bins, nuisance = exchange.n_bins, exchange.objective.nuisance
+    if nuisance is None:
+        return (yield from starting_labels(atoms, n_bins, exchange.objective, restarts, rng))
+    first, *later = (LogDet(nuisance, profiling) for profiling in TOWARDS_PROFILED)
+    labels = yield from starting_labels(atoms, n_bins, first, restarts, rng)
+    for blend in later:
+        require_regular(sums := atoms.sums(labels, n_bins), blend)
+        rough = Exchange(blend, n_bins, ROUGH_GAIN / atoms.size, exchange.backend)
+        labels = (yield from rough.run(atoms, labels, sums)).labels
+    return labels
 
 
 def _lloyd(atoms: Atoms, labels: Indices, guard: Exchange, max_iter: int) -> Steps[Outcome]:

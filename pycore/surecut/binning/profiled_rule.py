@@ -30,6 +30,8 @@ from surecut.steps import Steps
 
 BLENDS = (1.0, 0.995, 0.97, 0.8)
 FOLDS, REPLICATES = 32, 64
+# A rule is judged so many deviations below its mean, since the search has fitted its accidents.
+CAUTION = 2.0
 
 
 class Candidate(NamedTuple):
@@ -61,11 +63,12 @@ def best_profiled_rule(task: Task, seed: int) -> Steps[tuple[Solution, SolverCon
         candidates += [_candidate(sums, blend) for sums in found.sums]
 
     folds = rng.integers(FOLDS, size=len(problem.full.sample.weights), dtype=np.int32)
-    resampling = rng.exponential(size=(REPLICATES, FOLDS))
+    resampling = FOLDS * rng.dirichlet(np.ones(FOLDS), REPLICATES)
     by_fold = np.array([_fold_sums(task, rule, folds.astype(np.intp)) for rule in candidates])
-    resampled = between_cells(np.einsum("bf,cfkr->cbkr", resampling, by_fold))
+    resampled = objective.retention(between_cells(np.einsum("bf,cfkr->cbkr", resampling, by_fold)))
+    assured = resampled.mean(axis=1) - CAUTION * resampled.std(axis=1)
     filled = by_fold.sum(axis=1)[..., -1].min(axis=1) > 0
-    winner = int(np.argmax(objective.retention(resampled).mean(axis=1).round(9) * filled))
+    winner = int(np.argmax(np.where(filled, assured.round(9), -np.inf)))
 
     rule, sums = candidates[winner], by_fold[winner].sum(axis=0)
     require_regular(sums, objective)

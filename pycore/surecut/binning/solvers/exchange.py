@@ -96,8 +96,8 @@ class Exchange:
         best = scan.moves.gains.argmax(axis=0, keepdims=True)
         return scan.moves if self.batch_moves else scan.moves.only(best)
 
-    def _move(self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves) -> None:
-        """Make all the moves, or the better half, and so on, until the value rises."""
+    def _move(self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves) -> int:
+        """Make all the moves, or the better half, and so on, until the value rises. How many?"""
         order = np.argsort(-moves.gains, kind="stable")
         while len(order):
             rows, targets, _ = moves.only(order)
@@ -106,13 +106,16 @@ class Exchange:
             if self.objective.of_cells(sums)[0] > descent.values[0] + least:
                 labels[rows] = targets
                 descent.restart(sums)
-                return
+                break
             order = order[: len(order) // 2]
+        return len(order)
 
     def _advance(self, descent: Descent, rows: WorkingSet, scan: Scan) -> Steps[bool]:
         """Make the moves that a scan has found, and follow them with Lloyd steps."""
-        self._move(descent, rows.atoms, rows.labels, scan.moves)
-        descent.pace = max(descent.pace // 2, len(scan.moves.rows))
+        found = len(scan.moves.rows)
+        made = self._move(descent, rows.atoms, rows.labels, scan.moves)
+        # Where most moves spoil each other, a Lloyd step, which makes them all, would fail too.
+        descent.pace = max(descent.pace // 2, found) if 5 * made > found else 0
         return (yield from self._descend(descent, rows, -scan.bounds / rows.atoms.weights))
 
     def _descend(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:

@@ -38,7 +38,7 @@ ALIKE = 0.03
 # Candidates within this many standard errors of the best could overtake it on finer atoms.
 DOUBT = 4.0
 # A wrong choice loses about one such error. Each racer must have this at stake in each direction.
-STAKE = 1.5e-3
+STAKE = 7e-4
 
 
 class Candidates(NamedTuple):

@@ -92,7 +92,8 @@ class Edges:
 
     def sample(self, centres: Floats, rng: np.random.Generator) -> SoftCells:
         """The objective on a sample, corrected so that these hard cells have their exact sums."""
-        atoms, planes, n_bins = self.rows.atoms, self.rows.planes(centres), len(centres)
+        atoms, n_bins = self.rows.atoms, len(centres)
+        planes = self.rows.planes(centres, _spacing(centres))
         slack, moved, targets = strays(planes, atoms.points, self.labels)
         self.sums = transferred(self.sums, atoms.moments(moved), self.labels[moved], targets)
         self.labels[moved] = targets
