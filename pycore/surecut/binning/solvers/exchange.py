@@ -4,7 +4,7 @@ Only a scan of every row can say that none is left, and scans are dear. So betwe
 work narrows to the rows nearest a boundary, and among those again, while the rest stay put.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ from surecut.steps import Steps
 
 # Exact moves serve better than Lloyd steps for so few rows.
 FEW = 8
+# Gains shrink with a row's share of the sample. Past so many rows, steps between scans aim below
+# the tolerance, lest many rows stay a hair past a boundary and unsettle the nearest-mean rule.
+MANY_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Exchange:
         """Scan every move, take a step, and repeat. The cell `sums` are rebuilt for each scan."""
         descent = Descent(self.objective, sums[None], labels[None])
         history, accepted = [float(descent.values[0])], 0
+        thorough = replace(self, tolerance=self.tolerance * min(1, MANY_ROWS / atoms.size))
         while True:
             yield STEP
             scan = self._scan(sums, atoms, labels, self.backend)
@@ -67,7 +71,7 @@ class Exchange:
                 break
             proposed = labels.copy()
             if self.batch_moves and not self.first_improvement and self.max_scans is None:
-                yield from self._advance(descent, WorkingSet(atoms, proposed), scan)
+                yield from thorough._advance(descent, WorkingSet(atoms, proposed), scan)
             else:
                 self._move(descent, atoms, proposed, self._plain_step(scan, atoms, labels))
             # Rounding in the running sums can hide that a cell has lost its last row.

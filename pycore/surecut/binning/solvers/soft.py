@@ -72,10 +72,8 @@ class Annealing:
             mean = 0.9 * mean + 0.1 * self.gradient_clip / max(norm, self.gradient_clip) * gradient
             square = 0.999 * square + 0.001 * min(norm, self.gradient_clip) ** 2 / gradient.size
             scale = (1 - 0.9**step) * ((square / (1 - 0.999**step)) ** 0.5 + 1e-8)
-            before, centres = (
-                centres,
-                centres + self.learning_rate * hottest / scale * mean @ axes.T,
-            )
+            stride = self.learning_rate * hottest / scale * mean @ axes.T
+            before, centres = centres, centres + stride
             if step % self.record_every == 0 or step == self.max_steps:
                 snapshots.append(Snapshot(step, temperature, before, centres))
             yield Progress("Cooling the soft cells", step / self.max_steps)
