@@ -19,7 +19,7 @@ def soft_retention(fit, scores, weights, centres, temperature):
     return np.sqrt(np.linalg.det(soft) / np.linalg.det(scores.T * weights @ scores))
 
 
-@pytest.mark.parametrize("rows", [5000, 30_000])
+@pytest.mark.parametrize("rows", [20_000, 250_000])
 def test_soft_gradient_matches_finite_differences(rows, execution):
     scores, weights = inputs.weighted(rows, 3)
     cells = SoftCells(

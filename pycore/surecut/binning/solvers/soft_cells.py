@@ -7,10 +7,12 @@ from surecut.binning.solvers.cells import planes_of
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.products import highest
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, matmul
+from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, matmul
 
 # exp is slow where it underflows, and a membership of e⁻⁶⁰ is already none.
 LOWEST_LOGIT = -60.0
+# So many memberships are kept from the pass for the value to the pass for the gradient.
+MOST_HELD = 1 << 20
 
 
 class SoftCells:
@@ -28,7 +30,7 @@ class SoftCells:
         settled: Floats | float = 0.0,
     ) -> None:
         self.atoms, self.stretch, self.settled = atoms, np.append(stretch, 1.0), settled
-        self.in_one_block = backend is NUMPY and atoms.size * n_bins <= 2 * NUMPY.block_values
+        self.holds_memberships = backend is NUMPY and atoms.size * n_bins <= MOST_HELD
         self.total = backend.summing(atoms, n_bins)
 
     def planes(self, centres: Floats, temperature: float = 1.0) -> Floats:
@@ -44,10 +46,15 @@ class SoftCells:
     def slope(self, objective: LogDet, centres: Floats, temperature: float) -> tuple[float, Floats]:
         """The value, and its gradient [K, R]."""
         logits = self.planes(centres, temperature)
-        if self.in_one_block:
-            shares, moments = _memberships(np, logits, *self.atoms)
-            value, worth = objective.assess(matmul(shares, moments.T) + self.settled)
-            pulls = _pulls(np, worth, self.atoms.points, shares, moments)
+        if self.holds_memberships:
+            points, weights = self.atoms
+            held = [
+                (points[:, run], *_memberships(np, logits, points[:, run], weights[run]))
+                for run in blocks(len(weights), len(logits), depth=len(points))
+            ]
+            sums = np.sum([matmul(shares, moments.T) for _, shares, moments in held], axis=0)
+            value, worth = objective.assess(sums + self.settled)
+            pulls = np.sum([_pulls(np, worth, *block) for block in held], axis=0)
         else:
             value, worth = objective.assess(self.total(_soft_sums, logits) + self.settled)
             pulls = self.total(_soft_pulls, logits, worth)
