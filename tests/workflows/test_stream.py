@@ -98,6 +98,14 @@ def test_shuffled_rows_with_a_missing_time_are_refused(times):
         run({"timestamp": shuffled, "load": SCORES})
 
 
+def test_unix_times_with_decimal_commas_give_the_order(tmp_path):
+    rows = [
+        f"{1_700_000_000 + row},5;{score}".replace(".", ",") for row, score in enumerate(SCORES)
+    ]
+    (tmp_path / "newest_first.csv").write_text("\n".join(["timestamp;load", *rows[::-1]]))
+    assert run(tmp_path / "newest_first.csv").values == run({"load": SCORES}).values
+
+
 def test_a_duration_named_time_is_not_a_clock():
     result = run({"time": SCORES[::-1], "score": SCORES})
     assert result.values == run({"score": SCORES}).values

@@ -100,5 +100,5 @@ def count_late(times: NDArray[Any]) -> int:
 def _holds_times(column: Column) -> bool:
     if not column.is_numeric:
         return column.is_dated or column.name.lower() in TIME_NAMES
-    first = (parse_number(cell, ".") or 0.0 for cell in column.head(3))
+    first = (parse_number(cell, mark) or 0.0 for cell in column.head(3) for mark in ".,")
     return any(number > LEAST_NUMERIC_TIME for number in first)
