@@ -57,3 +57,8 @@ def array_from_npy(content: bytes) -> NDArray[Any]:
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
     flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
     return flat.reshape(shape, order="F" if by_column else "C")
+
+
+def all_differ(values: NDArray[Any]) -> bool:
+    ordered = np.sort(values)
+    return bool((ordered[1:] != ordered[:-1]).all())

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.binning.solvers.cells import cell_means, cell_sums, squared_errors
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, all_differ
 from surecut.numerics.backend import IN_BROWSER, NUMPY, Namespace, blocks
 
 Keys: TypeAlias = np.typing.NDArray[np.uint64]
@@ -73,7 +73,7 @@ def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     """The first of each group of equal rows, and each row's group; None if all rows differ."""
     keys = NUMPY.mapped(_hashed, [], [rows.T], rows.shape[1])
     # Where sorting has SIMD, it is the quickest way to see that there are no copies.
-    if not IN_BROWSER and _all_differ(keys[:GLANCE]) and _all_differ(keys):
+    if not IN_BROWSER and all_differ(keys[:GLANCE]) and all_differ(keys):
         return None
     leaders, places = _first_with_same_key(keys), np.arange(len(rows))
     if (leaders == places).all():
@@ -85,11 +85,6 @@ def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     firsts = np.flatnonzero(leaders == places)
     places[firsts] = np.arange(len(firsts))
     return firsts, places[leaders]
-
-
-def _all_differ(keys: Keys) -> bool:
-    ordered = np.sort(keys)
-    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def _first_with_same_key(keys: Keys) -> Indices:

@@ -60,7 +60,7 @@ def own_and_rival(
     heights, places = matmul(planes, points), labels * len(labels) + np.arange(len(labels))
     own = heights.ravel()[places]
     costs = cost(heights, np.arange(len(planes))[:, None])
-    costs.ravel()[places] = np.inf
+    costs.put(places, np.inf)
     return own, costs.min(axis=0)
 
 

@@ -66,13 +66,13 @@ def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
 
 def importance(atoms: Atoms) -> Floats:
     leverage = atoms.weights * atoms.squared_norms()
-    importance: Floats = leverage / leverage.sum() + atoms.weights / atoms.weights.sum()
-    return importance
+    shares: Floats = leverage / leverage.sum() + atoms.weights / atoms.weights.sum()
+    return shares
 
 
-def draw(importance: Floats, size: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
+def draw(odds: Floats, size: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
     """A systematic sample of at most `size` rows, and the chance that each had of being in it."""
-    chances = importance + np.finfo(float).tiny
+    chances = odds + np.finfo(float).tiny
     # A row cannot be drawn twice, so what the heaviest cannot use is shared among the others.
     for _ in range(20):
         chances *= size / chances.sum()

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from surecut.errors import ContractError
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import all_differ
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 
@@ -47,14 +47,11 @@ def why_not_a_score(column: Column) -> str:
         return "a weight"
     if words in (["id"], ["index"], ["timestamp"]) or (whole and named):
         return "an identifier"
-    return "an identifier" if whole and positive and _all_differ(values) else ""
+    counts_rows = whole and positive and len(values) >= ENOUGH_TO_TELL and all_differ(values)
+    return "an identifier" if counts_rows else ""
 
 
 def _has_numbers(column: Column) -> bool:
     cells = column.head(200)
     numbers = [parse_number(cell, ".") for cell in cells]
     return sum(number is not None and np.isfinite(number) for number in numbers) > len(cells) / 4
-
-
-def _all_differ(values: Floats) -> bool:
-    return len(values) >= ENOUGH_TO_TELL and bool(np.diff(np.sort(values)).all())
