@@ -35,6 +35,20 @@ def duplicated(rows, columns, seed=0):
     return np.round(2 * normal(rows, columns, seed)[0]) / 2, None
 
 
+def resampled(rows, columns, seed=0):
+    """Copies of a few hundred or thousand rows, as from a model of discrete features."""
+    rng = np.random.default_rng(seed)
+    distinct = mixture(int(rng.integers(300, 3000)), columns, seed)[0]
+    return distinct[rng.integers(len(distinct), size=rows)], None
+
+
+def counts(rows, columns, seed=0):
+    """Scores of Poisson means: a skewed lattice."""
+    rng = np.random.default_rng(seed)
+    means = rng.uniform(1, 6, columns)
+    return rng.poisson(means, (rows, columns)) / means - 1, None
+
+
 def cell_fractions(rows, columns, seed=0):
     file = Path(os.environ["SURECUT_DATA"], "cell_fraction_scores.csv.gz")
     return np.loadtxt(file, delimiter=",", skiprows=1)[:rows, :columns], None

@@ -24,6 +24,9 @@ from surecut.steps import Progress, Steps
 # For each restart asked for: seedings, variations in each generation, and racers at finer levels.
 SEEDINGS, VARIATIONS, RACERS = 3, 2, 3
 GENERATIONS = 3
+# Variations stop once half as many candidates as seedings are level with the best: within so many
+# standard errors, and within this gain in each direction.
+LEVEL_ERRORS, LEVEL_GAIN = 3.0, 5e-3
 # For each restart, the atoms times bins that a step may cost. This thins out large searches.
 STEP_BUDGET = 400_000
 # A step that gains less than this in each direction ends a run, on the coarsest level, on finer
@@ -76,7 +79,7 @@ def starting_labels(
         return (yield from best_intervals(atoms.points[0], atoms.weights, n_bins))
     search = Search(objective, n_bins, restarts, rng)
     levels = yield from summaries(atoms, n_bins, rng)
-    candidates = yield from search.explore(levels[0])
+    candidates = yield from search.explore(levels[0], atoms)
     for coarser, level in pairwise(levels):
         error = search.ranking_error(candidates, coarser, atoms)
         count = search.affordable(min(RACERS, error / atoms.rank / STAKE), level)
@@ -98,14 +101,18 @@ class Search:
     restarts: int
     rng: np.random.Generator
 
-    def explore(self, atoms: Atoms) -> Steps[Candidates]:
+    def explore(self, summary: Atoms, atoms: Atoms) -> Steps[Candidates]:
         """Many seedings, and then generations of splits and merges on the best that differ."""
-        seeds = seed_centres(atoms, self.n_bins, self.affordable(SEEDINGS, atoms), self.rng)
-        pool = yield from self.converge(atoms, planes_of(seeds), ROUGH)
+        seeds = seed_centres(summary, self.n_bins, self.affordable(SEEDINGS, summary), self.rng)
+        pool = yield from self.converge(summary, planes_of(seeds), ROUGH)
+        error = self.ranking_error(pool, summary, atoms)
+        window = min(LEVEL_ERRORS * error, LEVEL_GAIN * atoms.rank)
         for _ in range(GENERATIONS):
+            if 2 * (pool.values > pool.values.max() - window).sum() >= SEEDINGS * self.restarts:
+                break
             parents = pool.best(-(-len(seeds) // SEEDINGS))
-            planes = split_and_merge(atoms, parents.sums, self.objective, VARIATIONS, self.rng)
-            children = yield from self.converge(atoms, np.concatenate(planes), ROUGH)
+            planes = split_and_merge(summary, parents.sums, self.objective, VARIATIONS, self.rng)
+            children = yield from self.converge(summary, np.concatenate(planes), ROUGH)
             pool = Candidates(*map(np.concatenate, zip(pool, children, strict=True)))
         return pool
 
