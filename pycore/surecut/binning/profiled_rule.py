@@ -15,6 +15,7 @@ from surecut.binning.information import score_sums
 from surecut.binning.problem import objective_for, objective_offset, require_regular
 from surecut.binning.solutions import Solution, Task, constant_trace
 from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.candidates import converge
 from surecut.binning.solvers.cells import (
     as_points,
     between_cells,
@@ -23,7 +24,7 @@ from surecut.binning.solvers.cells import (
     planes_of,
 )
 from surecut.binning.solvers.objective import LogDet
-from surecut.binning.solvers.search import Search, starting_labels
+from surecut.binning.solvers.search import starting_labels
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.steps import Steps
@@ -57,9 +58,7 @@ def best_profiled_rule(task: Task, seed: int) -> Steps[tuple[Solution, SolverCon
         if profiling < 1:
             labels = yield from starting_labels(problem.atoms, n_bins, blend, 4, rng)
             planes.append(_candidate(problem.atoms.sums(labels, n_bins), blend).planes)
-        found = yield from Search(blend, n_bins, 1, rng).converge(
-            problem.atoms, np.array(planes), 1e-6
-        )
+        found = yield from converge(problem.atoms, np.array(planes), blend, 1e-6)
         candidates += [_candidate(sums, blend) for sums in found.sums]
 
     folds = rng.integers(FOLDS, size=len(problem.full.sample.weights), dtype=np.int32)

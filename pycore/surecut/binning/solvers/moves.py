@@ -97,7 +97,7 @@ class Pricing:
 
     def factors(self, weights: Floats, labels: Indices) -> tuple[Floats, Floats]:
         """α [n, 1] and β [n, K]."""
-        alpha = _alpha(np, weights, self.masses[labels])
+        alpha = leaving_factor(np, weights, self.masses[labels])
         return alpha[:, None], 1 / (1 / weights[:, None] + 1 / self.masses)
 
     def terms(self, atoms: Atoms, labels: Indices, metric: Floats) -> Terms:
@@ -117,8 +117,8 @@ class Pricing:
         return separations
 
 
-def _alpha(xp: Namespace, weights: Array, masses: Array) -> Array:
-    """Zero for a row that is alone in its cell."""
+def leaving_factor(xp: Namespace, weights: Array, masses: Array) -> Array:
+    """α, or zero for a row that is alone in its cell."""
     return weights * masses / xp.where(weights < (1 - EMPTY) * masses, masses - weights, xp.inf)
 
 
@@ -139,4 +139,4 @@ def _bounds(
         return distances
 
     own, rival = own_and_rival(xp, planes, points, labels, arriving)
-    return _alpha(xp, weights, masses[labels]) * (own + norms) - rival
+    return leaving_factor(xp, weights, masses[labels]) * (own + norms) - rival

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+import surecut.binning as sq
+from surecut.binning.solvers import polish, search
+from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import as_points, nearest, planes_of
+from surecut.binning.solvers.objective import LogDet
+from tests.benchmarks import binning_cases as cases
+from tests.binning import brute
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_polished_candidates_leave_no_move_worth_making(seed):
+    rng = np.random.default_rng(seed)
+    scores, weights = rng.normal(size=(40, 2)), rng.lognormal(size=40)
+    atoms = Atoms(as_points(scores), weights)
+    seeds = np.array([rng.permutation(scores)[:7] for _ in range(3)])
+    before = atoms.sums(nearest(planes_of(seeds), atoms.points), 7)
+    for start, sums in zip(before, polish.polished(atoms, before, LogDet()), strict=True):
+        value, planes = LogDet().assess(sums)
+        labels = nearest(planes, atoms.points)
+        assert value > LogDet().of_cells(start)
+        np.testing.assert_allclose(atoms.sums(labels, 7), sums, atol=1e-12)
+        assert brute.best_gain(scores, weights, labels) <= polish.LEAST_GAIN
+
+
+@pytest.mark.parametrize(
+    ("case", "scorequants"),
+    [
+        (cases.Case("exchange", cases.counts, 7740, 2, 21, 236923), 0.96488),
+        (cases.Case("exchange", cases.duplicated, 701, 3, 28, 141939), 0.86129),
+        (cases.Case("exchange", cases.duplicated, 9718, 2, 21, 468927), 0.92474),
+        (cases.Case("exchange", cases.normal, 247, 6, 23, 221351), 0.65804),
+    ],
+)
+def test_bins_of_few_distinct_rows_are_as_good_as_scorequants(case, scorequants):
+    fit = sq.fit_quantizer(case.inputs()[0], n_bins=case.bins)
+    assert fit.train_report.geometric_mean_retention > scorequants - 0.001
+
+
+@pytest.mark.parametrize(("spread", "generations"), [(0.01, 0), (1.0, search.GENERATIONS)])
+def test_variations_are_tried_only_while_the_seedings_disagree(spread, generations, monkeypatch):
+    calls, vary = [], search.split_and_merge
+    monkeypatch.setattr(search, "split_and_merge", lambda *given: calls.append(1) or vary(*given))
+    rng = np.random.default_rng(0)
+    clusters = rng.normal(size=(20, 3))[np.arange(400) % 20]
+    sq.fit_quantizer(clusters + spread * rng.normal(size=(400, 3)), n_bins=20)
+    assert len(calls) == generations
