@@ -4,6 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,8 +47,8 @@ def compared(case, mine, peer, theirs):
     return Row(case.title, mine.seconds, peer, theirs.seconds, remark)
 
 
-def in_chromium(app, case, then=""):
-    """The same call in the page's worker."""
+def in_chromium(browser, address, case, then=""):
+    """The middle one of three calls, each in the worker of a new page, whose code is still cold."""
     call = f"""
 import time, surecut.binning as sq
 sample = sq.ScoreSample(*{case.source.__name__}({case.rows}, {case.columns}))
@@ -58,10 +59,16 @@ sq.fit_quantizer(sample, n_bins={case.bins}, criterion=criterion, config=config)
 time.perf_counter() - start
 """
     code = Path(inputs.__file__).read_text() + call
-    return app.page.workers[0].evaluate("code => pyodide.runPython(code)", code)
+    times = []
+    for _ in range(3):
+        with browser.new_context() as context:
+            app = Surecut(context.new_page(), address)
+            app.open()
+            times.append(app.page.workers[0].evaluate("code => pyodide.runPython(code)", code))
+    return statistics.median(times)
 
 
-def against_scorequant(app):
+def against_scorequant(in_page):
     exchanges = []
     for case in CASES:
         backend, theirs = "JAX", timed("scorequant", "jax", case)
@@ -74,11 +81,11 @@ def against_scorequant(app):
         row = compared(case, mine, f"ScoreQuant ({backend})", theirs)
         yield row
         if case.rows == 100_000:
-            yield row._replace(case="… in Chromium", ours=in_chromium(app, case), remark="")
+            yield row._replace(case="… in Chromium", ours=in_page(case), remark="")
         if case.solver == "soft Voronoi":
             traced = ours(case._replace(solver="soft Voronoi with its trace")).seconds
             yield row._replace(case="… with its trace", ours=traced, remark="")
-            traced = in_chromium(app, case, ".trace.to_dict()")
+            traced = in_page(case, ".trace.to_dict()")
             yield row._replace(case="… with its trace, in Chromium", ours=traced, remark="")
     mine, theirs = (
         Timing(
@@ -134,9 +141,7 @@ def backends():
 
 def measure():
     with serving(SITE) as address, chromium() as browser:
-        app = Surecut(browser.new_page(), address)
-        app.open()
-        yield from against_scorequant(app)
+        yield from against_scorequant(partial(in_chromium, browser, address))
     yield from against_clustering_libraries()
     yield from growth()
     yield from backends()

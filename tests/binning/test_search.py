@@ -47,3 +47,11 @@ def test_variations_are_tried_only_while_the_seedings_disagree(spread, generatio
     clusters = rng.normal(size=(20, 3))[np.arange(400) % 20]
     sq.fit_quantizer(clusters + spread * rng.normal(size=(400, 3)), n_bins=20)
     assert len(calls) == generations
+
+
+@pytest.mark.parametrize(("side", "columns", "bins"), [(5, 2, 12), (7, 2, 19), (5, 3, 16)])
+def test_rounding_does_not_choose_the_bins_of_a_symmetric_grid(side, columns, bins):
+    grid = np.indices((side,) * columns).reshape(columns, -1).T - (side - 1) / 2
+    samples = [sq.ScoreSample(grid, np.full(len(grid), weight)) for weight in (1, 0.3, 0.7)]
+    first, *others = (sq.fit_quantizer(sample, n_bins=bins).labels for sample in samples)
+    assert (np.array(others) == first).all()

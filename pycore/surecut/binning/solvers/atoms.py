@@ -47,6 +47,10 @@ class Atoms(NamedTuple):
         seeds: Floats = self.points[:-1].T[rows] * rng.normal(1, 1e-4, (*rows.shape, 1))
         return seeds
 
+    def tilted(self) -> "Atoms":
+        """With weights a hair apart, so that partitions of a symmetric grid do not tie either."""
+        return Atoms(self.points, (np.linspace(0, 3e-3, self.size) ** 2 + 1) * self.weights)
+
     def sums(self, labels: Indices, n_bins: int) -> Floats:
         return cell_sums(self.points, self.weights, labels, n_bins)
 

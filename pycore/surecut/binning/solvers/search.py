@@ -47,6 +47,7 @@ def starting_labels(
     """Labels near a good local optimum, with no cell empty. For rank one, the global optimum."""
     if atoms.rank == 1 or n_bins == 1:
         return (yield from best_intervals(atoms.points[0], atoms.weights, n_bins))
+    atoms = atoms.tilted()
     search = Search(atoms, objective, n_bins, restarts, rng)
     levels = yield from summaries(atoms, n_bins, rng)
     candidates = yield from search.explore(levels[0])
