@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -218,6 +219,27 @@ def test_blocks_equal_the_whole_and_keep_row_numbers(monkeypatch):
     assert joined == content.encode()
     with pytest.raises(ContractError, match="row 102, column 'x'"):
         blocks_of("id,x\n" + "7,1.5\n" * 100 + "8,oops\n")[-1].column("x").numbers()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_reused_lines_give_what_the_cells_give(seed):
+    rng = np.random.default_rng(seed)
+    numbers = rng.choice(["1.50", "007", " 2 ", "-1e-3", "+4", "-inf", "nan"], 2)
+    words = rng.choice(["a", " b", "é", "", "x\ty", "#", "=1", " @a", "\x0c", "\u2028"], 2)
+    kinds = [(numbers,), (numbers, words), (words, numbers, numbers)][seed % 3]
+    lines = [",".join(rng.choice(cells) for cells in kinds) for _ in range(6)]
+    lines.insert(rng.integers(7), rng.choice(["", "", " "]))
+    header = ",".join(["x", "bin", "y"][: len(kinds)])
+    table = read(rng.choice(["\n", "\r\n", "\r"]).join([header, *lines, ""]))
+    added = {rng.choice(["bin", "new"]): [rng.choice(["p", "p,q", "=p"])] * table.n_rows}
+    for changed in (table, table.with_columns(added), table.take(np.arange(table.n_rows)[::-1])):
+        assert csv_bytes(changed) == csv_bytes(replace(changed, verbatim=None))
+
+
+def test_clean_rows_are_written_without_being_split_again(monkeypatch):
+    table = read(CLEAN).with_columns({"n": [1, 2, 3, 4]})
+    monkeypatch.delattr(np, "loadtxt")
+    assert csv_bytes(table).decode().splitlines()[:2] == ["label,score,count,n", "café,0.25,1200,1"]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, TextIO
@@ -19,7 +19,7 @@ from surecut.tables.column import TEXT, Cells, Column, Origin
 from surecut.tables.grid import CELLS_PER_STEP, assemble, table_from_rows
 from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout, find_separator
 from surecut.tables.limits import MAX_CELL_CHARACTERS
-from surecut.tables.table import Table
+from surecut.tables.table import Table, Verbatim
 
 # In order of preference: the library's own ranking can take valid UTF-8 for Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -111,7 +111,13 @@ class Body:
                 return None  # loadtxt would let an unclosed quote swallow the rows after it.
             else:
                 columns.append(Column.of_text(title, origin, values.astype(TEXT)))
-        return assemble(columns, layout, self.name)
+        table = assemble(columns, layout, self.name)
+        if self.dialect.separator != "," or self._has_quotes:
+            return table
+        return replace(table, verbatim=Verbatim(tuple(columns), self._filled_lines))
+
+    def _filled_lines(self) -> list[str]:
+        return [*filter(None, self._lines().read().split("\n"))]
 
     def _typed_columns(self) -> Steps[list[NDArray[Any]] | None]:
         kinds = [np.float64 if numeric else object for numeric in self.dialect.layout.numeric]

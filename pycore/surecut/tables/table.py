@@ -1,10 +1,10 @@
 """A table: columns that are found by name, in any order and any letter case."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
 from surecut.tables.spelling import fold
+
+
+class Verbatim(NamedTuple):
+    """A file's `lines`, in which the cells of these `columns` stand unquoted between commas."""
+
+    columns: tuple[Column, ...]
+    lines: Callable[[], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +32,7 @@ class Table:
     columns: tuple[Column, ...]
     index: Column | None = None
     notes: tuple[str, ...] = ()
+    verbatim: Verbatim | None = None
 
     def __post_init__(self) -> None:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
@@ -103,7 +111,7 @@ class Table:
             name = column.name
             while name in added or (name != column.name and name in self.names):
                 name = f"input_{name}"
-            kept.append(column.renamed(name))
+            kept.append(column if name == column.name else column.renamed(name))
         return replace(self, columns=(*kept, *Table.of(added, self.name).columns))
 
     @cached_property
