@@ -22,7 +22,7 @@ from surecut.steps import Steps
 
 # For each restart asked for: seedings, variations in each generation, and racers at finer levels.
 SEEDINGS, VARIATIONS, RACERS = 3, 2, 3
-GENERATIONS = 3
+GENERATIONS = 4
 # Variations stop once half as many candidates as seedings are level with the best: within so many
 # standard errors, and within this gain in each direction.
 LEVEL_ERRORS, LEVEL_GAIN = 3.0, 5e-3
