@@ -9,6 +9,7 @@ from toolchain import CACHE, ROOT, WEB
 
 CORE = (
     "numerics",
+    "stats",
     "tables",
     "rulefile",
     "classifier",

@@ -6,10 +6,10 @@ import pytest
 import surecut
 from surecut import ContractError
 from surecut.classifier import abstention_threshold
-from surecut.classifier.abstention import GRID, RiskCurve
-from surecut.classifier.planner import plan
-from surecut.classifier.staircase import staircase
 from surecut.numerics.tails import clopper_pearson_upper
+from surecut.stats.abstention import GRID, RiskCurve
+from surecut.stats.planner import plan
+from surecut.stats.staircase import staircase
 from surecut.tables import read_table
 
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from surecut import ContractError
 from surecut.classifier import certify, conformal_quantile, conformal_sets
-from surecut.classifier.conformal import conformal_rank, conformal_ranks, coverage_range
 from surecut.classifier.outcomes import Tally
 from surecut.classifier.sets import TIE, SetScore
 from surecut.numerics.tails import beta_cdf
+from surecut.stats.conformal import conformal_rank, conformal_ranks, coverage_range
 from tests.classifier.simulated import classifier
 
 METHODS = ["lac", "aps", "raps"]

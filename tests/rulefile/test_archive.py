@@ -51,8 +51,8 @@ def test_an_altered_byte_is_refused_or_changes_nothing():
 
 
 def test_newer_version_and_unknown_kind_are_refused_by_name():
-    with pytest.raises(ContractError, match=r"format version '2'.*Upgrade"):
-        unpack(zipped({"format_version": 2}))
+    with pytest.raises(ContractError, match=r"format version '3'.*Upgrade"):
+        unpack(zipped({"format_version": 3}))
     with pytest.raises(ContractError, match=r"kind 'test'.*Upgrade"):
         rule_from(unpack(SAVED))
 

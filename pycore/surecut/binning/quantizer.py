@@ -22,7 +22,7 @@ from surecut.binning.transform import FisherTransform
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats, Indices, finite_floats
 from surecut.numerics.backend import matmul
-from surecut.rulefile import FORMAT_VERSION, Archive, Rule
+from surecut.rulefile import Archive, Rule
 
 TRANSFORM_ARRAYS = ("matrix", "eigenvectors", "eigenvalues", "retained_eigenvalues")
 
@@ -36,7 +36,7 @@ class Quantizer(Rule, Record):
 
     kind: ClassVar[str] = "binning"
     suffix: ClassVar[str] = ".sqz"
-    format_version: ClassVar[int] = FORMAT_VERSION
+    format_version: ClassVar[int] = 1
     _omitted = ("evidence",)
     _derived = ("format_version", "input_dim", "n_bins", "rank")
 

@@ -9,8 +9,8 @@ from surecut.charts.chart import BLUE, GREY, ORANGE, Chart, Spec, axis, guide, r
 from surecut.numerics.arrays import Floats, Indices
 
 if TYPE_CHECKING:
-    from surecut.classifier.abstention import RiskCurve
     from surecut.classifier.metrics import Reliability
+    from surecut.stats.abstention import RiskCurve
 
 _CURVE_POINTS = 100
 _MOST_BARS = 15

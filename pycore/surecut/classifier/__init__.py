@@ -1,11 +1,11 @@
 """Trust a classifier: calibrated probabilities, label sets, and answers with a certified error."""
 
-from surecut.classifier.abstention import Certificate, abstention_threshold
 from surecut.classifier.api import certify, certify_model, conformal_sets
 from surecut.classifier.certification import Certification
-from surecut.classifier.conformal import conformal_p_value, conformal_quantile
 from surecut.classifier.rule import ClassifierRule, Prediction
 from surecut.classifier.settings import Settings
+from surecut.stats.abstention import Certificate, abstention_threshold
+from surecut.stats.conformal import conformal_p_value, conformal_quantile
 
 __all__ = [
     "Certificate",

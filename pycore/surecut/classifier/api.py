@@ -19,13 +19,13 @@ from surecut.classifier.settings import (
     CALIBRATE_SHARE,
     COVERAGE,
     PER_CLASS,
-    RISK,
     SETS,
     TEST_SHARE,
     Settings,
 )
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools
+from surecut.stats.settings import RISK
 from surecut.steps import finish
 
 

@@ -9,10 +9,9 @@ import numpy as np
 
 from surecut.classifier.blocks import laid_out, row_blocks
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.softmax import softmax_in_place
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
-
-_SAFE_SCALE = 20
 
 
 class Calibrator(ABC):
@@ -42,22 +41,6 @@ class Calibrator(ABC):
         return self.name
 
 
-def softmax(logits: Floats, scale: float = 1.0) -> Floats:
-    """The softmax of each row of `scale * logits`, written over `logits`.
-
-    Each row's largest logit is near 0 already, so only a large scale could make them all vanish.
-    """
-    if scale > _SAFE_SCALE:
-        logits -= logits.max(axis=1, keepdims=True)
-    logits *= scale
-    return normalised(np.exp(logits, out=logits))
-
-
-def normalised(weights: Floats) -> Floats:
-    weights *= 1 / np.einsum("ij->i", weights)[:, None]
-    return weights
-
-
 @dataclass(frozen=True)
 class Uncalibrated(Calibrator):
     """The model's own probabilities."""
@@ -70,7 +53,7 @@ class Uncalibrated(Calibrator):
         return cls()
 
     def apply(self, logits: Floats) -> Floats:
-        return softmax(logits)
+        return softmax_in_place(logits)
 
     def pack(self) -> Archive:
         return Archive(self.name, {})
@@ -113,7 +96,7 @@ class Temperature(Calibrator):
         return cls(math.exp(-guess))
 
     def apply(self, logits: Floats) -> Floats:
-        return softmax(logits, 1 / self.temperature)
+        return softmax_in_place(logits, 1 / self.temperature)
 
     def pack(self) -> Archive:
         return Archive(self.name, {}, {"temperature": np.array([self.temperature])})

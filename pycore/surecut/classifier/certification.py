@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from html import escape
 
-from surecut.classifier.abstention import RiskCurve
 from surecut.classifier.held_out import Split
 from surecut.classifier.metrics import Quality
 from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome
 from surecut.classifier.rule import ClassifierRule
+from surecut.stats.abstention import RiskCurve
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 
 from surecut.classifier.blocks import laid_out, row_blocks
-from surecut.classifier.calibration import Calibrator, normalised, softmax
+from surecut.classifier.calibration import Calibrator
 from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.softmax import normalised, softmax_in_place
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps
 
@@ -72,7 +73,7 @@ class Isotonic(Calibrator):
 
     def apply(self, logits: Floats) -> Floats:
         rates = self._lookup.rates(log_odds(logits))
-        rates += self.blend * softmax(logits)
+        rates += self.blend * softmax_in_place(logits)
         return normalised(rates)
 
     @cached_property

@@ -6,19 +6,19 @@ from typing import Protocol, TypeVar, TypeVarTuple
 
 import numpy as np
 
-from surecut.classifier.abstention import RiskCurve
 from surecut.classifier.certification import Certification
-from surecut.classifier.conformal import coverage_range
 from surecut.classifier.held_out import LabelledScores, Segmented, Split
 from surecut.classifier.metrics import Quality, quality
 from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome, Tally
-from surecut.classifier.planner import cheapest_plan, nearest_certificate, plan
 from surecut.classifier.rule import ClassifierRule
 from surecut.classifier.scorer import Scored, Scorer
 from surecut.classifier.sets import TIE, SetScore, SortedScores, row_cutoffs
 from surecut.classifier.settings import Settings
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.numerics.tails import clopper_pearson_lower
+from surecut.stats.abstention import RiskCurve
+from surecut.stats.conformal import coverage_range
+from surecut.stats.planner import cheapest_plan, nearest_certificate, plan
 from surecut.steps import Progress, Steps
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from surecut.classifier.rule import Segments
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.splits import one_per_group, random_split
+from surecut.stats.splits import one_per_group, random_split
 from surecut.tables import Column
 
 MAX_SEGMENTS = 1_000

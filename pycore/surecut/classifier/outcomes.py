@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surecut.classifier.abstention import Certificate
-from surecut.classifier.planner import Plan
 from surecut.classifier.sets import Cutoffs
 from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.stats.abstention import Certificate
+from surecut.stats.planner import Plan
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from surecut.classifier.blocks import laid_out, row_blocks
-from surecut.classifier.conformal import conformal_ranks
 from surecut.classifier.settings import Settings
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.numerics.splitmix import mixed, uniform
+from surecut.stats.conformal import conformal_ranks
 
 # A score this close to the cut-off ties with it, whatever order its sums were taken in.
 TIE = 1e-12

@@ -6,11 +6,8 @@ from typing import Any, Self
 
 from surecut.errors import ContractError, listed
 from surecut.parameters import SEED, Choice, Switch, share
+from surecut.stats.settings import ABSTENTION, DELTA, RISK
 
-RISK = share(
-    "risk", "Risk", 0.05, 0.005, 0.25, 0.005,
-    "The largest share of wrong answers to allow, among the inputs that are answered.",
-)  # fmt: skip
 COVERAGE = share(
     "coverage", "Coverage", 0.9, 0.5, 0.995, 0.005,
     "How often a label set must hold the true label.",
@@ -40,15 +37,6 @@ STRICT = Switch(
 RANDOMISED = Switch(
     "randomised", "Randomise adaptive sets", True, advanced=True,
     help="Without it, APS and RAPS sets are larger but never lack the predicted label.",
-)  # fmt: skip
-ABSTENTION = Choice(
-    "abstention", "Threshold search", "staircase",
-    {"staircase": "Exact staircase", "grid": "53-point grid"},
-    "The staircase answers more. The grid's bounds hold for every risk at once.", advanced=True,
-)  # fmt: skip
-DELTA = share(
-    "delta", "Chance of a false certificate", 0.05, 0.005, 0.2, 0.005,
-    "The confidence of the certificate is 1 - delta.", advanced=True,
 )  # fmt: skip
 ANSWER = share(
     "answer", "Plan to answer", 0.8, 0.05, 0.99, 0.01,

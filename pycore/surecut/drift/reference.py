@@ -12,8 +12,8 @@ from surecut.drift.watched import UNTESTED, tested_kind, watched_kinds
 from surecut.errors import ContractError, RefusalError, listed
 from surecut.models import ModelRule
 from surecut.numerics.arrays import Floats
-from surecut.numerics.splits import one_per_group
 from surecut.rulefile import Archive, Rule
+from surecut.stats.splits import one_per_group
 from surecut.tables import Column, Table, fold
 
 _READ_AS: Mapping[str, ReadingKind] = {

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from surecut.models.logistic import softmax
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.optimise import minimise
+from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
 from surecut.steps import Steps
 

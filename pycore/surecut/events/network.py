@@ -13,9 +13,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from surecut.models import Examples, Matrix, dense
-from surecut.models.logistic import softmax
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
+from surecut.numerics.softmax import softmax
 from surecut.numerics.tails import normal_cdf
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps

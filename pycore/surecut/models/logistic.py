@@ -19,6 +19,7 @@ from surecut.numerics.backend import (
     select_backend,
 )
 from surecut.numerics.optimise import Preconditioner, minimise
+from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
 from surecut.steps import Steps
 
@@ -56,12 +57,6 @@ class LinearModel:
     def unpack(cls, archive: Archive, width: int, n_classes: int) -> Self:
         weights = archive.floats("weights", width, n_classes)
         return cls(weights, archive.floats("intercepts", n_classes))
-
-
-def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
 
 
 def fit_logistic(

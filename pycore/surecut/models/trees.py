@@ -7,9 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surecut.models.logistic import softmax
 from surecut.models.sparse import Matrix, dense
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
 
 # Few enough for the rows, and the trees that they are walking, to stay in the processor's cache.

@@ -1,6 +1,6 @@
 """The one container for every rule: a zip of `manifest.json` and `.npy` arrays."""
 
-from surecut.rulefile.archive import FORMAT_VERSION, Archive, is_rule_file
+from surecut.rulefile.archive import Archive, is_rule_file
 from surecut.rulefile.rule import Rule
 
-__all__ = ["FORMAT_VERSION", "Archive", "Rule", "is_rule_file"]
+__all__ = ["Archive", "Rule", "is_rule_file"]

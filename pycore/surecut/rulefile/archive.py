@@ -16,7 +16,7 @@ from surecut.errors import ContractError, quoted
 from surecut.files import reading
 from surecut.numerics.arrays import Floats, Indices, array_from_npy
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_MANIFEST_BYTES = 64 << 20
 MANIFEST = "manifest.json"
@@ -26,16 +26,21 @@ DEFAULT_KIND = "binning"
 
 @dataclass(frozen=True)
 class Archive:
-    """What a rule file holds. The accessors check what they return, and refuse a damaged file."""
+    """What a rule file holds. The accessors check what they return, and refuse a damaged file.
+
+    `version` is the oldest format that has this layout, so that an older Surecut opens what it can
+    apply correctly and refuses the rest by name.
+    """
 
     kind: str
     manifest: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     name: str = "The rule"
+    version: int = 1
 
     def to_bytes(self) -> bytes:
         """The same archive always gives the same bytes."""
-        manifest = {**self.manifest, "format_version": FORMAT_VERSION, "kind": self.kind}
+        manifest = {**self.manifest, "format_version": self.version, "kind": self.kind}
         members = {MANIFEST: json.dumps(manifest, allow_nan=False, sort_keys=True).encode()}
         for key, array in sorted(self.arrays.items()):
             member = io.BytesIO()
@@ -58,17 +63,19 @@ class Archive:
             _check_members(container, name)
             manifest = json.loads(_member(container, MANIFEST))
             version = manifest["format_version"]
-            if version != FORMAT_VERSION:
+            if version not in FORMAT_VERSIONS:
                 raise ContractError(
-                    f"{name} has format version {quoted(version)}, and this Surecut reads version "
-                    f"{FORMAT_VERSION}. Upgrade Surecut to open it."
+                    f"{name} has format version {quoted(version)}, and this Surecut reads up to "
+                    f"version {FORMAT_VERSIONS[-1]}. Upgrade Surecut to open it."
                 )
             arrays = {
                 member.removesuffix(".npy"): array_from_npy(_member(container, member))
                 for member in container.namelist()
                 if member.endswith(".npy")
             }
-            return cls(str(manifest.get("kind", DEFAULT_KIND)), manifest, arrays, name)
+            return cls(
+                str(manifest.get("kind", DEFAULT_KIND)), manifest, arrays, name, int(version)
+            )
 
     def damaged(self, problem: str) -> ContractError:
         return _damaged(self.name, problem)
@@ -102,14 +109,15 @@ class Archive:
             for name, array in self.arrays.items()
             if name.startswith(f"{key}/")
         }
-        return Archive(manifest["kind"], manifest, arrays, self.name)
+        return Archive(manifest["kind"], manifest, arrays, self.name, self.version)
 
     def with_parts(self, **parts: "Archive") -> "Archive":
         manifest, arrays = dict(self.manifest), dict(self.arrays)
         for key, part in parts.items():
             manifest[key] = {**part.manifest, "kind": part.kind}
             arrays |= {f"{key}/{name}": array for name, array in part.arrays.items()}
-        return Archive(self.kind, manifest, arrays, self.name)
+        version = max([self.version, *(part.version for part in parts.values())])
+        return Archive(self.kind, manifest, arrays, self.name, version)
 
     def _shaped(self, key: str, shape: tuple[int | None, ...], kinds: str) -> NDArray[Any]:
         if key not in self.arrays:

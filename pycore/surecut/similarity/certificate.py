@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.classifier.settings import DELTA
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools, Indices, finite_floats
 from surecut.parameters import SEED
 from surecut.similarity.pairs import Pairs
 from surecut.similarity.precision import Trial, precision_at
 from surecut.similarity.rule import PRECISION, PREVALENCE, SimilarityRule
+from surecut.stats.settings import DELTA
 from surecut.tables import Table
 
 

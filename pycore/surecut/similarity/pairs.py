@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from surecut.classifier.abstention import RiskCurve
 from surecut.errors import RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.similarity.precision import Trial
+from surecut.stats.abstention import RiskCurve
 
 _BLOCK_CELLS = 1 << 20
 # At least this share of the items is kept out of the certificate to give the mean.

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.classifier.abstention import RiskCurve
-from surecut.classifier.planner import plan
-from surecut.classifier.settings import ABSTENTION
 from surecut.numerics.arrays import Floats
+from surecut.stats.abstention import RiskCurve
+from surecut.stats.planner import plan
+from surecut.stats.settings import ABSTENTION
 
 # How many deviations the draw of non-matches is expected to stay within those at hand.
 _MARGIN = 2.5

@@ -7,7 +7,7 @@ from typing import Any
 from surecut.charts import Chart
 from surecut.errors import ContractError
 from surecut.kinds import MODEL_FILE, RULE_TYPES
-from surecut.rulefile import FORMAT_VERSION, Rule
+from surecut.rulefile import Rule
 from surecut.steps import Progress, Steps
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Detail, Figure, Result, View
@@ -23,7 +23,7 @@ def _inspect(request: Request) -> Steps[Result]:
     if rule.evidence is not None:
         view = _saved_view(rule.evidence)
     facts = Detail("The rule", ("Property", "Value"), list(rule.facts().items()))
-    values = {**view.values, "kind": rule.kind, "format_version": FORMAT_VERSION}
+    values = {**view.values, "kind": rule.kind, "format_version": rule.pack().version}
     return Result(replace(view, values=values, details=[facts, *view.details]))
 
 

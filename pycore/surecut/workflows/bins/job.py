@@ -25,8 +25,8 @@ from surecut.binning.solvers.soft import step_size
 from surecut.binning.uncertainty import held_out_retention
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.numerics.backend import BACKEND
-from surecut.numerics.splits import random_split
 from surecut.parameters import SEED
+from surecut.stats.splits import random_split
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.bins.columns import guess_scores, guess_weight, why_not_a_score

@@ -8,6 +8,7 @@ from surecut.classifier.held_out import LabelledScores, Segmented, Split
 from surecut.classifier.scorer import CALIBRATORS
 from surecut.classifier.settings import Settings
 from surecut.parameters import SEED, Names
+from surecut.stats.settings import ABSTENTION, DELTA, RISK
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify.view import certification_view
@@ -49,7 +50,7 @@ def certified(
 def _settings(request: Request, calibration: str | None) -> Settings:
     sets, per_class_risk = request.choice(described.SETS), request.switch(described.PER_CLASS_RISK)
     return Settings(
-        risk=request.number(described.RISK),
+        risk=request.number(RISK),
         coverage=request.number(described.COVERAGE),
         calibration=request.choice(described.CALIBRATION, calibration),
         sets=sets,
@@ -57,8 +58,8 @@ def _settings(request: Request, calibration: str | None) -> Settings:
         per_class_risk=per_class_risk,
         strict=request.switch(described.STRICT),
         randomised=sets == "lac" or request.switch(described.RANDOMISED),
-        abstention=request.choice(described.ABSTENTION),
-        delta=request.number(described.DELTA),
+        abstention=request.choice(ABSTENTION),
+        delta=request.number(DELTA),
         answer=described.ANSWER.default if per_class_risk else request.number(described.ANSWER),
         seed=request.integer(SEED),
     )

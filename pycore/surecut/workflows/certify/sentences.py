@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from surecut.classifier import Certification, Settings
-from surecut.classifier.planner import Plan, least_rows
 from surecut.errors import listed, quoted
 from surecut.numerics.arrays import Indices
+from surecut.stats.planner import Plan, least_rows
 from surecut.workflows.wording import counted, percent, target
 
 

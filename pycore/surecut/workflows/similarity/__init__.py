@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from surecut.classifier.settings import DELTA
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.parameters import SEED, Names, Number, Switch
@@ -14,6 +13,7 @@ from surecut.similarity import SimilarityRule
 from surecut.similarity.certificate import certify_pairs, item_codes
 from surecut.similarity.pairs import Pairs, cosines
 from surecut.similarity.rule import PRECISION, PREVALENCE
+from surecut.stats.settings import DELTA
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.guessing import pairs as guess

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.classifier.settings import ABSTENTION, DELTA, RISK
-from surecut.classifier.staircase import staircase, surely_certified
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats
 from surecut.numerics.tails import binomial_at_most
+from surecut.stats.settings import ABSTENTION, DELTA, RISK
+from surecut.stats.staircase import staircase, surely_certified
 
 # Fixed before any data are seen, which is what makes the union bound valid.
 GRID = np.concatenate([np.arange(38) / 40, 1 - np.logspace(-1.3, -3, 15)])

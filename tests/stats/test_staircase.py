@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from surecut.classifier.staircase import staircase, surely_certified
+from surecut.stats.staircase import staircase, surely_certified
 
 
 def row_by_row(n, risk, delta):

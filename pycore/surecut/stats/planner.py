@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surecut.classifier.abstention import GRID, Certificate, RiskCurve
 from surecut.numerics.tails import normal_quantile
+from surecut.stats.abstention import GRID, Certificate, RiskCurve
 
 # A plan succeeds about this often, if the error rates seen so far are the true ones.
 POWER = 0.8

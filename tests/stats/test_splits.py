@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surecut.numerics.splits import one_per_group, random_split
+from surecut.stats.splits import one_per_group, random_split
 
 
 def split(n_rows, groups=None, shares=(0.2, 0.6, 0.2)):

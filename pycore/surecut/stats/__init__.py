@@ -1,0 +1,1 @@
+"""The statistics that several jobs share. Arrays in, arrays out."""
