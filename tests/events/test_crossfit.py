@@ -3,7 +3,7 @@ import pytest
 
 from surecut.events.calibration import Calibration
 from surecut.events.crossfit import cross_fit, train_logistic
-from surecut.events.network import Network, fit_network
+from surecut.models.network import Network, fit_network
 from surecut.steps import finish
 from surecut.tables import Table
 

@@ -7,12 +7,12 @@ from surecut.errors import ContractError, RefusalError, listed
 from surecut.events import EventRule, Labelling, Likelihood
 from surecut.events.crossfit import MODEL_TITLES, Trainer, cross_fit, train_family, train_logistic
 from surecut.events.dataset import DataSet, head
-from surecut.events.network import Network, fit_network
 from surecut.events.outputs import find_outputs
 from surecut.events.sampling import TrainingSample, training_sample
 from surecut.events.study import Study
 from surecut.events.survey import Classifier, survey_events
 from surecut.models import LinearModel
+from surecut.models.network import Network, fit_network
 from surecut.parameters import SEED
 from surecut.steps import Steps
 from surecut.tables import Table

@@ -12,7 +12,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from surecut.models import Examples, Matrix, dense
+from surecut.models.examples import Examples
+from surecut.models.sparse import Matrix, dense
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.numerics.softmax import softmax
@@ -35,7 +36,15 @@ _NORMAL_SCORES = np.linspace(-3, 3, KNOTS)
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """`knots` [features, KNOTS] are quantiles. Each layer's last row holds its biases."""
+    """A multilayer perceptron with ReLU units, on the normal scores of its features.
+
+    Attributes
+    ----------
+    knots
+        [features, KNOTS]: the quantiles that map each feature to its normal score.
+    layers
+        Each layer's weights, [inputs + 1, outputs]. The last row holds the biases.
+    """
 
     kind: ClassVar[str] = "network"
 
@@ -60,7 +69,10 @@ class Network:
 
 
 def fit_network(examples: Examples, seed: int) -> Steps[Network]:
-    """Minimise the weighted log loss by AdamW, drawing rows in proportion to their weights."""
+    """Train a `Network` on the weighted log loss, by AdamW (Loshchilov and Hutter, 2019).
+
+    Batches draw rows in proportion to their weights, and the learning rate falls linearly to zero.
+    """
     rng, features = np.random.default_rng(seed), dense(examples.features)
     knots = np.quantile(features, normal_cdf(_NORMAL_SCORES), axis=0).T
     inputs = _normal_scores(features, knots)
