@@ -89,3 +89,29 @@ def test_data_frame_keeps_names_and_gaps():
     table = Table.of(frame)
     assert table.column("t").categories(missing=True).codes.tolist() == [0, -1]
     np.testing.assert_array_equal(table.column("n").numbers(missing=True), [1, np.nan])
+
+
+def test_a_class_called_na_can_be_kept():
+    labels = column("EU", "NA", None)
+    assert labels.categories(missing=True).names == ("EU",)
+    assert labels.categories(missing=True, missing_texts=()).codes.tolist() == [0, 1, -1]
+    assert labels.nulls.tolist() == [False, False, True]
+
+
+def test_unreadable_numbers_are_marked():
+    cells = column("12%", "", "unknown", "inf", "3")
+    values, unreadable = cells.try_numbers()
+    np.testing.assert_array_equal(values, [0.12, np.nan, np.nan, np.nan, 3])
+    assert unreadable.tolist() == [False, False, True, True, False]
+    assert cells.is_percent
+    assert not column("12", "50% off").is_percent
+
+
+def test_order_of_day_and_month_is_given_shown_or_undecided():
+    cells = column("01/02/2024", "03/03/2024", "", "soon")
+    undecided = cells.try_dates()
+    assert undecided.day_first is None
+    assert undecided.ambiguous.tolist() == [True, False, False, False]
+    assert undecided.unreadable.tolist() == [True, False, False, True]
+    assert str(cells.try_dates(day_first=False).values[0]) == "2024-01-02T00:00:00"
+    assert column("01/02/2024", "13/02/2024").try_dates().day_first is True

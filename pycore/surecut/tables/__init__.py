@@ -1,6 +1,6 @@
 """A file becomes a `Table` of named columns, and a `Table` becomes CSV."""
 
-from surecut.tables.column import Categories, Column
+from surecut.tables.column import Categories, Column, Dates, Distinct, Numbers
 from surecut.tables.reader import read_blocks, read_table, unpack_table
 from surecut.tables.spelling import fold
 from surecut.tables.table import Table
@@ -9,6 +9,9 @@ from surecut.tables.writer import csv_bytes
 __all__ = [
     "Categories",
     "Column",
+    "Dates",
+    "Distinct",
+    "Numbers",
     "Table",
     "csv_bytes",
     "fold",

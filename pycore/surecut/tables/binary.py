@@ -13,11 +13,12 @@ from typing import IO, Any
 from surecut.errors import ContractError, import_extra, listed, quoted
 from surecut.numerics.arrays import array_from_npy
 from surecut.steps import Steps
-from surecut.tables.column import Column, Origin, cell_text
+from surecut.tables.column import Column, Origin
 from surecut.tables.grid import table_from_rows
 from surecut.tables.layout import HEAD_ROWS, find_layout
 from surecut.tables.limits import check_columns, check_size, check_unpacked
 from surecut.tables.table import Table
+from surecut.tables.values import cell_text
 
 PARQUET_CELLS_PER_BLOCK = 2_000_000
 
@@ -89,16 +90,12 @@ def _parquet_file(stream: IO[bytes], name: str) -> Any:
 
 def _arrow_table(batch: Any, name: str, first: int) -> Table:
     origin = Origin(name, lambda row: first + row)
-    columns, index = [], None
-    for title, values in zip(batch.column_names, batch.columns, strict=True):
-        # As an array, whole numbers with gaps would turn into floats, and long identifiers change.
-        has_gaps = values.null_count and not str(values.type).startswith(("float", "double"))
-        cells = values.to_pylist() if has_gaps else values.to_numpy(zero_copy_only=False)
-        if title == "__index_level_0__":
-            index = Column.of_values("", origin, cells)
-        else:
-            columns.append(Column.of_values(title, origin, cells))
-    return Table(name, tuple(columns), index)
+    named = zip(batch.column_names, batch.columns, strict=True)
+    columns = {title: Column.of_values(title, origin, values) for title, values in named}
+    index = columns.pop("__index_level_0__", None)  # How pandas stores an index without a name.
+    if index and index.typed == "time" and "index" not in columns:
+        return Table(name, (index.renamed("index"), *columns.values()))
+    return Table(name, tuple(columns.values()), index and index.renamed(""))
 
 
 @contextmanager

@@ -1,19 +1,18 @@
 """One column of a table: its cells as written, and their readings as numbers, labels or dates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.tables import spelling
-
-TEXT: np.dtype[Any] = np.dtypes.StringDType()
-Cells: TypeAlias = NDArray[Any]
+from surecut.tables.values import TEXT as TEXT
+from surecut.tables.values import Cells as Cells
+from surecut.tables.values import Given, Moments, Typed, given, is_from_frame_library
 
 SAMPLE_ROWS = 200
 
@@ -35,54 +34,94 @@ class Categories(NamedTuple):
     merged: tuple[str, ...] = ()
 
 
-class Column:
-    """Holds text, numbers or both; whichever is absent is derived on first use."""
+class Distinct(NamedTuple):
+    """`spellings[codes[i]]` is row i's cell, exactly as written, in order of first appearance."""
 
-    def __init__(
-        self,
-        name: str,
-        origin: Origin,
-        size: int,
-        cells: Callable[[], Cells],
-        values: Floats | None = None,
-    ) -> None:
-        self.name = name
-        self.origin = origin
-        self.size = size
-        self._load_cells = cells
-        self._values = values
+    spellings: list[str]
+    codes: Indices
+
+
+class Numbers(NamedTuple):
+    """`values` is NaN where a cell is missing, and also where it is `unreadable`."""
+
+    values: Floats
+    unreadable: Bools
+
+
+class Dates(NamedTuple):
+    """`values` is NaT where a cell is missing, and also where it is `unreadable`.
+
+    `ambiguous` marks those unreadable cells that are a date in either order of day and month.
+    `day_first` is the order that was given or that the cells show, and None if neither.
+    """
+
+    values: Moments
+    unreadable: Bools
+    ambiguous: Bools
+    day_first: bool | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Column:
+    """A named column. Its text, and each reading of it, is derived on first use.
+
+    `from_index` marks a level of a data frame's index.
+    """
+
+    name: str
+    origin: Origin
+    size: int
+    source: Given
+    from_index: bool = False
 
     @classmethod
     def of_text(cls, name: str, origin: Origin, cells: Cells) -> "Column":
-        return cls(name, origin, len(cells), lambda: cells)
+        return cls(name, origin, len(cells), Given(lambda: cells))
 
     @classmethod
     def of_values(cls, name: str, origin: Origin, values: Any) -> "Column":
         """From a list, array or series. Booleans read `true` or `false`; NaN is blank."""
-        array = np.asarray(values, dtype=object if _holds_text(values) else None)
-        if array.ndim != 1:
-            raise ContractError(f"Column {quoted(name)} must be flat, but has shape {array.shape}.")
-        if array.dtype.kind == "b":
-            return cls.of_text(
-                name, origin, np.array(["false", "true"], TEXT)[array.view(np.uint8)]
-            )
-        if array.dtype.kind in "fiu":
-            return cls(name, origin, len(array), lambda: _written(array), array.astype(np.float64))
-        return cls.of_text(name, origin, _written(array))
+        if isinstance(values, Column):
+            return values.renamed(name)
+        if is_from_frame_library(values):
+            from surecut.tables.frames import given_series
+
+            return cls(name, origin, len(values), given_series(values))
+        source = given(values, name)
+        return cls(name, origin, len(values), source)
+
+    @property
+    def typed(self) -> Typed | None:
+        """The type that the values were given in. None for a CSV's cells, and for mixed types."""
+        return self.source.typed
 
     def renamed(self, name: str) -> "Column":
-        return Column(name, self.origin, self.size, lambda: self.cells, self._values)
+        return replace(self, name=name, source=replace(self.source, cells=lambda: self.cells))
 
     def take(self, rows: Indices) -> "Column":
         """These rows. Errors still give their numbers in the file."""
         origin = replace(self.origin, row_number=lambda row: self.origin.row_number(int(rows[row])))
-        values = None if self._values is None else self._values[rows]
-        return Column(self.name, origin, len(rows), lambda: self.cells[rows], values)
+        source = replace(self.source, cells=lambda: self.cells).take(rows)
+        return replace(self, origin=origin, size=len(rows), source=source)
 
     @cached_property
     def cells(self) -> Cells:
         """The text exactly as it was written."""
-        return self._load_cells()
+        return self.source.cells()
+
+    @cached_property
+    def nulls(self) -> Bools:
+        """Where there is no value at all: a null, NaN or empty cell, but never the text `NA`."""
+        if self.source.numbers is not None:
+            return np.isnan(self.source.numbers)
+        return np.strings.str_len(np.strings.strip(self.cells)) == 0
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        texts = self.texts()
+        position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        codes = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
+        return Distinct(list(position), codes)
 
     def texts(self) -> list[str]:
         texts: list[str] = self.cells.tolist()
@@ -90,40 +129,69 @@ class Column:
 
     def at(self, rows: Indices) -> list[str]:
         """A few cells for display. Numbers are written afresh, to spare reading all the text."""
-        if self._values is None or "cells" in vars(self):
+        numbers = self.source.numbers
+        # Past 15 digits a float no longer holds an identifier.
+        if numbers is None or "cells" in vars(self) or (np.abs(numbers[rows]) >= 1e15).any():
             return list(self.cells[rows].tolist())
-        return ["" if np.isnan(value) else f"{value:.15g}" for value in self._values[rows]]
+        return ["" if np.isnan(value) else f"{value:.15g}" for value in numbers[rows]]
 
     def head(self, count: int) -> list[str]:
         return self.at(np.arange(min(count, self.size)))
 
     @cached_property
     def is_numeric(self) -> bool:
-        if self._values is not None:
+        if self.source.numbers is not None:
             return True
         present = self.cells[self.cells != ""]
         return spelling.mostly_numbers(present[:: len(present) // SAMPLE_ROWS + 1].tolist())
 
+    @cached_property
+    def is_percent(self) -> bool:
+        """Whether any number was written with a % sign. `12%` is read as 0.12."""
+        if self.source.numbers is not None:
+            return False
+        signed = (np.strings.find(self.cells, "%") >= 0) | (np.strings.find(self.cells, "％") >= 0)
+        return any(map(spelling.is_number, self.cells[signed].flat))
+
     def numbers(self, *, missing: bool = False) -> Floats:
         """Finite numbers, and with `missing` NaN for a missing cell. Do not write to the result."""
-        if self._values is None:
-            self._values = self._parsed()
-        unusable = np.isinf(self._values) if missing else ~np.isfinite(self._values)
+        values, words, ambiguous = self._parsed
+        self.refuse(words, "where a number is needed")
+        self.refuse(
+            ambiguous,
+            "which could have a decimal mark or a thousands separator",
+            "Save the file comma-separated, with decimal points and no thousands separators",
+        )
+        unusable = np.isinf(values) if missing else ~np.isfinite(values)
         self.refuse(unusable, "where a finite number is needed")
-        return self._values
+        return values
 
-    def categories(self, *, missing: bool = False, exact: bool = False) -> Categories:
+    def try_numbers(self) -> Numbers:
+        """Marks the cells that `numbers(missing=True)` would refuse: words, infinities and more."""
+        values, words, ambiguous = self._parsed
+        unreadable = words | ambiguous | np.isinf(values)
+        return Numbers(np.where(unreadable, np.nan, values), unreadable)
+
+    def categories(
+        self,
+        *,
+        missing: bool = False,
+        exact: bool = False,
+        missing_texts: Collection[str] = spelling.MISSING_TEXT,
+    ) -> Categories:
         """The distinct values in natural order.
 
-        Spellings that `fold` alike become the commonest of them, unless `exact`.
+        Spellings that `fold` alike become the commonest of them, unless `exact`. An empty cell is
+        missing, as are `missing_texts` in any letter case: give `()` to keep a class called NA.
         """
-        spellings, codes = self._distinct
+        absent = {"", *map(spelling.fold, missing_texts)}
+        spellings, codes = self.distinct
         counts = np.bincount(codes, minlength=len(spellings))
         keys = [text.strip() if exact else spelling.fold(text) for text in spellings]
         chosen: dict[str, str] = {}
         for position in np.argsort(-counts, kind="stable").tolist():
             key, text = keys[position], spellings[position].strip()
-            if key.casefold() not in spelling.MISSING_TEXT:
+            if key.casefold() not in absent:
                 chosen.setdefault(key, key if key.lstrip("+-").isdigit() else text)
         rank = {key: index for index, key in enumerate(sorted(chosen, key=_natural_order))}
         recoded = np.array([rank.get(key, -1) for key in keys], np.intp)[codes]
@@ -143,7 +211,7 @@ class Column:
         for name, position in exact.items():
             key = spelling.fold(name)
             folded[key] = -1 if key in folded else position
-        spellings, codes = self._distinct
+        spellings, codes = self.distinct
         found = [exact.get(text.strip(), folded.get(spelling.fold(text), -1)) for text in spellings]
         return np.array(found, np.intp)[codes]
 
@@ -153,36 +221,49 @@ class Column:
         self.refuse(codes < 0, f"which is none of the {noun}: {listed(names)}")
         return codes
 
-    def dates(self) -> NDArray[np.datetime64]:
-        from surecut.tables.dates import UnreadableDate, parse_dates, plain_iso_dates
+    def dates(self, day_first: bool | None = None, unit: str = "s") -> Moments:
+        """A moment for every row, in UTC where a zone is given."""
+        found = self.try_dates(day_first, unit)
+        advice = "Write dates as 2024-12-31"
+        self.refuse(np.isnat(found.values) & ~found.ambiguous, "where a date is needed", advice)
+        self.refuse(found.ambiguous, "which could have the day or the month first", advice)
+        return found.values
 
-        if (plain := plain_iso_dates(self.texts())) is not None:
-            return plain
-        spellings, codes = self._distinct
-        try:
-            return parse_dates(spellings)[codes]
-        except UnreadableDate as fault:
-            row = int(np.argmax(codes == fault.position))
-            raise self.error(row, fault.problem, "Write dates as 2024-12-31") from None
+    def try_dates(self, day_first: bool | None = None, unit: str = "s") -> Dates:
+        """With no order of day and month given, takes the one that reads more of the cells."""
+        from surecut.tables.dates import plain_iso_dates, read_dates
+
+        plain = self.source.moments
+        if plain is not None or (plain := plain_iso_dates(self.texts())) is not None:
+            none = np.zeros(self.size, bool)
+            return Dates(plain.astype(f"datetime64[{unit}]"), none, none, day_first)
+        spellings, codes = self.distinct
+        values, ambiguous, day_first = read_dates(spellings, day_first)
+        written = np.array([not spelling.is_missing(text) for text in spellings], bool)
+        unreadable = written & np.isnat(values)
+        values = values.astype(f"datetime64[{unit}]")
+        return Dates(values[codes], unreadable[codes], ambiguous[codes], day_first)
 
     @cached_property
     def is_dated(self) -> bool:
         """Dates far outnumber other words, so that a stray word is an error and not a category."""
         from surecut.tables.dates import both_readings
 
-        if self.is_numeric:
+        if self.typed == "time":
+            return True
+        if self.typed == "list" or self.is_numeric:
             return False
         present = self.cells[self.cells != ""]
         sample = present[:: len(present) // SAMPLE_ROWS + 1].tolist()
-        sample = [cell for cell in sample if cell.strip().lower() not in spelling.MISSING_NUMBER]
+        sample = [cell for cell in sample if not spelling.is_missing(cell)]
         strays = min(reading.count(None) for reading in both_readings(sample))
         return spelling.far_outnumber(len(sample) - strays, strays)
 
-    def possible_dates(self) -> list[NDArray[np.datetime64]]:
+    def possible_dates(self) -> list[Moments]:
         """The cells that are dates, in each order of day and month that reads the most of them."""
         from surecut.tables.dates import both_readings
 
-        spellings, codes = self._distinct
+        spellings, codes = self.distinct
         readings = [np.array(dates, "datetime64[s]")[codes] for dates in both_readings(spellings)]
         readings = [dates[~np.isnat(dates)] for dates in readings]
         return [dates for dates in readings if len(dates) == max(map(len, readings))]
@@ -204,31 +285,25 @@ class Column:
         )
 
     @cached_property
-    def _distinct(self) -> tuple[list[str], Indices]:
-        texts = self.texts()
-        position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-        return list(position), np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
-
-    def _parsed(self) -> Floats:
+    def _parsed(self) -> tuple[Floats, Bools, Bools]:
+        """The numbers, the cells that are words, and those that depend on an unknown mark."""
+        none = np.zeros(self.size, bool)
+        if self.source.numbers is not None:
+            return self.source.numbers, none, none
         sample = self.cells[:: self.size // SAMPLE_ROWS + 1].tolist()
         mark = spelling.decimal_mark(sample) or self.origin.decimal_mark
         if mark and (plain := _plain_numbers(self.cells, mark)) is not None:
-            return plain
-        spellings, codes = self._distinct
+            return plain, none, none
+        spellings, codes = self.distinct
         mark = mark or spelling.decimal_mark(spellings)
         values = [spelling.parse_number(text, mark or ".") for text in spellings]
-        self.refuse(
-            np.array([value is None for value in values])[codes], "where a number is needed"
-        )
+        words = np.array([value is None for value in values], bool)[codes]
         numbers = np.array(values, np.float64)
-        if mark is None:
-            by_comma = np.array([spelling.parse_number(text, ",") for text in spellings], float)
-            self.refuse(
-                (np.abs(numbers - by_comma) > 0)[codes],
-                "which could have a decimal mark or a thousands separator",
-                "Save the file comma-separated, with decimal points and no thousands separators",
-            )
-        return numbers[codes]
+        if mark is not None:
+            return numbers[codes], words, none
+        by_comma = np.array([spelling.parse_number(text, ",") for text in spellings], float)
+        with np.errstate(invalid="ignore"):
+            return numbers[codes], words, (np.abs(numbers - by_comma) > 0)[codes]
 
 
 def _plain_numbers(cells: Cells, mark: str) -> Floats | None:
@@ -241,27 +316,6 @@ def _plain_numbers(cells: Cells, mark: str) -> Floats | None:
         return np.strings.replace(filled, mark, ".").astype(np.float64)
     except ValueError:
         return None
-
-
-def _holds_text(values: Any) -> bool:
-    # NumPy would pad every text in a list to the longest one.
-    return isinstance(values, list | tuple) and any(isinstance(item, str) for item in values)
-
-
-def _written(array: NDArray[Any]) -> Cells:
-    if array.dtype.kind == "O":
-        is_text = set(map(type, array)) == {str}
-        return array.astype(TEXT) if is_text else np.array(list(map(cell_text, array)), TEXT)
-    cells: Cells = (array.astype(str) if array.dtype.kind in "MS" else array).astype(TEXT)
-    if array.dtype.kind in "fM":
-        cells[np.isnan(array)] = ""
-    return cells
-
-
-def cell_text(item: object) -> str:
-    if item is None or (isinstance(item, float) and np.isnan(item)):
-        return ""
-    return str(item).lower() if isinstance(item, bool) else str(item)
 
 
 def _natural_order(key: str) -> tuple[float, str]:

@@ -6,26 +6,22 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from numpy.typing import NDArray
+
+from surecut.numerics.arrays import Bools
+from surecut.tables.values import Moments
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_CLOCK = re.compile(r"[\sT,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*([ap]m)?\s*(?:z|utc)?$", re.I)
+_CLOCK = re.compile(r"[\sT,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?\s*(?:z|utc)?$", re.I)
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-class UnreadableDate(Exception):
-    def __init__(self, position: int, problem: str) -> None:
-        self.position = position
-        self.problem = problem
-
-
-def plain_iso_dates(texts: Sequence[str]) -> NDArray[np.datetime64] | None:
-    """The quick reading of a column in which every cell is like 2024-12-31 or 2024-12-31 23:59."""
+def plain_iso_dates(texts: Sequence[str]) -> Moments | None:
+    """The quick reading of a column in which every cell is like 2024-12-31 [23:59], or is empty."""
     with suppress(ValueError):
-        if all(map(_PLAIN_ISO.fullmatch, texts)):
-            return np.array(texts, "datetime64[s]")
+        if all(map(_PLAIN_ISO.fullmatch, filter(None, texts))):
+            return np.array(texts, "datetime64[us]")
     return None
 
 
@@ -34,16 +30,16 @@ def both_readings(texts: Sequence[str]) -> list[list[datetime | None]]:
     return [[_date(text.strip(), day_first) for text in texts] for day_first in (True, False)]
 
 
-def parse_dates(texts: Sequence[str]) -> NDArray[np.datetime64]:
-    readings = both_readings(texts)
-    whole = [dates for dates in readings if None not in dates]
-    if not whole:
-        position = max(dates.index(None) for dates in readings)
-        raise UnreadableDate(position, "where a date is needed")
-    for position, (one, other) in enumerate(zip(whole[0], whole[-1], strict=True)):
-        if one != other:
-            raise UnreadableDate(position, "which could have the day or the month first")
-    return np.array(whole[0], "datetime64[s]")
+def read_dates(texts: Sequence[str], day_first: bool | None) -> tuple[Moments, Bools, bool | None]:
+    """The dates, which of them an undecided order leaves ambiguous, and the order."""
+    by_day, by_month = (np.array(dates, "datetime64[us]") for dates in both_readings(texts))
+    if day_first is None and (lead := np.isnat(by_month).sum() - np.isnat(by_day).sum()):
+        day_first = bool(lead > 0)
+    if day_first is not None:
+        return by_day if day_first else by_month, np.zeros(len(texts), bool), day_first
+    ambiguous = (by_day != by_month) & ~(np.isnat(by_day) & np.isnat(by_month))
+    by_day[ambiguous] = np.datetime64("NaT", "us")
+    return by_day, ambiguous, None
 
 
 def _date(text: str, day_first: bool) -> datetime | None:
@@ -77,4 +73,4 @@ def _time_of_day(clock: re.Match[str]) -> timedelta:
     hour = int(clock[1])
     if clock[4]:
         hour = hour % 12 + (12 if clock[4].lower() == "pm" else 0)
-    return timedelta(hours=hour, minutes=int(clock[2]), seconds=int(clock[3] or 0))
+    return timedelta(hours=hour, minutes=int(clock[2]), seconds=float(clock[3] or 0))

@@ -20,6 +20,7 @@ from surecut.tables.grid import CELLS_PER_STEP, assemble, table_from_rows
 from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout, find_separator
 from surecut.tables.limits import MAX_CELL_CHARACTERS
 from surecut.tables.table import Table, Verbatim
+from surecut.tables.values import Given
 
 # In order of preference: the library's own ranking can take valid UTF-8 for Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -106,7 +107,8 @@ class Body:
         for at, (title, values) in enumerate(zip(layout.names, fields, strict=True)):
             yield Progress(f"Reading {self.name}", 1)
             if layout.numeric[at]:
-                columns.append(Column(title, origin, len(values), partial(self._text, at), values))
+                source = Given(partial(self._text, at), numbers=values)
+                columns.append(Column(title, origin, len(values), source))
             elif self._has_quotes and {'"', "\n"} & set("".join(values)):
                 return None  # loadtxt would let an unclosed quote swallow the rows after it.
             else:

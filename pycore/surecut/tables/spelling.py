@@ -26,11 +26,16 @@ def fold(label: object) -> str:
     return whole[1] if whole else text
 
 
+def is_missing(cell: str) -> bool:
+    """Whether the cell stands for no value in a column of numbers or dates."""
+    return cell.strip().lower() in MISSING_NUMBER
+
+
 def parse_number(cell: str, mark: str) -> float | None:
     """The value of a cell whose decimal mark is `mark`: NaN if missing, None if not a number."""
     if mark == "." and _PLAIN.fullmatch(cell):
         return float(cell)
-    if cell.strip().lower() in MISSING_NUMBER:
+    if is_missing(cell):
         return math.nan
     if cell[:1].isalpha() and cell[0] not in "iI":
         return None

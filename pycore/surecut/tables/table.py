@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
 from surecut.tables.spelling import fold
+from surecut.tables.values import is_from_frame_library
+
+if TYPE_CHECKING:
+    from surecut.tables.frames import Frame
 
 
 class Verbatim(NamedTuple):
@@ -25,7 +29,8 @@ class Verbatim(NamedTuple):
 class Table:
     """`index` is an unnamed first column, as pandas writes; it is passed on, never analysed.
 
-    `notes` tell the user what reading the file skipped or assumed.
+    `notes` tell the user what reading the file skipped or assumed. `frame` remembers the data
+    frame that the table was made from, for `to_frame`.
     """
 
     name: str
@@ -33,6 +38,7 @@ class Table:
     index: Column | None = None
     notes: tuple[str, ...] = ()
     verbatim: Verbatim | None = None
+    frame: "Frame | None" = None
 
     def __post_init__(self) -> None:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
@@ -46,9 +52,17 @@ class Table:
 
     @classmethod
     def of(cls, data: Any, name: str = "data") -> "Table":
-        """From a data frame, a mapping of columns, a list of records, or a 1-D or 2-D array."""
+        """From a data frame, a mapping of columns, a list of records, or a 1-D or 2-D array.
+
+        Each level of a pandas index that has a name or holds dates becomes a leading column.
+        """
         if isinstance(data, Table):
             return data
+        if is_from_frame_library(data):
+            from surecut.tables.frames import frame_columns
+
+            columns, index, frame = frame_columns(data, name)
+            return cls(name, columns, index, frame=frame)
         if isinstance(data, list) and data and isinstance(data[0], Mapping):
             keys = dict.fromkeys(key for record in data for key in record)
             data = {key: [record.get(key) for record in data] for key in keys}
@@ -102,7 +116,25 @@ class Table:
 
     def take(self, rows: Indices) -> "Table":
         columns = tuple(column.take(rows) for column in self.columns)
-        return replace(self, columns=columns, index=self.index and self.index.take(rows))
+        index, frame = self.index and self.index.take(rows), self.frame and self.frame.take(rows)
+        return replace(self, columns=columns, index=index, frame=frame)
+
+    def without_index_columns(self) -> "Table":
+        """For callers that take columns by position, as a frame's `to_numpy()` would give them."""
+        return replace(self, columns=tuple(c for c in self.columns if not c.from_index))
+
+    def aligned(self, columns: Mapping[str, Any]) -> "Table":
+        """A table of these columns alone, whose frame has this table's library and index."""
+        return replace(self, columns=Table.of(columns, self.name).columns, notes=())
+
+    def to_frame(self) -> Any:
+        """A frame of the library that the table came from, with its index and types; else pandas.
+
+        A file's column becomes numbers only where that loses nothing, so `007` stays text.
+        """
+        from surecut.tables.frames import to_frame
+
+        return to_frame(self.columns, self.index, self.frame)
 
     def with_columns(self, added: Mapping[str, Any]) -> "Table":
         """This table and more columns. One of the user's that has the same name gains `input_`."""

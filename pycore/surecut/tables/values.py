@@ -1,0 +1,147 @@
+"""Values that were given with a type, in a list or array, and how each is written as a cell."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surecut.errors import ContractError, quoted
+from surecut.numerics.arrays import Floats, Indices
+
+TEXT: np.dtype[Any] = np.dtypes.StringDType()
+Cells: TypeAlias = NDArray[Any]
+Moments: TypeAlias = NDArray[np.datetime64]
+Typed: TypeAlias = Literal["text", "integer", "float", "boolean", "time", "list"]
+
+_FRAME_LIBRARIES = {"pandas", "polars", "pyarrow"}
+_SEQUENCES = (list, tuple, np.ndarray)
+# The first that covers every value wins: a bool is an int, and an int is a fair float.
+_TYPES: dict[Typed, tuple[type, ...]] = {
+    "text": (str,),
+    "boolean": (bool, np.bool_),
+    "integer": (int, np.integer),
+    "float": (int, float, np.integer, np.floating, Decimal),
+    "time": (date, np.datetime64),
+    "list": _SEQUENCES,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """What a column is made from. `cells` writes its text; the rest is known only for some.
+
+    `original` returns the array or series that the user gave.
+    """
+
+    cells: Callable[[], Cells]
+    typed: Typed | None = None
+    numbers: Floats | None = None
+    moments: Moments | None = None
+    original: Callable[[], Any] | None = None
+
+    def take(self, rows: Indices) -> "Given":
+        original = self.original
+        return Given(
+            lambda: self.cells()[rows],
+            self.typed,
+            None if self.numbers is None else self.numbers[rows],
+            None if self.moments is None else self.moments[rows],
+            original and (lambda: original()[rows]),
+        )
+
+
+def is_from_frame_library(data: object) -> bool:
+    """Tells without importing any of them."""
+    return any(kind.__module__.partition(".")[0] in _FRAME_LIBRARIES for kind in type(data).__mro__)
+
+
+def given(values: Any, name: str) -> Given:
+    # NumPy would pad every text in a list to the longest one, and round whole numbers among floats.
+    if isinstance(values, list | tuple):
+        return given_objects(np.fromiter(values, object, len(values)))
+    array = np.asarray(values)
+    if array.ndim == 2 and array.dtype.kind in "fiu":
+        return given_objects(np.fromiter(array, object, len(array)))
+    if array.ndim != 1:
+        raise ContractError(f"Column {quoted(name)} must be flat, but has shape {array.shape}.")
+    return given_objects(array) if array.dtype.kind == "O" else given_array(array)
+
+
+def given_array(array: NDArray[Any]) -> Given:
+    kind = array.dtype.kind
+    types: dict[str, Typed] = {"b": "boolean", "i": "integer", "u": "integer", "f": "float"}
+    types |= {"M": "time", "U": "text", "S": "text", "T": "text"}
+    numbers = array.astype(np.float64) if kind in "fiu" else None
+    moments = array if kind == "M" else None
+    return Given(lambda: _written(array), types.get(kind), numbers, moments, lambda: array)
+
+
+def given_objects(items: NDArray[np.object_]) -> Given:
+    kinds = set(map(type, items))
+    if kinds == {str}:
+        return Given(lambda: items.astype(TEXT), "text", original=lambda: items)
+    if kinds in ({float}, {bool}, {int}):
+        array = np.array(items.tolist())
+        if kinds != {int} or array.dtype.kind in "iu":
+            return given_array(array)
+    present = np.fromiter((not _is_null(item) for item in items), bool, len(items))
+    kinds = set(map(type, items[present]))
+    covering = (name for name, types in _TYPES.items() if all(issubclass(k, types) for k in kinds))
+    typed = next(covering, None) if kinds else None
+    numbers = None
+    if typed in ("integer", "float") and all(abs(item) < 1e308 for item in items[present]):
+        numbers = np.where(present, items, np.nan).astype(np.float64)
+
+    def cells() -> Cells:
+        return np.array(list(map(cell_text, items)), TEXT)
+
+    return Given(cells, typed, numbers, original=lambda: items)
+
+
+def cell_text(item: object) -> str:
+    """Lists and records are written whole, as JSON, and bytes in hexadecimal."""
+    if _is_null(item):
+        return ""
+    if isinstance(item, (*_SEQUENCES, dict)):
+        return json.dumps(item, ensure_ascii=False, default=_plain)
+    if isinstance(item, bytes):
+        return item.hex()
+    return str(item).lower() if isinstance(item, bool | np.bool_) else str(item)
+
+
+def _plain(item: object) -> object:
+    return item.tolist() if isinstance(item, np.ndarray | np.generic) else cell_text(item)
+
+
+def _is_null(item: object) -> bool:
+    if isinstance(item, float | np.floating | Decimal | np.datetime64):
+        return bool(item != item)
+    return item is None or type(item).__name__ in ("NAType", "NaTType")
+
+
+def _written(array: NDArray[Any]) -> Cells:
+    kind = array.dtype.kind
+    if kind == "b":
+        return np.array(["false", "true"], TEXT)[array.view(np.uint8)]
+    if kind == "M":
+        array = _coarsest(array)
+    if kind == "S":
+        array = np.strings.decode(array, "utf-8", "backslashreplace")
+    cells: Cells = (array.astype(str) if kind in "Mm" else array).astype(TEXT)
+    if kind in "fMm":
+        cells[np.isnan(array)] = ""
+    return cells
+
+
+def _coarsest(moments: Moments) -> Moments:
+    """Spares a column of days its midnights, and one of whole seconds its zeros."""
+    for unit in ("D", "s", "ms", "us"):
+        rounded = moments.astype(f"datetime64[{unit}]")
+        if np.array_equal(rounded, moments, equal_nan=True):
+            return rounded
+    return moments
