@@ -30,7 +30,7 @@ def labelled_scores(
     if hasattr(probs, "predict_proba"):
         raise ContractError("probs is a model, not its scores. Use certify_model for a model.")
     classes = None if given is None else _plain(given)
-    table = Table.of(probs, "probs") if is_table(probs) else None
+    table = Table.of(probs, "probs").without_index_columns() if is_table(probs) else None
     if table and _names_classes(table, classes):
         label = as_column(labels, "labels", table.n_rows)
         format = _table_format(table, classes, label, unit)

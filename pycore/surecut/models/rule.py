@@ -75,7 +75,7 @@ class ModelRule(Rule):
             data = [data]
         if is_table(data) or (isinstance(data, list) and data and is_table(data[0])):
             return Table.of(data)
-        unnamed = Table.of(data).columns
+        unnamed = Table.of(data).without_index_columns().columns
         if len(unnamed) != len(self.columns):
             raise ContractError(
                 f"data has {len(unnamed):,} unnamed columns, but this model takes "

@@ -51,7 +51,7 @@ def certify(
     """
     scores = finite_floats(similarity, "similarity", 1)
     match = _matches(labels, len(scores))
-    codes = None if items is None else item_codes(Table.of(items, "items"))
+    codes = None if items is None else item_codes(Table.of(items, "items").without_index_columns())
     if codes is not None and len(codes) != len(scores):
         raise ContractError(f"items has {len(codes):,} rows for {len(scores):,} pairs. Match them.")
     pairs = Pairs.of_similarities(scores, match, codes, int(SEED.coerce(seed)))

@@ -114,7 +114,7 @@ class Column:
         """Where there is no value at all: a null, NaN or empty cell, but never the text `NA`."""
         if self.source.numbers is not None:
             return np.isnan(self.source.numbers)
-        return np.strings.str_len(np.strings.strip(self.cells)) == 0
+        return np.asarray(np.strings.strip(self.cells) == "")
 
     @cached_property
     def distinct(self) -> Distinct:

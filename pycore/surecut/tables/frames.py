@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
+import narwhals as nw
 import numpy as np
 from narwhals.exceptions import DuplicateError
 
@@ -88,7 +88,8 @@ def _as_series(values: Any) -> nw.Series[Any]:
             values = sys.modules["pyarrow"].chunked_array([values])
         else:
             values = sys.modules["pandas"].Series(values)
-    return nw.from_native(values, series_only=True)
+    series: nw.Series[Any] = nw.from_native(values, series_only=True)
+    return series
 
 
 def _index_columns(
