@@ -39,14 +39,24 @@ def test_bins_of_few_distinct_rows_are_as_good_as_scorequants(case, scorequants)
     assert fit.train_report.geometric_mean_retention > scorequants - 0.001
 
 
-@pytest.mark.parametrize(("spread", "generations"), [(0.01, 0), (1.0, search.GENERATIONS)])
-def test_variations_are_tried_only_while_the_seedings_disagree(spread, generations, monkeypatch):
-    calls, vary = [], search.split_and_merge
-    monkeypatch.setattr(search, "split_and_merge", lambda *given: calls.append(1) or vary(*given))
-    rng = np.random.default_rng(0)
-    clusters = rng.normal(size=(20, 3))[np.arange(400) % 20]
-    sq.fit_quantizer(clusters + spread * rng.normal(size=(400, 3)), n_bins=20)
-    assert len(calls) == generations
+def test_clear_clusters_are_found_without_trying_variations(monkeypatch):
+    monkeypatch.setattr(search, "split_and_merge", lambda *_: pytest.fail("needless work"))
+    rng, planted = np.random.default_rng(0), np.arange(400) % 20
+    scores = rng.normal(size=(20, 3))[planted] + 0.01 * rng.normal(size=(400, 3))
+    labels = sq.fit_quantizer(scores, n_bins=20).labels
+    assert len(set(labels)) == len(set(zip(labels, planted, strict=True))) == 20
+
+
+def test_variations_find_better_bins_than_the_seedings_alone(monkeypatch):
+    def kept():
+        samples = np.random.default_rng(0).normal(size=(6, 400, 3))
+        fits = [sq.fit_quantizer(scores, n_bins=20) for scores in samples]
+        return np.array([fit.train_report.geometric_mean_retention for fit in fits])
+
+    varied = kept()
+    monkeypatch.setattr(search, "GENERATIONS", 0)
+    # A thousandth is the margin by which the comparisons with ScoreQuant call two fits unequal.
+    assert (varied - kept()).mean() > 0.001
 
 
 @pytest.mark.parametrize(("side", "columns", "bins"), [(5, 2, 12), (7, 2, 19), (5, 3, 16)])

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from surecut.binning.fitting.problem import Problem
 from surecut.binning.information import InformationReport, Unbinned
-from surecut.binning.problem import Problem
-from surecut.binning.schema import parameter_names
-from surecut.binning.sources import ScoreSample
+from surecut.binning.sample import ScoreSample, parameter_names
 from surecut.binning.transform import FisherTransform, unit_diagonal
 from surecut.errors import quoted
 from surecut.numerics.arrays import Floats

@@ -15,7 +15,17 @@ MAX_CELLS = 10_000_000
 
 
 def whole(name: str, least: int, most: float = np.inf) -> Number:
-    return Number(name, name, least, least, most, 1, least, most, integer=True)
+    return Number(
+        name,
+        name,
+        default=least,
+        low=least,
+        high=most,
+        step=1,
+        minimum=least,
+        maximum=most,
+        integer=True,
+    )
 
 
 def bin_count(n_bins: object) -> int:

@@ -1,4 +1,4 @@
-"""Settings for the solvers, for certification and for execution. Each is checked when made."""
+"""Settings for the solvers and for execution. Each is checked when made."""
 
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias
@@ -12,18 +12,31 @@ from surecut.parameters import Choice, Number, Switch
 
 GAIN_TOLERANCE = 1e-10
 RANK_RTOL = 1e-10
-# Measured on two cores. Handing JAX a row costs as much as JAX_FREE_BINS bins, and it is repaid
-# once the rows, times the further bins, times the scans, reach JAX_SCANNED.
+# JAX is faster than NumPy once rows × (bins − JAX_FREE_BINS) × scans reaches JAX_SCANNED, as
+# measured on two cores: copying a row to JAX costs as much as comparing it with that many bins.
 JAX_FREE_BINS, JAX_SCANNED = 32, 5e8
+# The work of a fit and of a prediction, in scans of every row against every bin.
 FIT_SCANS, PREDICT_SCANS = 8, 0.3
 
 
 def _real(name: str, most: float = np.inf, *, zero: bool, top: bool = True) -> Number:
-    return Number(name, name, 0, 0, most, 0, 0, most, not zero, not top)
+    """A number from 0 to `most`. `zero` and `top` say whether those ends are accepted."""
+    return Number(
+        name,
+        name,
+        default=0,
+        low=0,
+        high=most,
+        step=0,
+        minimum=0,
+        maximum=most,
+        exclusive_minimum=not zero,
+        exclusive_maximum=not top,
+    )
 
 
 def _one_of(name: str, *options: str) -> Choice:
-    return Choice(name, name, options[0], dict(zip(options, options, strict=True)))
+    return Choice(name, name, default=options[0], options=dict(zip(options, options, strict=True)))
 
 
 _COUNTS = (
@@ -64,11 +77,42 @@ class Config(Record):
 
 @dataclass(frozen=True)
 class DExchangeConfig(Config):
-    """Moves rows between cells by their exact gain, until no move gains `gain_tolerance`.
+    """The exchange solver: moves rows between bins by their exact gain, until no move gains.
 
-    The search for a start grows with `initializer_restarts`. With `max_scans` or
-    `first_improvement` set, or `batch_moves` off, each scan is followed by one plain step;
-    otherwise a step also settles the rows near the boundaries.
+    Between scans of all rows it also settles those near the boundaries, unless `max_scans`,
+    `batch_moves` or `first_improvement` is changed.
+
+    Parameters
+    ----------
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    seed
+        Seeds the random search.
+    initializer_restarts
+        The size of the search for a start.
+    max_scans
+        Stop after this many scans, stable or not.
+    batch_moves
+        Make all the gaining moves of a scan, and not only the best.
+    solver_restarts
+        Whole runs, of which the best is kept.
+    init
+        The start: "kmeans++" or "random".
+    gain_tolerance
+        A gain in log det below this does not count. By default 1e-10.
+    first_improvement
+        Make the first gaining move of a scan.
+    collapse_duplicates
+        False keeps identical rows apart. By default they move together.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = np.random.default_rng(0).normal(size=(500, 2))
+    >>> config = sq.DExchangeConfig(seed=1)
+    >>> fit = sq.fit_quantizer(scores, n_bins=5, config=config)
     """
 
     method: str = field(default="d_exchange", init=False)
@@ -86,7 +130,35 @@ class DExchangeConfig(Config):
 
 @dataclass(frozen=True)
 class MahalanobisLloydConfig(Config):
-    """Moves every row to its nearest mean while that helps; the "exchange" guard then finishes."""
+    """The Lloyd solver: moves every row to its nearest mean in the metric B⁻¹, while that helps.
+
+    Parameters
+    ----------
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    seed
+        Seeds the random search.
+    initializer_restarts
+        The size of the search for a start.
+    max_iter
+        The most Lloyd steps.
+    guard
+        What follows a step that does not help: "exchange" finishes with single moves, and "reject"
+        stops.
+    gain_tolerance
+        A gain in log det below this does not count. By default 1e-10.
+    collapse_duplicates
+        False keeps identical rows apart. By default they move together.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = np.random.default_rng(0).normal(size=(500, 2))
+    >>> config = sq.MahalanobisLloydConfig(max_iter=20)
+    >>> fit = sq.fit_quantizer(scores, n_bins=5, config=config)
+    """
 
     method: str = field(default="mahalanobis_lloyd", init=False)
     rank_rtol: float | None = None
@@ -100,7 +172,34 @@ class MahalanobisLloydConfig(Config):
 
 @dataclass(frozen=True)
 class KMeansConfig(Config):
-    """Weighted k-means. The only solver that can use fewer bins than there are parameters."""
+    """Weighted k-means, for `NormalizedTrace`. It alone can use fewer bins than parameters.
+
+    Parameters
+    ----------
+    whiten
+        Measure distances where the information is the identity, so that units do not matter.
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    seed
+        Seeds the random search.
+    solver_restarts
+        The size of the search for a start.
+    max_iter
+        The most Lloyd steps.
+    tolerance
+        k-means stops when a step lowers its error by less than this share.
+    record_every
+        The trace records one step in this many.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = np.random.default_rng(0).normal(size=(500, 2))
+    >>> config = sq.KMeansConfig()
+    >>> fit = sq.fit_quantizer(scores, n_bins=5, criterion=sq.NormalizedTrace(), config=config)
+    """
 
     method: str = field(default="kmeans", init=False)
     whiten: bool = True
@@ -114,7 +213,42 @@ class KMeansConfig(Config):
 
 @dataclass(frozen=True)
 class SoftVoronoiConfig(Config):
-    """Gradient ascent on soft cells that harden as they cool, starting from k-means."""
+    """The soft solver: Adam ascent on softmax cells that harden as they cool, from k-means.
+
+    Parameters
+    ----------
+    whiten
+        Measure distances where the information is the identity, so that units do not matter.
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    seed
+        Seeds the random search.
+    initializer_restarts
+        The size of the search for a start.
+    kmeans_max_iter
+        The most Lloyd steps of the start.
+    tolerance
+        k-means stops when a step lowers its error by less than this share.
+    max_steps
+        The steps of ascent.
+    learning_rate
+        Adam's step, as a share of the distance between centres.
+    gradient_clip
+        A longer gradient is shortened to this.
+    temperature_end_ratio
+        The last temperature over the first.
+    record_every
+        The trace records one step in this many. With 1, every step reads every row.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = np.random.default_rng(0).normal(size=(500, 2))
+    >>> config = sq.SoftVoronoiConfig(max_steps=50)
+    >>> fit = sq.fit_quantizer(scores, n_bins=5, config=config)
+    """
 
     method: str = field(default="soft_voronoi", init=False)
     whiten: bool = True
@@ -132,9 +266,26 @@ class SoftVoronoiConfig(Config):
 
 @dataclass(frozen=True)
 class ScalarDPConfig(Config):
-    """The exact best intervals for scores of rank one. `seed` has no effect.
+    """The exact best intervals for scores of rank one, by dynamic programming.
 
-    More than `max_rows` distinct rows are refused; by default there is no limit.
+    Parameters
+    ----------
+    whiten
+        Measure distances where the information is the identity, so that units do not matter.
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    seed
+        Has no effect.
+    max_rows
+        More distinct rows are refused. By default there is no limit.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> fit = sq.fit_quantizer([[-3], [-1], [1], [3]], n_bins=2, config=sq.ScalarDPConfig())
+    >>> fit.labels.tolist()
+    [0, 0, 1, 1]
     """
 
     method: str = field(default="scalar_dp", init=False)
@@ -149,30 +300,18 @@ SolverConfig: TypeAlias = PartitionConfig | KMeansConfig | SoftVoronoiConfig | S
 
 
 @dataclass(frozen=True)
-class CertificationConfig(Config):
-    """Budgets for branch and bound, whose work is exponential in the distinct rows."""
-
-    method: str = field(default="branch_and_bound", init=False)
-    max_nodes: int = 2_000_000
-    max_rows: int = 64
-    gain_tolerance: float = GAIN_TOLERANCE
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("max_rows", 1, 512).coerce(self.max_rows)
-
-
-@dataclass(frozen=True)
-class GaussLegendreConfig(Config):
-    """`order` nodes on each axis, and at most `max_points` in the whole grid."""
-
-    order: int = 16
-    max_points: int = 1_000_000
-
-
-@dataclass(frozen=True)
 class ExecutionConfig(Config):
-    """Where the passes over all rows run. Arithmetic is float64 whatever `precision` asks for."""
+    """Where the passes over all rows run.
+
+    Parameters
+    ----------
+    backend
+        "numpy", "jax", or "auto", which takes JAX for work large enough to repay its compilation.
+    precision
+        Has no effect: arithmetic is float64.
+    device
+        JAX's device: "default", "cpu", "gpu" or "tpu".
+    """
 
     backend: str = "auto"
     precision: str = "preserve"
@@ -184,10 +323,11 @@ class ExecutionConfig(Config):
             self.select()
 
     def select(self, repays: bool = False) -> Backend:
+        """The backend. "auto" takes JAX if the work `repays` it."""
         return select_backend(self.backend, repays, self.device)
 
     def for_scans(self, n_rows: int, n_bins: int, scans: float = FIT_SCANS) -> Backend:
-        """The backend for work worth so many exchange scans of all rows against all bins."""
+        """The backend for work worth `scans` comparisons of `n_rows` rows with `n_bins` bins."""
         return self.select(n_rows * (n_bins - JAX_FREE_BINS) * scans >= JAX_SCANNED)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from surecut.binning.checks import whole
 from surecut.binning.records import Record
-from surecut.binning.schema import ScoreSchema
+from surecut.binning.sample import ScoreSchema
 from surecut.errors import ContractError, listed, quoted
 
 Interest: TypeAlias = int | str | Sequence[int] | Sequence[str]
@@ -16,23 +16,40 @@ Interest: TypeAlias = int | str | Sequence[int] | Sequence[str]
 
 @dataclass(frozen=True)
 class DOptimality(Record):
-    """The determinant of the binned information: every direction counts, and none may be lost."""
+    """The criterion det B, the determinant of the binned information.
+
+    Every direction counts, none may be lost, and the parameters' units do not matter.
+    """
 
     name: str = field(default="d_optimality", init=False)
 
 
 @dataclass(frozen=True)
 class NormalizedTrace(Record):
-    """The average share of information kept over the directions, which k-means maximises."""
+    """The criterion tr(F⁻¹B)/P, the mean share kept over the directions.
+
+    k-means on whitened scores maximises it. It may give a direction up.
+    """
 
     name: str = field(default="normalized_trace", init=False)
 
 
 @dataclass(frozen=True, init=False)
 class ProfiledDOptimality(Record):
-    """D-optimality for the parameters of `interest`, after fitting away all the others.
+    """D-optimality for some parameters, ψ, when the others, ν, are fitted too.
 
-    Give one or several, all by name or all by 0-based column.
+    The criterion is det(B_ψψ − B_ψν·B_νν⁻¹·B_νψ), also called Dₛ-optimality.
+
+    Parameters
+    ----------
+    interest
+        The parameters of interest, all by name or all by column, counting from 0.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ProfiledDOptimality("mu").resolve(sq.ScoreSchema(("b", "mu"))).interest
+    (1,)
     """
 
     interest: tuple[int, ...] | tuple[str, ...]
@@ -61,7 +78,7 @@ class ProfiledDOptimality(Record):
         return tuple(int(column) for column in self.resolve(None).interest)
 
     def resolve(self, schema: ScoreSchema | None) -> "ProfiledDOptimality":
-        """The same criterion with columns in place of names."""
+        """The same criterion with the columns of `schema` in place of names."""
         if not self.named:
             return self
         if schema is None:
@@ -72,7 +89,10 @@ class ProfiledDOptimality(Record):
         return ProfiledDOptimality(schema.select(*map(str, self.interest)))
 
     def split(self, schema: ScoreSchema | None, dimension: int) -> tuple[list[int], list[int]]:
-        """The columns of interest in the order given, and the nuisance columns ascending."""
+        """The columns of interest as given, and the nuisance columns in ascending order.
+
+        There are `dimension` columns in all, which `schema` may name.
+        """
         interest = list(self.resolve(schema).interest_indices)
         if max(interest) >= dimension:
             raise ContractError(

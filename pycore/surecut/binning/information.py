@@ -4,27 +4,22 @@ Weights are never divided by their sum and scores are never centred.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surecut.binning.checks import bin_labels, matrix, not_negative, same_length, summing_to_one
-from surecut.binning.configs import ExecutionConfig
 from surecut.binning.records import Record
+from surecut.binning.sample import ScoreSample
 from surecut.binning.solvers.cells import between_cells, cell_sums
-from surecut.binning.sources import ScoreSample, as_sample
 from surecut.binning.transform import FisherTransform, is_singular
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import blocks, matmul
 
 
-def fisher_information(
-    scores: Any, weights: Any = None, *, execution: ExecutionConfig | None = None
-) -> Floats:
-    """F = Σ w·s·sᵀ, [P, P]."""
-    sample = as_sample(scores, weights)
+def total_information(sample: ScoreSample) -> Floats:
+    """The Fisher information before binning, F = Σ w·s·sᵀ, [P, P]."""
     fisher = np.zeros((sample.dimension, sample.dimension))
     with np.errstate(over="ignore", invalid="ignore"):
         for rows in blocks(len(sample.scores), sample.dimension, depth=sample.dimension):
@@ -40,41 +35,26 @@ def fisher_information(
     return (fisher + fisher.T) / 2
 
 
-def binned_fisher_information(
-    scores: Any,
-    assignments: Any,
-    weights: Any = None,
-    *,
-    n_bins: int | None = None,
-    execution: ExecutionConfig | None = None,
-) -> Floats:
-    """B = Σ t·tᵀ/W over the cells, where t = Σ w·s and W = Σ w."""
-    sample = as_sample(scores, weights)
-    labels, count = bin_labels(assignments, sample.weights, n_bins, "assignments")
-    return _symmetric(between_cells(score_sums(sample, labels, count)))
-
-
-def fractional_fisher_information(
-    scores: Any,
-    responsibilities: Any,
-    weights: Any = None,
-    *,
-    execution: ExecutionConfig | None = None,
-) -> Floats:
-    """B when each row is shared among the cells by `responsibilities` [N, K]."""
-    sample = as_sample(scores, weights)
-    shares = not_negative(matrix(responsibilities, "responsibilities"), "responsibilities")
-    same_length(summing_to_one(shares, "responsibilities"), len(sample.scores), "responsibilities")
-    masses = shares.T * sample.weights
-    sums = np.column_stack([matmul(masses, sample.scores), masses.sum(axis=1)])
-    return _symmetric(between_cells(sums))
-
-
 @dataclass(frozen=True, eq=False)
 class InformationReport(Record):
-    """The `retained_eigenvalues` are the shares kept in each direction, worst first.
+    """What bins keep of the Fisher information, with F the information before binning and B after.
 
-    Their geometric mean is the D-efficiency: zero if any direction is lost.
+    Attributes
+    ----------
+    fisher_unbinned, fisher_binned, retained_matrix
+        F, B, and B in the coordinates where F is the identity.
+    retained_eigenvalues
+        The eigenvalues of F⁻¹B: the share kept in each direction, worst first.
+    geometric_mean_retention
+        Their geometric mean, the D-efficiency. It is zero if any direction is lost.
+    arithmetic_mean_retention, logdet_retention
+        Their mean, and the sum of their logarithms.
+    bin_weights, bin_counts, bin_effective_sample_sizes
+        Each bin's Σ w, its rows of positive weight, and (Σ w)²/Σ w².
+    effective_rank, rank_threshold
+        The directions that hold information, and the eigenvalue below which one does not.
+    psd_residual_min_eigenvalue
+        The least eigenvalue of F − B. Only rounding makes it negative.
     """
 
     fisher_unbinned: Floats
@@ -92,21 +72,6 @@ class InformationReport(Record):
     psd_residual_min_eigenvalue: float
 
 
-def information_report(
-    scores: Any,
-    assignments: Any,
-    weights: Any = None,
-    *,
-    n_bins: int | None = None,
-    rank_rtol: float | None = None,
-    execution: ExecutionConfig | None = None,
-) -> InformationReport:
-    """What the labelling `assignments` keeps of the scores' information."""
-    sample = as_sample(scores, weights)
-    labels, count = bin_labels(assignments, sample.weights, n_bins, "assignments")
-    return Unbinned.of(sample, rank_rtol).report(labels, count)
-
-
 @dataclass(frozen=True, eq=False)
 class Unbinned:
     """A sample with its information and whitening, against which labellings are judged."""
@@ -117,7 +82,7 @@ class Unbinned:
 
     @classmethod
     def of(cls, sample: ScoreSample, rank_rtol: float | None = None) -> Self:
-        fisher = fisher_information(sample)
+        fisher = total_information(sample)
         return cls(sample, fisher, FisherTransform.whitening(fisher, rank_rtol))
 
     def whitened(self, sums: Floats) -> Floats:
@@ -127,8 +92,8 @@ class Unbinned:
 
     def report(self, labels: Indices, n_bins: int) -> InformationReport:
         sums = score_sums(self.sample, labels, n_bins)
-        binned = _symmetric(between_cells(sums))
-        retained = _symmetric(between_cells(self.whitened(sums)))
+        binned = symmetrised(between_cells(sums))
+        retained = symmetrised(between_cells(self.whitened(sums)))
         shares = np.linalg.eigvalsh(retained).astype(np.float64)
         log_det = -np.inf if is_singular(retained) else float(np.log(shares).sum())
         largest = self.sample.weights.max()
@@ -156,5 +121,5 @@ def score_sums(sample: ScoreSample, labels: Indices, n_bins: int) -> Floats:
     return np.column_stack([totals, np.bincount(labels, sample.weights, n_bins)])
 
 
-def _symmetric(information: Floats) -> Floats:
+def symmetrised(information: Floats) -> Floats:
     return (information + information.T) / 2

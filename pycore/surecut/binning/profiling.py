@@ -1,16 +1,12 @@
 """The information on the parameters of interest, once the nuisance parameters are fitted too."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from surecut.binning.configs import ExecutionConfig
 from surecut.binning.criteria import Interest, ProfiledDOptimality
-from surecut.binning.information import binned_fisher_information, fisher_information
 from surecut.binning.records import Record
-from surecut.binning.schema import ScoreSchema
-from surecut.binning.sources import ScoreSample, as_sample
+from surecut.binning.sample import ScoreSample, ScoreSchema
 from surecut.binning.transform import scaled_rank, unit_diagonal
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats
@@ -21,7 +17,23 @@ VACUOUS_PROFILE = "CE-DS-MARGINS-RANK-VACUITY-001"
 
 @dataclass(frozen=True, eq=False)
 class ProfiledInformationReport(Record):
-    """A `schur_` matrix is X_ψψ − X_ψν·X_νν⁻¹·X_νψ; `objective` is log det of the binned one."""
+    """What bins keep on the parameters of interest, ψ, when the nuisance, ν, is fitted too.
+
+    Attributes
+    ----------
+    interest, nuisance
+        The columns of each.
+    schur_unbinned, schur_binned
+        X_ψψ − X_ψν·X_νν⁻¹·X_νψ, for the information X before and after binning.
+    nuisance_unbinned, nuisance_binned
+        X_νν for each.
+    objective
+        log det of `schur_binned`.
+    logdet_retention, geometric_mean_retention
+        log det of the share kept, and its geometric mean over the directions of interest.
+    interest_rank, nuisance_rank
+        The directions of each that the bins measure.
+    """
 
     interest: tuple[int, ...]
     nuisance: tuple[int, ...]
@@ -47,6 +59,7 @@ class ProfiledInformationReport(Record):
         return self._names(self.nuisance)
 
     def describe(self) -> str:
+        """Two lines that name the parameters of interest and the nuisance parameters."""
         interest = ", ".join(self.interest_names or map(str, self.interest))
         nuisance = ", ".join(self.nuisance_names or map(str, self.nuisance))
         return f"interest: {interest}\nnuisance: {nuisance}"
@@ -56,7 +69,7 @@ class ProfiledInformationReport(Record):
 
 
 @dataclass(frozen=True)
-class Profile:
+class InterestSplit:
     """A split of the score columns into those of interest, ψ, and the nuisance, ν."""
 
     interest: list[int]
@@ -64,7 +77,7 @@ class Profile:
     schema: ScoreSchema | None
 
     @classmethod
-    def of(cls, interest: Interest, sample: ScoreSample) -> "Profile":
+    def of(cls, interest: Interest, sample: ScoreSample) -> "InterestSplit":
         split = ProfiledDOptimality(interest).split(sample.schema, sample.dimension)
         return cls(*split, sample.schema)
 
@@ -118,36 +131,3 @@ class Profile:
             nuisance_rank=nuisance_rank,
             schema=self.schema,
         )
-
-
-def profiled_information_report(
-    scores: Any,
-    assignments: Any,
-    *,
-    interest: Interest,
-    weights: Any = None,
-    n_bins: int | None = None,
-    schema: Any = None,
-    execution: ExecutionConfig | None = None,
-) -> ProfiledInformationReport:
-    """What a labelling keeps on `interest`, when the nuisance is fitted from the same bins."""
-    sample = as_sample(scores, weights)
-    if schema is not None:
-        sample = ScoreSample(sample.scores, sample.weights, schema=schema)
-    binned = binned_fisher_information(sample, assignments, n_bins=n_bins)
-    return Profile.of(interest, sample).report(fisher_information(sample), binned)
-
-
-def efficient_scores(
-    scores: Any,
-    *,
-    interest: Interest,
-    weights: Any = None,
-    execution: ExecutionConfig | None = None,
-) -> Floats:
-    """s_ψ − F_ψν·F_νν⁻¹·s_ν for every row, [N, |ψ|]."""
-    sample = as_sample(scores, weights)
-    profile, fisher = Profile.of(interest, sample), fisher_information(sample)
-    profile.require_full_rank(profile.nuisance_block(fisher))
-    efficient: Floats = matmul(sample.scores, profile.projection(fisher))
-    return efficient

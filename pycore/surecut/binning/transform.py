@@ -15,10 +15,21 @@ from surecut.numerics.backend import matmul
 
 @dataclass(frozen=True, eq=False)
 class FisherTransform(Record):
-    """u = matrixᵀ·s, with no offset: scores are never centred.
+    """Whitening: u = Aᵀs, in which the unbinned information F is the identity.
 
-    The eigenvalues ascend, and they and `threshold` are in the scores' own units. The rank is
-    not: it is judged with every column scaled to unit information.
+    There is no offset, since scores are never centred.
+
+    Attributes
+    ----------
+    matrix
+        A, [P, rank].
+    eigenvectors, eigenvalues, retained_eigenvalues
+        Of F, ascending, in the scores' own units.
+    rank_rtol, threshold
+        The cut below which a direction is left out: relative, and in those units. The rank is
+        judged with every column scaled to unit information.
+    whiten
+        False if the axes keep their own lengths.
     """
 
     matrix: Floats
@@ -33,6 +44,16 @@ class FisherTransform(Record):
 
     @classmethod
     def whitening(cls, fisher: Floats, rank_rtol: float | None = None) -> Self:
+        """The transform that whitens a given information.
+
+        Parameters
+        ----------
+        fisher
+            F, [P, P].
+        rank_rtol
+            A direction with less than this share of the best one's information is left out. By
+            default 1e-10.
+        """
         rtol = tolerance("rank_rtol", rank_rtol, RANK_RTOL)
         scaled, scales = unit_diagonal(fisher)
         values, vectors = np.linalg.eigh(scaled)
@@ -74,10 +95,20 @@ class FisherTransform(Record):
         return self.input_dim - self.rank
 
     def apply(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The transformed scores, [N, rank].
+
+        Parameters
+        ----------
+        scores
+            Finite score vectors [N, P].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         transformed: Floats = matmul(self.accepted(scores), self.matrix)
         return transformed
 
     def accepted(self, scores: Any) -> Floats:
+        """`scores` as a finite array, or an error if they do not have the fitted columns."""
         array = matrix(scores, "scores")
         if array.shape[1] != self.input_dim:
             raise ContractError(

@@ -2,25 +2,24 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
-from surecut.binning.checks import bin_labels
-from surecut.binning.configs import RANK_RTOL, ExecutionConfig, tolerance
-from surecut.binning.criteria import Criterion, DOptimality
-from surecut.binning.information import Unbinned, fisher_information, score_sums
-from surecut.binning.problem import objective_for
+from surecut.binning.configs import RANK_RTOL, tolerance
+from surecut.binning.criteria import Criterion
+from surecut.binning.fitting.problem import objective_for
+from surecut.binning.information import Unbinned, score_sums, total_information
 from surecut.binning.records import Record
+from surecut.binning.sample import ScoreSample
 from surecut.binning.solvers.cells import between_cells, cell_means
-from surecut.binning.sources import ScoreSample, as_sample
 from surecut.binning.transform import is_singular
-from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.parameters import share
 
-CONFIDENCE = share("confidence_level", "Confidence", 0.95, 0.5, 0.99, 0.01, "")
+CONFIDENCE = share(
+    "confidence_level", "Confidence", default=0.95, low=0.5, high=0.99, step=0.01, help=""
+)
 
 
 @dataclass(frozen=True)
@@ -37,29 +36,6 @@ class RetentionUncertainty(Record):
     confidence_level: float
     n_observations: int
     status: str
-
-
-def retention_uncertainty(
-    scores: Any,
-    assignments: Any,
-    *,
-    n_bins: int | None = None,
-    confidence_level: float = 0.95,
-    rank_rtol: float | None = None,
-    execution: ExecutionConfig | None = None,
-) -> RetentionUncertainty:
-    """The D-efficiency on independent, equally weighted rows, with an unclipped Wald interval.
-
-    The error comes from the influence function. It is asymptotic, runs short under heavy tails,
-    and says nothing of the error in scores that were themselves estimated.
-    """
-    sample = as_sample(scores)
-    if len(sample.scores) < 2 or np.ptp(sample.weights) > 0:
-        raise ContractError("An error bar needs at least two rows, all of the same weight.")
-    labels, count = bin_labels(assignments, sample.weights, n_bins, "assignments")
-    return held_out_retention(
-        sample, labels, count, DOptimality(), CONFIDENCE.coerce(confidence_level), rank_rtol
-    )
 
 
 def held_out_retention(
@@ -84,7 +60,7 @@ def held_out_retention(
 
     if n_bins <= sample.dimension:
         return outcome("insufficient_cells")
-    full = Unbinned.of(sample, rtol) if fisher_information(sample).any() else None
+    full = Unbinned.of(sample, rtol) if total_information(sample).any() else None
     if full is None or full.transform.dropped_directions:
         return outcome("singular_full_information")
     sums = full.whitened(score_sums(sample, labels, n_bins))

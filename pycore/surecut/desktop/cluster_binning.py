@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from surecut.binning import ProfiledDOptimality, Quantizer
-from surecut.binning.profiling import Profile
+from surecut.binning.profiling import InterestSplit
 from surecut.binning.solvers.cells import as_points, between_cells, cell_means, cell_sums
 from surecut.binning.solvers.objective import LogDet, Objective
 from surecut.binning.transform import FisherTransform
@@ -37,7 +37,7 @@ class CellSums:
         """The D-efficiency, profiled if the rule's criterion is."""
         binned = between_cells(self.sums)
         if isinstance(rule.criterion, ProfiledDOptimality):
-            profile = Profile(*rule.criterion.split(rule.schema, rule.input_dim), rule.schema)
+            profile = InterestSplit(*rule.criterion.split(rule.schema, rule.input_dim), rule.schema)
             return profile.report(self.fisher, binned).geometric_mean_retention
         axes = FisherTransform.whitening(self.fisher).matrix
         return float(np.exp(LogDet().value(axes.T @ binned @ axes) / axes.shape[1]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import as_points, cell_means, nearest, planes_of
-from surecut.binning.solvers.summary import clump, subsample
+from surecut.binning.solvers.coresets import coreset, subsample
 from surecut.events.crossfit import Classified
 from surecut.events.likelihood import Likelihood, inverse
 from surecut.events.scorer import Scorer
@@ -43,7 +43,7 @@ class ScoreCells:
         projection = _projection(matmul(scores.T * masses, scores), likelihood)
         points = as_points(matmul(scores[masses > 0], projection))
         atoms = subsample(Atoms(points, masses[masses > 0]), CELLS * ROWS_PER_CELL, rng)
-        centres = clump(atoms, CELLS, rng).points[:-1].T
+        centres = coreset(atoms, CELLS, rng).points[:-1].T
         for step in range(LLOYD_STEPS):
             yield Progress("Dividing score space", step / LLOYD_STEPS)
             sums = atoms.sums(nearest(planes_of(centres), atoms.points), len(centres))

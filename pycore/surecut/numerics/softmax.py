@@ -3,14 +3,24 @@
 import numpy as np
 
 from surecut.numerics.arrays import Floats
+from surecut.numerics.backend import Namespace
 
 # Up to this scale, the exponential of a row's largest logit, at least -13, cannot underflow.
 _SAFE_SCALE = 20
 
 
-def softmax(logits: Floats) -> Floats:
-    """exp(logits) / Σ exp(logits) along each row of [rows, classes], in a new array."""
-    return softmax_in_place(logits - logits.max(axis=1, keepdims=True))
+def softmax(
+    logits: Floats, *, axis: int = 1, floor: float | None = None, xp: Namespace = np
+) -> Floats:
+    """exp(logits) / Σ exp(logits) along an `axis` of a matrix, in a new array of namespace `xp`.
+
+    With a `floor`, logits further than that below the largest are raised to it, since the
+    exponential is slow where it underflows.
+    """
+    shifted = logits - logits.max(axis=axis, keepdims=True)
+    if floor is not None:
+        shifted = xp.maximum(shifted, xp.full(logits.shape[1], floor))
+    return normalised(np.exp(shifted, out=shifted) if xp is np else xp.exp(shifted), axis)
 
 
 def softmax_in_place(logits: Floats, scale: float = 1.0) -> Floats:
@@ -25,7 +35,7 @@ def softmax_in_place(logits: Floats, scale: float = 1.0) -> Floats:
     return normalised(np.exp(logits, out=logits))
 
 
-def normalised(weights: Floats) -> Floats:
-    """Each row divided by its sum, in place."""
-    weights *= 1 / np.einsum("ij->i", weights)[:, None]
+def normalised(weights: Floats, axis: int = 1) -> Floats:
+    """Each row divided by its sum, in place; each column, with `axis` 0."""
+    weights *= 1 / (np.einsum("ij->i", weights)[:, None] if axis else weights.sum(axis=0))
     return weights

@@ -1,4 +1,4 @@
-"""Weighted points, and the merging of identical rows into one."""
+"""Atoms, the weighted points that solvers move: each stands for one row and all its copies."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -9,7 +9,7 @@ from surecut.numerics.arrays import Floats, Indices, all_differ
 from surecut.numerics.backend import IN_BROWSER, NUMPY, Namespace, blocks
 
 Keys: TypeAlias = np.typing.NDArray[np.uint64]
-# Where there are many copies, so few rows already show one.
+# The first rows are tested for copies on their own, which is quick where copies are common.
 GLANCE = 2000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -47,8 +47,8 @@ class Atoms(NamedTuple):
         seeds: Floats = self.points[:-1].T[rows] * rng.normal(1, 1e-4, (*rows.shape, 1))
         return seeds
 
-    def tilted(self) -> "Atoms":
-        """With weights a hair apart, so that partitions of a symmetric grid do not tie either."""
+    def jittered(self) -> "Atoms":
+        """With slightly unequal weights, so that partitions of a symmetric grid do not tie."""
         return Atoms(self.points, (np.linspace(0, 3e-3, self.size) ** 2 + 1) * self.weights)
 
     def sums(self, labels: Indices, n_bins: int) -> Floats:

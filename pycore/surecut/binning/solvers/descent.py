@@ -16,11 +16,11 @@ from surecut.numerics.arrays import Bools, Floats, Indices
 ROUNDING = 1e-12
 # A step is PUSH plain steps plus MOMENTUM times the last, or BRAKED times if that lost value.
 PUSH, MOMENTUM, BRAKED = 1.5, 0.92, 0.6
-# A cell of so many atoms gets half of all that. With fewer it would be flung about.
+# A cell of n atoms gets the share n / (n + LIGHT) of that extra motion: small cells overshoot.
 LIGHT = 15
-# A candidate has settled after so many steps without a new best.
+# A candidate has settled after this many steps without a new best.
 PATIENCE = 2
-# Steps vary, so the pace is the most rows moved lately, fading by this factor at each step.
+# `pace` is a decaying maximum of the rows moved in a step. It decays by this factor each step.
 FADING = 0.6
 
 

@@ -20,10 +20,11 @@ from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY, Backend
 from surecut.steps import Steps
 
-# Exact moves serve better than Lloyd steps for so few rows.
+# Once a Lloyd step moves no more than this many rows, exact single moves take over.
 FEW = 8
-# Gains shrink with a row's share of the sample. Past so many rows, steps between scans aim below
-# the tolerance, lest many rows stay a hair past a boundary and unsettle the nearest-mean rule.
+# A move's gain shrinks with the row's share of the sample. Past this many rows, the tolerance
+# between scans shrinks too. Otherwise many rows would stay just across a boundary, and the
+# nearest-mean rule would not reproduce the labels.
 MANY_ROWS = 500_000
 
 

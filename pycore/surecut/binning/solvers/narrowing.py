@@ -13,11 +13,13 @@ from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import Backend
 from surecut.steps import Progress, Steps
 
-# A set of over SMALL rows narrows to its NEAR share, once under its SLOW share moves in a step.
+# Once a step moves less than the share SLOW of the rows, later steps read only the share NEAR that
+# is nearest to a boundary. A set of at most SMALL rows is always read whole.
 SMALL, NEAR, SLOW = 2000, 0.2, 0.015
 # When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
 DRIFT = 0.15
-# Rows far out feel a turn of the planes most. Those at the origin feel this share of the mean.
+# A turning boundary sweeps past distant rows fastest, so a row's distance from a boundary is
+# divided by √(|x|² + CENTRAL · mean |x|²).
 CENTRAL = 0.3
 STEP = Progress("Moving rows between bins")
 

@@ -11,9 +11,9 @@ import numpy as np
 from surecut.numerics import backend
 from surecut.numerics.backend import Array, Namespace, fold, matmul
 
-# From so many planes, a point's products fill enough SIMD registers to search them on their own.
+# From this many planes, a point's products fill enough SIMD registers to search them on their own.
 MANY_PLANES = 32
-# JAX writes out a product of up to so many terms. Longer ones would be slow to compile.
+# JAX writes out a product of up to this many terms. Longer ones would be slow to compile.
 FUSED_DEPTH = 24
 
 

@@ -12,33 +12,37 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.candidates import Candidates, converge
 from surecut.binning.solvers.cells import between_cells, nearest, planes_of
+from surecut.binning.solvers.coresets import summaries
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.polish import needs_polish, polished
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.seeding import seed_centres, split_and_merge
-from surecut.binning.solvers.summary import summaries
 from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Steps
 
-# For each restart asked for: seedings, variations in each generation, and racers at finer levels.
-SEEDINGS, VARIATIONS, RACERS = 3, 2, 3
-GENERATIONS = 4
-# Variations stop once half as many candidates as seedings are level with the best: within so many
-# standard errors, and within this gain in each direction.
+# For each restart that is asked for: the k-means++ seedings, and the most candidates that go on to
+# a larger summary.
+SEEDINGS, SURVIVORS = 3, 3
+# Split-and-merge variations of each parent in a generation, and the most generations.
+VARIATIONS, GENERATIONS = 2, 4
+# A candidate is level with the best if it is within LEVEL_ERRORS ranking errors of it, and within
+# LEVEL_GAIN for each score direction. Variations stop once half the seedings are level.
 LEVEL_ERRORS, LEVEL_GAIN = 3.0, 5e-3
-# For each restart, the atoms times bins that a step may cost. This thins out large searches.
+# For each restart, a step may cost this many atoms × bins × candidates. Large searches run fewer.
 STEP_BUDGET = 400_000
-# A step that gains less than this in each direction ends a run, on the coarsest level, on finer
-# ones, and on the rows themselves.
+# Lloyd steps stop when they gain less than this for each score direction: ROUGH on the smallest
+# summary, FINE on larger ones, and FINAL on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
-# The last summary goes on to this gain over the number of rows, which spares dearer steps on them.
+# On the largest summary they go on down to this gain divided by the number of rows, since a step
+# there is cheaper than the same step on the rows.
 HEAD_START = 3.0
-# Where cells hold few rows, so many of the best candidates go on with single moves.
+# Where cells hold few rows, this many of the best candidates also make single-row moves.
 POLISHED = 8
-# Candidates within this many standard errors of the best could overtake it on finer atoms.
+# A candidate within this many ranking errors of the best could overtake it on a larger summary.
 DOUBT = 4.0
-# A wrong choice loses about one such error. Each racer must have this at stake in each direction.
-STAKE = 7e-4
+# Keeping the wrong candidate loses about one ranking error. So for each restart, one more candidate
+# is kept for every so much of that error in a score direction.
+ERROR_PER_SURVIVOR = 7e-4
 
 
 def starting_labels(
@@ -47,13 +51,13 @@ def starting_labels(
     """Labels near a good local optimum, with no cell empty. For rank one, the global optimum."""
     if atoms.rank == 1 or n_bins == 1:
         return (yield from best_intervals(atoms.points[0], atoms.weights, n_bins))
-    atoms = atoms.tilted()
+    atoms = atoms.jittered()
     search = Search(atoms, objective, n_bins, restarts, rng)
     levels = yield from summaries(atoms, n_bins, rng)
     candidates = yield from search.explore(levels[0])
     for coarser, level in pairwise(levels):
         error = search.ranking_error(candidates, coarser)
-        count = search.affordable(min(RACERS, error / atoms.rank / STAKE), level)
+        count = search.affordable(min(SURVIVORS, error / atoms.rank / ERROR_PER_SURVIVOR), level)
         candidates = candidates.best(count, DOUBT * error)
         if level is not atoms or len(candidates.values) > 1:
             _, planes = objective.assess(candidates.sums)
@@ -103,7 +107,7 @@ class Search:
     def ranking_error(self, candidates: Candidates, summary: Atoms) -> float:
         """About how far a value on `summary` is from the one that it will reach on `atoms`.
 
-        Each clump hides some information, and adds an independent error of that size.
+        Each atom of a summary hides some information, and adds an independent error of that size.
         """
         hidden = abs(self.atoms.information - summary.information)
         worth = np.trace(self.objective.metric(between_cells(candidates.best(1).sums[0])))

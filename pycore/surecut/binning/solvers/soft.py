@@ -1,7 +1,7 @@
 """Soft Voronoi cells: Adam ascent on the objective of softmax memberships, while they cool.
 
-Large samples are not read at every step. Clumps stand in for the rows while the cells' edges are
-wider than a clump, and after that a sample of the rows near an edge.
+Large samples are not read at every step. A coreset stands in for the rows while the cells' soft
+edges are wider than the coreset's own cells, and after that a sample of the rows near an edge.
 """
 
 from dataclasses import dataclass
@@ -12,16 +12,18 @@ import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest, strays, transferred
+from surecut.binning.solvers.coresets import coreset, draw, importance
 from surecut.binning.solvers.narrowing import rough_quantile
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.soft_cells import SoftCells
-from surecut.binning.solvers.summary import clump, draw, importance
 from surecut.numerics.arrays import Floats
 from surecut.steps import Progress, Steps
 
 ATOMS_PER_BIN = 500
-# A sample lasts so many steps. It draws rows alike up to this quantile of distance from an edge.
-SAMPLE_STEPS, NEAREST = 40, 0.1
+# The sample of rows near an edge is drawn again after this many steps.
+SAMPLE_STEPS = 40
+# This share of the rows, the nearest to an edge, have about equal chances of being drawn.
+NEAREST = 0.1
 
 
 def step_size(n_rows: int, n_bins: int) -> int:
@@ -57,7 +59,7 @@ class Annealing:
         hottest, cells, blur, edges = _spacing(centres), rows, 0.0, None
         size = rows.atoms.size
         if not self.reads_every_row and step_size(size, len(centres)) < size:
-            cells, blur = _clumped(rows, len(centres), rng)
+            cells, blur = _on_coreset(rows, len(centres), rng)
         axes = np.linalg.qr(centres.T)[0]
         snapshots = [Snapshot(0, hottest, centres, centres)]
         # One mean square serves all axes. With one each, the bins would depend on the units.
@@ -67,7 +69,7 @@ class Annealing:
             if step % SAMPLE_STEPS == 1 and temperature**2 / _spacing(centres) < blur:
                 edges = edges or Edges(rows, centres)
                 cells = edges.sample(centres, rng)
-            gradient = _coarse(cells.slope(self.objective, centres, temperature)[1] @ axes)
+            gradient = _rounded(cells.slope(self.objective, centres, temperature)[1] @ axes)
             norm = float(np.linalg.norm(gradient))
             mean = 0.9 * mean + 0.1 * self.gradient_clip / max(norm, self.gradient_clip) * gradient
             square = 0.999 * square + 0.001 * min(norm, self.gradient_clip) ** 2 / gradient.size
@@ -104,7 +106,7 @@ class Edges:
         return SoftCells(near, self.rows.stretch[:-1], n_bins, settled=settled)
 
 
-def _coarse(values: Floats) -> Floats:
+def _rounded(values: Floats) -> Floats:
     """`values` to ten binary digits.
 
     Cold steps multiply rounding errors until they move a row. Dropping them at every step, along
@@ -122,9 +124,9 @@ def _spacing(centres: Floats) -> float:
     return spacing if spacing < np.inf else 1.0
 
 
-def _clumped(rows: SoftCells, n_bins: int, rng: np.random.Generator) -> tuple[SoftCells, float]:
-    """The objective on clumps, and their radius along an axis."""
-    clumps, stretch = clump(rows.atoms, ATOMS_PER_BIN * n_bins, rng), rows.stretch[:-1]
-    lost = 1 - (clumps.points[:-1] ** 2 * clumps.weights).sum(axis=1)
-    blur = np.sqrt(max(np.mean(lost * stretch**2), 0) / clumps.weights.sum())
-    return SoftCells(clumps, stretch, n_bins), float(blur)
+def _on_coreset(rows: SoftCells, n_bins: int, rng: np.random.Generator) -> tuple[SoftCells, float]:
+    """The objective on a coreset, and the radius of the coreset's cells along an axis."""
+    core, stretch = coreset(rows.atoms, ATOMS_PER_BIN * n_bins, rng), rows.stretch[:-1]
+    lost = 1 - (core.points[:-1] ** 2 * core.weights).sum(axis=1)
+    blur = np.sqrt(max(np.mean(lost * stretch**2), 0) / core.weights.sum())
+    return SoftCells(core, stretch, n_bins), float(blur)

@@ -8,11 +8,12 @@ from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.products import highest
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import NUMPY, Array, Backend, Namespace, blocks, matmul
+from surecut.numerics.softmax import softmax
 
-# exp is slow where it underflows, and a membership of e⁻⁶⁰ is already none.
+# A membership of e⁻⁶⁰ is as good as none.
 LOWEST_LOGIT = -60.0
-# So many memberships are kept from the pass for the value to the pass for the gradient.
-MOST_HELD = 1 << 20
+# Up to this many memberships are computed once for both the value and its gradient.
+MAX_CACHED = 1 << 20
 
 
 class SoftCells:
@@ -30,7 +31,7 @@ class SoftCells:
         settled: Floats | float = 0.0,
     ) -> None:
         self.atoms, self.stretch, self.settled = atoms, np.append(stretch, 1.0), settled
-        self.holds_memberships = backend is NUMPY and atoms.size * n_bins <= MOST_HELD
+        self.holds_memberships = backend is NUMPY and atoms.size * n_bins <= MAX_CACHED
         self.total = backend.summing(atoms, n_bins)
 
     def planes(self, centres: Floats, temperature: float = 1.0) -> Floats:
@@ -70,11 +71,7 @@ def _memberships(
     xp: Namespace, logits: Array, points: Array, weights: Array
 ) -> tuple[Array, Array]:
     """The softmax [K, n], and the weighted points."""
-    exponents = matmul(logits, points)
-    exponents -= exponents.max(axis=0)
-    shares = xp.exp(xp.maximum(exponents, xp.full(len(weights), LOWEST_LOGIT)))
-    shares *= 1 / shares.sum(axis=0)
-    return shares, points * weights
+    return softmax(matmul(logits, points), axis=0, floor=LOWEST_LOGIT, xp=xp), points * weights
 
 
 def _pulls(xp: Namespace, worth: Array, points: Array, shares: Array, moments: Array) -> Array:

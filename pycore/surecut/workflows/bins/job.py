@@ -12,14 +12,13 @@ from surecut.binning import (
     MahalanobisLloydConfig,
     NormalizedTrace,
     ProfiledDOptimality,
-    QuantizerResult,
     RetentionUncertainty,
     ScalarDPConfig,
     ScoreSample,
     SoftVoronoiConfig,
 )
 from surecut.binning.criteria import Criterion
-from surecut.binning.fit import CRITERIA_OF, fitting
+from surecut.binning.fit import CRITERIA_OF, Fit, fit_rule
 from surecut.binning.solvers.atoms import identical_rows
 from surecut.binning.solvers.soft import step_size
 from surecut.binning.uncertainty import held_out_retention
@@ -73,18 +72,10 @@ class Recipe(NamedTuple):
             return ProfiledDOptimality(self.interest)
         return NormalizedTrace() if self.by_trace else DOptimality()
 
-    def fit(self, sample: ScoreSample) -> Steps[QuantizerResult]:
+    def fit(self, sample: ScoreSample) -> Steps[Fit]:
         config = CONFIGS[self.solver](seed=self.seed) if self.solver in CONFIGS else None
         execution = ExecutionConfig(self.backend)
-        return fitting(
-            sample,
-            self.n_bins,
-            self.criterion,
-            config,
-            execution,
-            diagnostics="final",
-            seed=self.seed,
-        )
+        return fit_rule(sample, self.n_bins, self.criterion, config, execution, seed=self.seed)
 
 
 def _run(request: Request) -> Steps[Result]:
@@ -107,7 +98,7 @@ def _run(request: Request) -> Steps[Result]:
     if share and check is None:
         notes.append("There is no held-out check: the rows are too few to spare some for it.")
     view = binning_view(fit, sample, check, notes)
-    return Result(view, fit.quantizer, lambda: table.with_columns({"bin": fit.labels}))
+    return Result(view, fit.rule, lambda: table.with_columns({"bin": fit.train.labels}))
 
 
 def _read(
@@ -177,10 +168,10 @@ def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[Retention
         fit = yield from recipe.fit(train)
     except SurecutError:
         return None  # The whole sample supports these bins, and a part of it does not.
-    labels = fit.predict_scores(held_out)
-    if fit.transform.dropped_directions:
-        held_out = ScoreSample(fit.transform.apply(held_out.scores), held_out.weights)
-    return held_out_retention(held_out, labels, recipe.n_bins, fit.criterion)
+    labels = fit.rule.predict_scores(held_out)
+    if fit.rule.transform.dropped_directions:
+        held_out = ScoreSample(fit.rule.transform.apply(held_out.scores), held_out.weights)
+    return held_out_retention(held_out, labels, recipe.n_bins, fit.rule.criterion)
 
 
 def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[str]:

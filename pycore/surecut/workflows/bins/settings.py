@@ -1,6 +1,6 @@
 """The settings of the binning job."""
 
-from surecut.binning.problem import MAX_BINS
+from surecut.binning.fitting.problem import MAX_BINS
 from surecut.parameters import Choice, Names, Number
 
 BINS = Number(

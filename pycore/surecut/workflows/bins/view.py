@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surecut.binning import QuantizerResult, RetentionUncertainty, ScoreSample
+from surecut.binning import RetentionUncertainty, ScoreSample
 from surecut.binning.cautions import combination, has_heavy_tails, has_too_few_bins, worst_direction
-from surecut.binning.schema import parameter_names
+from surecut.binning.fit import Fit
+from surecut.binning.sample import parameter_names
 from surecut.binning.transform import unit_diagonal
 from surecut.charts import Chart
 from surecut.charts import binning as charts
@@ -35,20 +36,20 @@ ASSUMPTIONS = (
 
 
 def binning_view(
-    fit: QuantizerResult,
+    fit: Fit,
     sample: ScoreSample,
     check: RetentionUncertainty | None,
     notes: Sequence[str],
 ) -> View:
-    report, profiled = fit.train_report, fit.train_profiled_report
+    report, profiled = fit.train.report, fit.train.profiled
     names = parameter_names(sample.schema, sample.dimension)
     kept = _kept(fit)
-    worst = worst_direction(report, fit.transform)
+    worst = worst_direction(report, fit.rule.transform)
     shares = _kept_per_parameter(fit)
     warnings = list(fit.warnings)
     if check and check.status in NO_CHECK:
         warnings.append(NO_CHECK[check.status])
-    if check and check.confidence_interval and has_heavy_tails(sample, fit.transform):
+    if check and check.confidence_interval and has_heavy_tails(sample, fit.rule.transform):
         warnings.append(HEAVY_TAILS)
     values = {
         "d_efficiency": kept,
@@ -63,12 +64,12 @@ def binning_view(
         "worst_retention": max(float(report.retained_eigenvalues[0]), 0.0),
         "worst_direction": dict(zip(names, worst.tolist(), strict=True)),
         "retention_by_parameter": dict(zip(names, map(finite, shares), strict=True)),
-        "bins": fit.n_bins,
-        "rows": len(fit.labels),
+        "bins": fit.rule.n_bins,
+        "rows": len(fit.train.labels),
         "parameters": list(names),
         "interest": list(profiled.interest_names or ()) if profiled else [],
-        "rank": fit.rank,
-        "criterion": fit.criterion.name,
+        "rank": fit.rule.rank,
+        "criterion": fit.rule.criterion.name,
         "solver": fit.config.method,
         "bin_counts": report.bin_counts.tolist(),
         "bin_weights": report.bin_weights.tolist(),
@@ -86,37 +87,35 @@ def binning_view(
     )
 
 
-def _charts(
-    fit: QuantizerResult, sample: ScoreSample, check: RetentionUncertainty | None
-) -> list[Chart]:
+def _charts(fit: Fit, sample: ScoreSample, check: RetentionUncertainty | None) -> list[Chart]:
     names, shares = parameter_names(sample.schema, sample.dimension), _kept_per_parameter(fit)
-    drawn = [cells(sample.scores, sample.weights, fit.labels, names)]
+    drawn = [cells(sample.scores, sample.weights, fit.train.labels, names)]
     if check and check.estimate and check.confidence_interval:
         drawn.append(charts.retention(_kept(fit), check.estimate, check.confidence_interval))
     if len(names) > MOST_NAMED or np.isnan(shares).any():
-        drawn.append(charts.directions(fit.train_report.retained_eigenvalues))
+        drawn.append(charts.directions(fit.train.report.retained_eigenvalues))
     elif len(names) > 1:
         drawn.append(charts.parameters(names, shares))
-    return [*drawn, charts.occupancy(fit.train_report.bin_weights)]
+    return [*drawn, charts.occupancy(fit.train.report.bin_weights)]
 
 
-def _kept(fit: QuantizerResult) -> float:
-    return (fit.train_profiled_report or fit.train_report).geometric_mean_retention
+def _kept(fit: Fit) -> float:
+    return (fit.train.profiled or fit.train.report).geometric_mean_retention
 
 
 def _headline(
-    fit: QuantizerResult, names: Sequence[str], kept: float, check: RetentionUncertainty | None
+    fit: Fit, names: Sequence[str], kept: float, check: RetentionUncertainty | None
 ) -> str:
-    bins = counted(fit.n_bins, "bin")
-    if has_too_few_bins(fit.train_report):
+    bins = counted(fit.rule.n_bins, "bin")
+    if has_too_few_bins(fit.train.report):
         return (
-            f"Too few bins: {bins} cannot measure {counted(fit.rank, 'parameter')}. "
-            f"It takes at least {fit.rank + 1}."
+            f"Too few bins: {bins} cannot measure {counted(fit.rule.rank, 'parameter')}. "
+            f"It takes at least {fit.rule.rank + 1}."
         )
     subject = names[0] if len(names) == 1 else f"the {len(names)} parameters"
-    if profiled := fit.train_profiled_report:
+    if profiled := fit.train.profiled:
         subject = f"{' and '.join(profiled.interest_names or ())}, with the others fitted too"
-    verb = "keeps" if fit.n_bins == 1 else "keep"
+    verb = "keeps" if fit.rule.n_bins == 1 else "keep"
     sentence = f"{bins} {verb} {percent(kept)} of the information on {subject}."
     if check and check.estimate is not None:
         sentence += f" On rows held out from the fit, {_with_error(check)}."
@@ -137,10 +136,8 @@ def _range(check: RetentionUncertainty | None) -> str:
     return f": {percent(low)} to {percent(high)}, with 95% confidence"
 
 
-def _figures(
-    fit: QuantizerResult, kept: float, check: RetentionUncertainty | None, worst: str
-) -> list[Figure]:
-    report = fit.train_report
+def _figures(fit: Fit, kept: float, check: RetentionUncertainty | None, worst: str) -> list[Figure]:
+    report = fit.train.report
     return [
         Figure(
             "Information kept",
@@ -176,19 +173,19 @@ def _described(direction: Floats, names: tuple[str, ...]) -> str:
     return ("mainly " if len(names) > 1 else "") + combination(direction.round(2) * main, names)
 
 
-def _kept_per_parameter(fit: QuantizerResult) -> Floats:
+def _kept_per_parameter(fit: Fit) -> Floats:
     """Each parameter's unbinned variance over its binned one; NaN if either is infinite."""
-    report = fit.train_report
-    if fit.transform.dropped_directions or not report.geometric_mean_retention:
-        return np.full(fit.transform.input_dim, np.nan)
-    axes = fit.transform.matrix * unit_diagonal(report.fisher_unbinned)[1][:, None]
+    report = fit.train.report
+    if fit.rule.transform.dropped_directions or not report.geometric_mean_retention:
+        return np.full(fit.rule.transform.input_dim, np.nan)
+    axes = fit.rule.transform.matrix * unit_diagonal(report.fisher_unbinned)[1][:, None]
     binned = (axes * np.linalg.solve(report.retained_matrix, axes.T).T).sum(axis=1)
     shares: Floats = (axes**2).sum(axis=1) / binned
     return shares
 
 
-def _bin_table(fit: QuantizerResult) -> Detail:
-    report = fit.train_report
+def _bin_table(fit: Fit) -> Detail:
+    report = fit.train.report
     shares = report.bin_weights / report.bin_weights.sum()
     columns = zip(report.bin_counts, shares, report.bin_effective_sample_sizes, strict=True)
     return Detail(

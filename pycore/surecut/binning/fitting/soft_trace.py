@@ -7,12 +7,12 @@ from typing import Any, cast
 import numpy as np
 
 from surecut.binning.configs import ExecutionConfig
+from surecut.binning.fitting.trace import OptimizationTrace
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import between_cells
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.soft import Snapshot
 from surecut.binning.solvers.soft_cells import SoftCells
-from surecut.binning.trace import OptimizationTrace
 from surecut.numerics.arrays import Floats
 
 # Rows times bins times passes from which JAX is repaid. NumPy then takes about 2 s.

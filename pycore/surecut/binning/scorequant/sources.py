@@ -1,4 +1,4 @@
-"""Sources carry the measure: weighted scores, weighted observations, or a density to integrate."""
+"""Sources carry the measure: weighted observations, or a density to integrate."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 
 from surecut.binning.checks import instance, matrix, row_weights, same_length
-from surecut.binning.configs import GaussLegendreConfig
+from surecut.binning.configs import Config
+from surecut.binning.provenance import ScoreProvenance
 from surecut.binning.records import Record
-from surecut.binning.schema import ScoreProvenance, ScoreSchema, as_schema, frame_schema
+from surecut.binning.sample import ScoreSample
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats
 
@@ -19,58 +20,41 @@ Function: TypeAlias = Callable[[Floats], Any]
 
 @runtime_checkable
 class ScoreProvider(Protocol):
-    """Anything that maps observations [N, D] to scores [N, P]. It may also have a `schema`."""
+    """Anything with a `provenance` and a method `score` from observations [N, D] to scores [N, P].
+
+    It may also have a `schema`. `ScoreFunction` makes one from a function.
+    """
 
     @property
     def provenance(self) -> ScoreProvenance: ...
 
-    def score(self, observations: Any) -> Any: ...
+    def score(self, observations: Any) -> Any:
+        """The scores [N, P] of the observations.
 
-
-@dataclass(frozen=True, eq=False, init=False)
-class ScoreSample(Record):
-    """Finite scores [N, P] and weights [N] ≥ 0. A data frame's column names become the schema."""
-
-    scores: Floats
-    weights: Floats
-    provenance: ScoreProvenance
-    schema: ScoreSchema | None
-
-    def __init__(
-        self,
-        scores: Any,
-        weights: Any = None,
-        *,
-        schema: Any = None,
-        provenance: ScoreProvenance | None = None,
-    ) -> None:
-        array = matrix(scores, "scores")
-        self._settle(
-            scores=array,
-            weights=row_weights(weights, len(array)),
-            provenance=instance(provenance or ScoreProvenance(), ScoreProvenance, "provenance"),
-            schema=as_schema(schema) or frame_schema(scores),
-        )
-        if self.schema and self.schema.dimension != self.dimension:
-            raise ContractError(
-                f"The schema names {self.schema.dimension} parameters, but the scores have "
-                f"{self.dimension} columns."
-            )
-        point = self.provenance.reference_point
-        if self.schema and point is not None and len(point) != self.dimension:
-            raise ContractError(
-                f"The schema names {self.dimension} parameters, but the provenance's reference "
-                f"point has {len(point)} entries."
-            )
-
-    @property
-    def dimension(self) -> int:
-        return int(self.scores.shape[1])
+        Parameters
+        ----------
+        observations
+            Finite observations [N, D].
+        """
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class ObservationSample(Record):
-    """Finite observations [N, D] and weights [N] ≥ 0, importance ratios included."""
+    """Weighted observations, which a provider turns into scores.
+
+    Parameters
+    ----------
+    observations
+        Finite observations [N, D].
+    weights
+        Each row's weight [N], zero or more, with any importance ratio multiplied in.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ObservationSample([[0.5], [1.5]]).weights
+    array([1., 1.])
+    """
 
     observations: Floats
     weights: Floats
@@ -80,9 +64,42 @@ class ObservationSample(Record):
         self._settle(observations=array, weights=row_weights(weights, len(array)))
 
 
+@dataclass(frozen=True)
+class GaussLegendreConfig(Config):
+    """The grid of an `IntegrationSource`.
+
+    Parameters
+    ----------
+    order
+        The nodes on each axis.
+    max_points
+        A grid with more points in all is refused.
+    """
+
+    order: int = 16
+    max_points: int = 1_000_000
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class IntegrationSource(Record):
-    """A `density` [N, D] → [N] over the box `bounds` [D, 2], integrated by Gauss–Legendre."""
+    """A density over a box, integrated by Gauss–Legendre quadrature in place of a sample.
+
+    Parameters
+    ----------
+    bounds
+        Each axis's lower and upper end, [D, 2].
+    density
+        Maps points [N, D] to values [N]. It need not be normalised.
+    quadrature
+        The grid.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> source = sq.IntegrationSource([[0, 1]], density=lambda x: x[:, 0])
+    >>> round(float(source.materialize().weights.sum()), 6)
+    0.5
+    """
 
     bounds: Floats
     density: Function
@@ -142,7 +159,7 @@ def as_sample(scores: Any, weights: Any = None, provenance: Any = None) -> Score
     return scores
 
 
-def scored(source: Any, provider: object) -> tuple[ScoreSample, str]:
+def source_scores(source: Any, provider: object) -> tuple[ScoreSample, str]:
     """The scores of any source, and the name of its kind."""
     if not isinstance(source, ObservationSample | IntegrationSource):
         if provider is None:

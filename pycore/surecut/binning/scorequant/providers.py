@@ -9,7 +9,10 @@ import numpy as np
 
 from surecut.binning.checks import instance, matrix, positive, same_length
 from surecut.binning.configs import ExecutionConfig
-from surecut.binning.ratios import (
+from surecut.binning.provenance import RatioProvenance, ScoreProvenance
+from surecut.binning.records import Record
+from surecut.binning.sample import ScoreSchema, as_schema
+from surecut.binning.scorequant.ratios import (
     IntensityParameterization,
     MixtureParameterization,
     ratios_from_posteriors,
@@ -17,9 +20,7 @@ from surecut.binning.ratios import (
     scores_from_components,
     shares,
 )
-from surecut.binning.records import Record
-from surecut.binning.schema import RatioProvenance, ScoreProvenance, ScoreSchema, as_schema
-from surecut.binning.sources import Function, function
+from surecut.binning.scorequant.sources import Function, function
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats, finite_floats
 
@@ -28,7 +29,23 @@ Parameterization: TypeAlias = MixtureParameterization | IntensityParameterizatio
 
 @dataclass(frozen=True, eq=False)
 class ScoreFunction(Record):
-    """Scores from a function [N, D] → [N, P]."""
+    """A provider that gets its scores from your function.
+
+    Parameters
+    ----------
+    function
+        Maps observations [N, D] to scores [N, P].
+    provenance
+        Where the scores came from.
+    schema
+        The parameters' names, as a `ScoreSchema` or a list.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ScoreFunction(lambda x: x - 1).score([[3]])
+    array([[2.]])
+    """
 
     function: Function
     provenance: ScoreProvenance = field(default_factory=ScoreProvenance)
@@ -39,12 +56,41 @@ class ScoreFunction(Record):
         self._settle(provenance=self.provenance or ScoreProvenance(), schema=as_schema(self.schema))
 
     def score(self, observations: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, P] of the observations.
+
+        Parameters
+        ----------
+        observations
+            Finite observations [N, D].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         return _called(self.function, observations, "The score function's result")
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class LinearComponents(Record):
-    """An intensity Σ θₖ·fₖ(x). Give functions [N, D] → [N] and coefficients, listed or by name."""
+    """A model whose intensity is Σ θₖ·fₖ(x).
+
+    Parameters
+    ----------
+    components
+        The functions fₖ, each from [N, D] to [N], in a list or by name.
+    coefficients
+        The θₖ, in a list or by name.
+    component_names
+        Names for listed components.
+    variables
+        Names of the D columns of an observation.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> parts = {"flat": lambda x: x[:, 0] ** 0, "slope": lambda x: x[:, 0]}
+    >>> model = sq.LinearComponents(parts, {"flat": 1, "slope": 1})
+    >>> model.evaluate_components([[3]])
+    array([[1., 3.]])
+    """
 
     components: tuple[Function, ...]
     coefficients: tuple[float, ...]
@@ -86,7 +132,15 @@ class LinearComponents(Record):
         )
 
     def evaluate_components(self, X: Any, *, execution: ExecutionConfig | None = None) -> Floats:
-        """Every component at every observation, [N, K]."""
+        """Every component at every observation, [N, K].
+
+        Parameters
+        ----------
+        X
+            Finite observations [N, D].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         observations = matrix(X, "observations")
         if self.variables is not None and observations.shape[1] != len(self.variables):
             raise ContractError(
@@ -102,7 +156,23 @@ class LinearComponents(Record):
 
 @dataclass(frozen=True, eq=False, init=False)
 class LinearComponentScore(Record):
-    """The exact scores of a `LinearComponents` model, named after its components."""
+    """A provider of the exact scores of a `LinearComponents` model, named after its components.
+
+    Parameters
+    ----------
+    model
+        The model.
+    provenance
+        Where the scores came from.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> parts = {"flat": lambda x: x[:, 0] ** 0, "slope": lambda x: x[:, 0]}
+    >>> model = sq.LinearComponents(parts, {"flat": 1, "slope": 1})
+    >>> sq.LinearComponentScore(model).score([[3]])
+    array([[0.25, 0.75]])
+    """
 
     model: LinearComponents
     provenance: ScoreProvenance
@@ -118,13 +188,41 @@ class LinearComponentScore(Record):
         return ScoreSchema(self.model.component_names)
 
     def score(self, observations: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, P] of the observations.
+
+        Parameters
+        ----------
+        observations
+            Finite observations [N, D].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         components = self.model.evaluate_components(observations)
         return scores_from_components(components, self.model.coefficients)
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class DensityRatioScore(Record):
-    """Scores from density ratios [N, D] → [N, K], known up to a factor common to a row."""
+    """A provider that gets its scores from density ratios.
+
+    Parameters
+    ----------
+    ratio
+        Maps observations [N, D] to ratios [N, K], up to a factor common to each row.
+    parameterization
+        A `MixtureParameterization` or an `IntensityParameterization`.
+    provenance
+        Where the scores came from.
+    schema
+        The parameters' names, as a `ScoreSchema` or a list.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> mixture = sq.MixtureParameterization([0.5, 0.5])
+    >>> sq.DensityRatioScore(lambda x: x, mixture).score([[3, 1]])
+    array([[1.]])
+    """
 
     ratio: Function
     parameterization: Parameterization
@@ -162,7 +260,25 @@ class DensityRatioScore(Record):
         metadata: Mapping[str, Any] | None = None,
         schema: Any = None,
     ) -> Self:
-        """From calibrated posteriors, and the classes' shares or counts in training."""
+        """A provider from a calibrated classifier, whose posteriors over priors are ratios.
+
+        Parameters
+        ----------
+        predict
+            Maps observations [N, D] to probabilities [N, K].
+        class_priors
+            The classes' shares, or counts, in training.
+        parameterization
+            A `MixtureParameterization` or an `IntensityParameterization`.
+        calibration
+            How it was calibrated, for the provenance.
+        description
+            Free text for the provenance.
+        metadata
+            Plain values for the provenance.
+        schema
+            The parameters' names, as a `ScoreSchema` or a list.
+        """
         priors = shares(positive(class_priors, "class_priors"))
         record = replace(
             _described(parameterization),
@@ -180,14 +296,45 @@ class DensityRatioScore(Record):
         return cls(ratio, parameterization, provenance=provenance, schema=schema)
 
     def score(self, observations: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, P] of the observations.
+
+        Parameters
+        ----------
+        observations
+            Finite observations [N, D].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         return self.parameterization.scores(_called(self.ratio, observations, "ratios"))
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class CentralLogRatioScore(Record):
-    """Central differences, from classifiers that tell θ − δ from θ + δ.
+    """A provider of central differences, from classifiers that tell θ − δ from θ + δ.
 
-    `predict` gives (minus, plus) probabilities [N, P, 2], or [N, 2] for one parameter.
+    The score is log(r₊/r₋) / 2δ, where each r is a posterior over its prior.
+
+    Parameters
+    ----------
+    predict
+        Maps observations to (minus, plus) probabilities [N, P, 2], or [N, 2] for one parameter.
+    deltas
+        Each parameter's step δ.
+    class_priors
+        The (minus, plus) shares in training, [2] or [P, 2].
+    description
+        Free text for the provenance.
+    metadata
+        Plain values for the provenance.
+    schema
+        The parameters' names, as a `ScoreSchema` or a list.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> provider = sq.CentralLogRatioScore(lambda x: [[0.2, 0.8]], 0.5, [1, 1])
+    >>> provider.score([[0]]).round(3)
+    array([[1.386]])
     """
 
     predict: Function
@@ -233,6 +380,15 @@ class CentralLogRatioScore(Record):
         return ScoreProvenance("estimated_ratio", self.description, None, self.metadata, record)
 
     def score(self, observations: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, P] of the observations.
+
+        Parameters
+        ----------
+        observations
+            Finite observations [N, D].
+        execution
+            Has no effect: this runs on NumPy.
+        """
         rows = matrix(observations, "observations")
         given = np.asarray(self.predict(rows))
         pairs = finite_floats(given[:, None] if given.ndim == 2 else given, "probabilities", 3)

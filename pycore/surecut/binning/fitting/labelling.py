@@ -5,12 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from surecut.binning.configs import (
-    GAIN_TOLERANCE,
-    MahalanobisLloydConfig,
-    PartitionConfig,
-)
-from surecut.binning.problem import require_regular
+from surecut.binning.configs import GAIN_TOLERANCE, MahalanobisLloydConfig, PartitionConfig
+from surecut.binning.fitting.problem import require_regular
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import nearest
 from surecut.binning.solvers.exchange import Exchange, Outcome
@@ -24,7 +20,8 @@ from surecut.steps import Steps
 
 MAX_ROUNDS = 10
 # Lloyd steps on the profiled criterion lose the nuisance, and single moves regain it very slowly.
-# So it is approached through these blends with D-optimality, each to this gain over the rows.
+# So it is approached through blends with D-optimality, whose `LogDet.profiling` is listed here.
+# Each blend is solved until no move gains ROUGH_GAIN divided by the number of rows.
 TOWARDS_PROFILED, ROUGH_GAIN = (0.97, 0.99, 0.997, 0.999), 5e-3
 
 

@@ -14,10 +14,10 @@ from surecut.binning.criteria import (
     resolved,
 )
 from surecut.binning.information import InformationReport, Unbinned
+from surecut.binning.provenance import ScoreProvenance
 from surecut.binning.records import Record
-from surecut.binning.schema import ScoreProvenance, ScoreSchema, frame_schema, parameter_names
+from surecut.binning.sample import ScoreSample, ScoreSchema, frame_schema, parameter_names
 from surecut.binning.solvers.cells import nearest_rows, planes_of
-from surecut.binning.sources import ScoreSample, as_sample
 from surecut.binning.transform import FisherTransform
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats, Indices, finite_floats
@@ -29,9 +29,28 @@ TRANSFORM_ARRAYS = ("matrix", "eigenvectors", "eigenvalues", "retained_eigenvalu
 
 @dataclass(frozen=True, eq=False)
 class Quantizer(Rule, Record):
-    """The bin of s is argminₖ (u − cₖ)ᵀ·M·(u − cₖ), where u is its transform; the lowest on a tie.
+    """A binning rule: transform the score, then take the nearest centre.
 
-    With no `metric`, M is the identity. The saved file is also a ScoreQuant `.sqz`.
+    The bin of s is the k that minimises (u − cₖ)ᵀ·M·(u − cₖ), where u is its transform; the lowest
+    on a tie. The saved file is also a ScoreQuant `.sqz`.
+
+    Attributes
+    ----------
+    transform
+        Takes s to u.
+    centers
+        The cₖ, [bins, rank].
+    metric
+        M; None for the identity.
+    schema, provenance, criterion, execution
+        The parameters' names, and how the rule was fitted.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> rule = sq.fit_quantizer([[-3], [-1], [1], [3]], n_bins=2).quantizer
+    >>> rule.predict_scores([[-0.5], [7]]).tolist()
+    [0, 1]
     """
 
     kind: ClassVar[str] = "binning"
@@ -93,7 +112,15 @@ class Quantizer(Rule, Record):
         return np.column_stack([matmul(planes[:, :-1], self.transform.matrix.T), offsets])
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
-        """The bin of each row of scores [N, P]. A data frame's columns are found by name."""
+        """The bin of each row, as a plain array. A data frame's columns are found by name.
+
+        Parameters
+        ----------
+        scores
+            Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+        execution
+            Where passes over all rows run; see `ExecutionConfig`.
+        """
         rows, execution = self.in_order(scores), as_execution(execution or self.execution)
         backend = execution.for_scans(len(rows), self.n_bins, PREDICT_SCANS)
         return nearest_rows(self.planes, rows, backend)
@@ -106,8 +133,24 @@ class Quantizer(Rule, Record):
         rank_rtol: float | None = None,
         execution: ExecutionConfig | None = None,
     ) -> InformationReport:
-        """What this rule keeps of the information in other scores."""
-        weights = as_sample(scores, weights).weights if isinstance(scores, ScoreSample) else weights
+        """What this rule keeps of the information in other scores.
+
+        Parameters
+        ----------
+        scores
+            Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+        weights
+            Each row's weight [N], zero or more. By default all are 1.
+        rank_rtol
+            A direction with less than this share of the best one's information is left out. By
+            default 1e-10.
+        execution
+            Where passes over all rows run; see `ExecutionConfig`.
+        """
+        if isinstance(scores, ScoreSample):
+            if weights is not None:
+                raise ContractError("A ScoreSample carries its own weights. Leave weights out.")
+            weights = scores.weights
         sample = ScoreSample(self.in_order(scores), weights)
         full = Unbinned.of(sample, self.transform.rank_rtol if rank_rtol is None else rank_rtol)
         return full.report(self.predict_scores(sample.scores, execution=execution), self.n_bins)

@@ -1,4 +1,4 @@
-"""Smaller stand-ins for the rows, on which a search is cheap."""
+"""Coresets and subsamples: small weighted stand-ins for the rows, on which a search is cheap."""
 
 import numpy as np
 
@@ -7,10 +7,10 @@ from surecut.binning.solvers.cells import cell_means, nearest, planes_of, square
 from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Progress, Steps
 
-COARSEST_PER_BIN = 32
-GROWTH = 6
-# Clumping costs the rows times the root of the clumps. Past this size, sampling noise is cheaper.
-MOST_CLUMPS = 10_000
+# The smallest stand-in has this many atoms for each bin, and each next is GROWTH times larger.
+COARSEST_PER_BIN, GROWTH = 32, 6
+# A coreset takes time rows × √size to build. A larger stand-in is a subsample, which is quicker.
+LARGEST_CORESET = 10_000
 
 
 def summaries(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> Steps[list[Atoms]]:
@@ -21,7 +21,7 @@ def summaries(atoms: Atoms, n_bins: int, rng: np.random.Generator) -> Steps[list
     levels = [atoms]
     for size in reversed(sizes[:-1]):
         yield Progress("Summarising the rows")
-        smaller = (subsample if size > MOST_CLUMPS else clump)(levels[0], size, rng)
+        smaller = (subsample if size > LARGEST_CORESET else coreset)(levels[0], size, rng)
         # A few dominant rows can leave a summary with too few atoms to fill the bins.
         if smaller.size > 2 * n_bins:
             levels.insert(0, smaller)
@@ -35,10 +35,10 @@ def subsample(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     return Atoms(drawn.points, drawn.weights / chances)
 
 
-def clump(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
+def coreset(atoms: Atoms, size: int, rng: np.random.Generator) -> Atoms:
     """The means and masses of about `size` small Voronoi cells, denser where the error is large.
 
-    Unlike a subsample, this has no sampling noise: any labelling of the clumps has exactly the
+    Unlike a subsample, this has no sampling noise: any labelling of the coreset has exactly the
     objective that it has on the rows. Cells are drawn within √size regions, to keep the cost low.
     """
     seeds, _ = draw(importance(atoms), int(np.sqrt(size)) + 1, rng)

@@ -15,16 +15,21 @@ from surecut.binning.configs import (
     SolverConfig,
 )
 from surecut.binning.criteria import Criterion
-from surecut.binning.labelling import gain_tolerance, label_atoms, require_stable, voronoi_outcome
-from surecut.binning.problem import Problem, objective_for, objective_offset
+from surecut.binning.fitting.labelling import (
+    gain_tolerance,
+    label_atoms,
+    require_stable,
+    voronoi_outcome,
+)
+from surecut.binning.fitting.problem import Problem, objective_for, objective_offset
+from surecut.binning.fitting.soft_trace import SoftRows
+from surecut.binning.fitting.trace import OptimizationTrace
 from surecut.binning.profiling import VACUOUS_PROFILE
-from surecut.binning.soft_trace import SoftRows
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import between_cells, cell_means
 from surecut.binning.solvers.kmeans import Clustering, k_means
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.soft import Annealing
-from surecut.binning.trace import OptimizationTrace
 from surecut.binning.transform import FisherTransform, is_singular
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Floats

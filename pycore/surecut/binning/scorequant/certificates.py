@@ -1,32 +1,59 @@
 """Proofs about the best that any bins could do: branch and bound, and the efficient-score bound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from surecut.binning.checks import bin_count, instance
+from surecut.binning.checks import bin_count, instance, whole
 from surecut.binning.configs import (
-    CertificationConfig,
+    GAIN_TOLERANCE,
+    Config,
     DExchangeConfig,
     ExecutionConfig,
     ScalarDPConfig,
 )
 from surecut.binning.criteria import Criterion, DOptimality, Interest, ProfiledDOptimality
-from surecut.binning.fit import fit_quantizer
+from surecut.binning.fitting.labelling import label_atoms
+from surecut.binning.fitting.problem import Problem, require_regular
 from surecut.binning.information import Unbinned
-from surecut.binning.labelling import label_atoms
-from surecut.binning.partition import PartitionResult
-from surecut.binning.problem import Problem, require_regular
-from surecut.binning.profiling import Profile, efficient_scores
+from surecut.binning.profiling import InterestSplit
 from surecut.binning.records import Record
+from surecut.binning.sample import ScoreSample
+from surecut.binning.scorequant.partition import PartitionResult
+from surecut.binning.scorequant.quantizing import fit_quantizer
+from surecut.binning.scorequant.reports import efficient_scores
+from surecut.binning.scorequant.sources import as_sample
 from surecut.binning.solvers.branch import branch_and_bound
 from surecut.binning.solvers.objective import LogDet
-from surecut.binning.sources import ScoreSample, as_sample
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY
 from surecut.steps import finish
+
+
+@dataclass(frozen=True)
+class CertificationConfig(Config):
+    """Budgets for `certify_partition`, whose work is exponential in the distinct rows.
+
+    Parameters
+    ----------
+    max_nodes
+        The search stops after this many partial labellings.
+    max_rows
+        More distinct rows are refused. At most 512.
+    gain_tolerance
+        A gain in log det below this does not count. By default 1e-10.
+    """
+
+    method: str = field(default="branch_and_bound", init=False)
+    max_nodes: int = 2_000_000
+    max_rows: int = 64
+    gain_tolerance: float = GAIN_TOLERANCE
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("max_rows", 1, 512).coerce(self.max_rows)
 
 
 class UncertifiedError(ContractError, NotImplementedError):
@@ -35,7 +62,21 @@ class UncertifiedError(ContractError, NotImplementedError):
 
 @dataclass(frozen=True, eq=False)
 class PartitionCertificate(Record):
-    """`status` is "optimal", or "budget_exhausted" with the `gap` that is still open."""
+    """The answer of `certify_partition`.
+
+    Attributes
+    ----------
+    status
+        "optimal", or "budget_exhausted".
+    labels, objective
+        The best labels found, and their log det F⁻¹B.
+    upper_bound, gap
+        A value that no labels exceed, and how far it is above `objective`.
+    nodes_explored
+        The partial labellings visited.
+    incumbent_was_optimal
+        Whether the starting labels were proved best.
+    """
 
     status: str
     objective: float
@@ -57,7 +98,43 @@ def certify_partition(
     config: CertificationConfig | None = None,
     execution: ExecutionConfig | None = None,
 ) -> PartitionCertificate:
-    """Prove which labels of a few dozen rows are D-optimal, starting from `incumbent` labels."""
+    """Find the D-optimal labels of a few dozen rows, with a proof, by branch and bound.
+
+    Merging bins never adds information. So a partial labelling, with every other row in a bin of
+    its own, bounds all its completions.
+
+    Parameters
+    ----------
+    scores
+        Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+    weights
+        Each row's weight [N], zero or more. By default all are 1.
+    n_bins
+        The number of bins.
+    incumbent
+        Labels [N] to start from. By default, those of exchange.
+    criterion
+        Only `DOptimality`.
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    config
+        The budgets.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    PartitionCertificate
+        The best labels, and whether the proof finished.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> proof = sq.certify_partition([[-3], [-1], [1], [3]], n_bins=2)
+    >>> proof.status, proof.labels.tolist()
+    ('optimal', [0, 0, 1, 1])
+    """
     if not isinstance(criterion, DOptimality | None):
         raise ContractError("certify_partition supports DOptimality only.")
     config = instance(config or CertificationConfig(), CertificationConfig, "config")
@@ -92,9 +169,16 @@ def certify_partition(
 
 @dataclass(frozen=True, eq=False)
 class EfficientScoreBound(Record):
-    """No `n_bins` cells have a profiled objective above `upper_bound`.
+    """The answer of `efficient_score_bound`.
 
-    `labels` are the best intervals of the efficient score, and make good `initial_labels`.
+    Attributes
+    ----------
+    upper_bound
+        No `n_bins` bins have a profiled objective for `interest` above this.
+    labels
+        The best intervals of the efficient score. They make good `initial_labels`.
+    efficient_scores
+        Each row's efficient score, [N, 1].
     """
 
     upper_bound: float
@@ -104,7 +188,13 @@ class EfficientScoreBound(Record):
     interest: tuple[int, ...]
 
     def gap_to(self, partition_result: PartitionResult) -> float:
-        """The most that better labels could add to the partition's objective."""
+        """The most that better labels could add to a partition's objective.
+
+        Parameters
+        ----------
+        partition_result
+            A partition of the same rows, profiled for the same parameter.
+        """
         partition = instance(partition_result, PartitionResult, "partition_result")
         comparable = partition.criterion == ProfiledDOptimality(self.interest)
         if not comparable or partition.n_bins > self.n_bins:
@@ -124,9 +214,41 @@ def efficient_score_bound(
     config: ScalarDPConfig | None = None,
     execution: ExecutionConfig | None = None,
 ) -> EfficientScoreBound:
-    """Bound the profiled information on one parameter by that of its efficient score's bins."""
+    """An upper bound on what any bins keep on one parameter, with the others fitted too.
+
+    It is the log of the information in the best intervals of the parameter's efficient score.
+
+    Parameters
+    ----------
+    scores
+        Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+    interest
+        The one parameter, by name or by column.
+    weights
+        Each row's weight [N], zero or more. By default all are 1.
+    n_bins
+        The number of bins.
+    config
+        Settings of the search for intervals.
+    execution
+        Where passes over all rows run; see `ExecutionConfig`.
+
+    Returns
+    -------
+    EfficientScoreBound
+        The bound, and the intervals.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = [[2, 1], [0, 1], [0, -1], [-2, -1]]
+    >>> bound = sq.efficient_score_bound(scores, interest=0, n_bins=2)
+    >>> round(float(np.exp(bound.upper_bound)), 3)
+    4.0
+    """
     sample = as_sample(scores, weights)
-    columns = tuple(Profile.of(interest, sample).interest)
+    columns = tuple(InterestSplit.of(interest, sample).interest)
     if len(columns) > 1:
         raise UncertifiedError(
             f"The bound is exact for one parameter of interest only, and {len(columns)} were given."

@@ -11,27 +11,23 @@ import numpy as np
 from numpy.random import default_rng
 
 from surecut.binning.configs import MahalanobisLloydConfig, ScalarDPConfig, SolverConfig
+from surecut.binning.fitting.problem import objective_for, objective_offset, require_regular
+from surecut.binning.fitting.solutions import Solution, Task, constant_trace
 from surecut.binning.information import score_sums
-from surecut.binning.problem import objective_for, objective_offset, require_regular
-from surecut.binning.solutions import Solution, Task, constant_trace
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.candidates import converge
-from surecut.binning.solvers.cells import (
-    as_points,
-    between_cells,
-    cell_means,
-    nearest,
-    planes_of,
-)
+from surecut.binning.solvers.cells import as_points, between_cells, cell_means, nearest, planes_of
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.search import starting_labels
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.steps import Steps
 
+# Values of `LogDet.profiling`: 1 is the profiled criterion, and 0 plain D-optimality.
 BLENDS = (1.0, 0.995, 0.97, 0.8)
 FOLDS, REPLICATES = 32, 64
-# A rule is judged so many deviations below its mean, since the search has fitted its accidents.
+# A rule is judged by its mean retention under resampling, less this many standard deviations,
+# since the search has fitted some of the sample's noise.
 CAUTION = 2.0
 
 

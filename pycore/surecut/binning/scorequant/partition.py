@@ -1,4 +1,4 @@
-"""The first task: the best labels for these rows, with no promise about any others."""
+"""`optimize_partition`: the best labels for these rows, with no promise about any others."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,29 +7,30 @@ import numpy as np
 
 from surecut.binning.cautions import cautions
 from surecut.binning.checks import bin_count
-from surecut.binning.configs import (
-    DExchangeConfig,
-    ExecutionConfig,
-    PartitionConfig,
-    as_execution,
-)
+from surecut.binning.configs import DExchangeConfig, ExecutionConfig, PartitionConfig, as_execution
 from surecut.binning.criteria import Criterion, NormalizedTrace, ProfiledDOptimality, resolved
+from surecut.binning.fitting.labelling import (
+    gain_tolerance,
+    label_atoms,
+    not_a_rule,
+    require_stable,
+)
+from surecut.binning.fitting.problem import Problem, objective_for, objective_offset
 from surecut.binning.information import InformationReport, Unbinned, score_sums
-from surecut.binning.labelling import gain_tolerance, label_atoms, not_a_rule, require_stable
-from surecut.binning.problem import Problem, objective_for, objective_offset
-from surecut.binning.profiling import Profile, ProfiledInformationReport
-from surecut.binning.quantizer import Quantizer
+from surecut.binning.profiling import InterestSplit, ProfiledInformationReport
+from surecut.binning.provenance import ScoreProvenance
 from surecut.binning.records import Record
-from surecut.binning.schema import ScoreProvenance, ScoreSchema
-from surecut.binning.solvers.cells import cell_means, nearest, planes_of
-from surecut.binning.solvers.moves import Pricing
-from surecut.binning.sources import as_sample
-from surecut.binning.stability import (
+from surecut.binning.rule import Quantizer
+from surecut.binning.sample import ScoreSchema
+from surecut.binning.scorequant.sources import as_sample
+from surecut.binning.scorequant.stability import (
     GeometryReport,
     ProfiledGeometryReport,
     geometry_report,
     profiled_geometry_report,
 )
+from surecut.binning.solvers.cells import cell_means, nearest, planes_of
+from surecut.binning.solvers.moves import Pricing
 from surecut.binning.transform import FisherTransform
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
@@ -38,10 +39,28 @@ from surecut.steps import finish
 
 @dataclass(frozen=True, eq=False)
 class PartitionResult(Record):
-    """Labels, their cells, and how the solver got there. `warnings` say what to beware of.
+    """The record of `optimize_partition`: labels, their cells, and how the solver got there.
 
-    A D partition has `transformed_centers`, `metric` and `geometry`; a profiled one has the two
-    `profiled_` reports instead.
+    Attributes
+    ----------
+    labels
+        Each row's bin.
+    cell_weights, cell_score_sums, cell_score_means
+        Each bin's Σ w, Σ w·s and their ratio.
+    information_full, information_partitioned, train_report
+        F, B, and the share that B keeps.
+    objective, objective_history
+        log det F⁻¹B, or log det of the profiled B: at the end, and after each step.
+    exchange_stable, best_remaining_gain
+        Whether no single move gains, and the gain of the best one.
+    transformed_centers, metric, geometry
+        For D-optimality, the nearest-centre rule and how closely the labels follow it.
+    profiled_report, profiled_geometry
+        Their counterparts for a profiled criterion.
+    accepted_moves, scans, lloyd_iterations, accepted_lloyd_steps
+        The solver's work.
+    warnings
+        Sentences on redundant columns, too few bins and extreme rows.
     """
 
     labels: Indices
@@ -90,10 +109,17 @@ class PartitionResult(Record):
         return self.provenance.information_kind
 
     def report(self) -> InformationReport:
+        """The `train_report`."""
         return self.train_report
 
     def compile_quantizer(self, *, execution: ExecutionConfig | None = None) -> Quantizer:
-        """The rule behind these labels: a stable D partition is the Voronoi cells of its means."""
+        """The rule behind these labels: a stable D partition is the Voronoi cells of its means.
+
+        Parameters
+        ----------
+        execution
+            Where passes over all rows run; see `ExecutionConfig`.
+        """
         if self.geometry is None or self.transformed_centers is None:
             raise RefusalError(
                 "Even the best profiled partition need not follow a nearest-centre rule, so it "
@@ -128,10 +154,40 @@ def optimize_partition(
     initial_labels: Any = None,
     execution: ExecutionConfig | None = None,
 ) -> PartitionResult:
-    """Label the rows of `scores` [N, P] so that `n_bins` cells keep the most information.
+    """Label these rows so that `n_bins` bins keep the most information.
 
-    By default the result is exchange-stable: no single row can move and gain. `initial_labels`
-    replace the search of the first restart.
+    By default the result is exchange-stable: no single row can move to another bin and raise log
+    det B. That is a local optimum. For a rule that bins new rows, use `fit_quantizer`.
+
+    Parameters
+    ----------
+    scores
+        Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+    weights
+        Each row's weight [N], zero or more. By default all are 1.
+    n_bins
+        The number of bins.
+    criterion
+        `DOptimality`, the default, or `ProfiledDOptimality`.
+    config
+        `DExchangeConfig`, the default, or `MahalanobisLloydConfig`.
+    provenance
+        Where the scores came from.
+    initial_labels
+        Labels [N] that replace the search of the first restart.
+    execution
+        Where passes over all rows run; see `ExecutionConfig`.
+
+    Returns
+    -------
+    PartitionResult
+        The labels, their cells, and the checks on them.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.optimize_partition([[-3], [-1], [1], [3]], n_bins=2).labels.tolist()
+    [0, 0, 1, 1]
     """
     sample, n_bins = as_sample(scores, weights, provenance), bin_count(n_bins)
     criterion = resolved(criterion, sample.schema, sample.dimension)
@@ -191,10 +247,10 @@ def _with_geometry(
     result: PartitionResult, problem: Problem, labels: Indices, pricing: Pricing
 ) -> PartitionResult:
     if isinstance(result.criterion, ProfiledDOptimality):
-        profile = Profile.of(result.criterion.interest, problem.full.sample)
+        split = InterestSplit.of(result.criterion.interest, problem.full.sample)
         return replace(
             result,
-            profiled_report=profile.report(result.information_full, result.information_partitioned),
+            profiled_report=split.report(result.information_full, result.information_partitioned),
             profiled_geometry=profiled_geometry_report(
                 problem, labels, pricing, result.exchange_stable
             ),

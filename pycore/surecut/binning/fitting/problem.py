@@ -8,7 +8,7 @@ import numpy as np
 from surecut.binning.checks import bin_labels
 from surecut.binning.criteria import Criterion, ProfiledDOptimality
 from surecut.binning.information import Unbinned
-from surecut.binning.profiling import VACUOUS_PROFILE, Profile
+from surecut.binning.profiling import VACUOUS_PROFILE, InterestSplit
 from surecut.binning.solvers.atoms import Atoms, identical_rows
 from surecut.binning.solvers.cells import as_points, between_cells, nearest, nearest_rows
 from surecut.binning.solvers.objective import LogDet
@@ -105,21 +105,21 @@ def objective_for(criterion: Criterion, full: Unbinned) -> LogDet:
     """The log determinant in whitened coordinates, where it is the log of the share kept."""
     if not isinstance(criterion, ProfiledDOptimality):
         return LogDet()
-    profile = Profile.of(criterion.interest, full.sample)
+    split = InterestSplit.of(criterion.interest, full.sample)
     if full.transform.dropped_directions:
         raise ContractError(
             f"Profiling needs independent scores, but these {full.sample.dimension} columns have "
             f"rank {full.transform.rank}. Remove the redundant ones."
         )
     scores_in_whitened_terms = matmul(full.fisher, full.transform.matrix)
-    return LogDet(np.linalg.qr(scores_in_whitened_terms[profile.nuisance].T)[0])
+    return LogDet(np.linalg.qr(scores_in_whitened_terms[split.nuisance].T)[0])
 
 
 def objective_offset(criterion: Criterion, full: Unbinned) -> float:
     """What turns that value into the reported one: profiled objectives are in raw units."""
     if not isinstance(criterion, ProfiledDOptimality):
         return 0.0
-    return Profile.of(criterion.interest, full.sample).log_det(full.fisher)
+    return InterestSplit.of(criterion.interest, full.sample).log_det(full.fisher)
 
 
 def require_regular(sums: Floats, objective: LogDet) -> None:

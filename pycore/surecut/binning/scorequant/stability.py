@@ -7,14 +7,19 @@ import numpy as np
 
 from surecut.binning.configs import GAIN_TOLERANCE, ExecutionConfig, as_execution, tolerance
 from surecut.binning.criteria import Criterion, NormalizedTrace, resolved
+from surecut.binning.fitting.problem import (
+    Problem,
+    objective_for,
+    objective_offset,
+    require_regular,
+)
 from surecut.binning.information import Unbinned
-from surecut.binning.problem import Problem, objective_for, objective_offset, require_regular
 from surecut.binning.records import Record
+from surecut.binning.scorequant.sources import as_sample
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import leads, planes_of
 from surecut.binning.solvers.moves import Pricing
 from surecut.binning.solvers.objective import inverse
-from surecut.binning.sources import as_sample
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import blocks, matmul
@@ -22,7 +27,17 @@ from surecut.numerics.backend import blocks, matmul
 
 @dataclass(frozen=True)
 class StabilityReport(Record):
-    """`best_move` is (row, destination), and absent when no move gains over the tolerance."""
+    """The answer of `exchange_stability_report`.
+
+    Attributes
+    ----------
+    stable
+        Whether no move gains more than `gain_tolerance`.
+    best_gain
+        What the best move adds to the `objective`. It may be negative.
+    best_move
+        That move as (row, destination); None if the labels are stable.
+    """
 
     stable: bool
     best_gain: float
@@ -43,7 +58,39 @@ def exchange_stability_report(
     gain_tolerance: float | None = GAIN_TOLERANCE,
     execution: ExecutionConfig | None = None,
 ) -> StabilityReport:
-    """One exact scan of every single-row move, for labels from anywhere. Copies stay apart."""
+    """Whether any single row could move to another bin and gain, for labels from anywhere.
+
+    Every move is priced exactly. Identical rows move one at a time.
+
+    Parameters
+    ----------
+    scores
+        Finite score vectors [N, P]: an array, a data frame or a `ScoreSample`.
+    labels
+        Each row's bin [N], counting from 0.
+    weights
+        Each row's weight [N], zero or more. By default all are 1.
+    criterion
+        `DOptimality`, the default, or `ProfiledDOptimality`.
+    rank_rtol
+        A direction with less than this share of the best one's information is left out. By default
+        1e-10.
+    gain_tolerance
+        A gain in log det below this does not count. By default 1e-10.
+    execution
+        Where passes over all rows run; see `ExecutionConfig`.
+
+    Returns
+    -------
+    StabilityReport
+        The verdict, and the best move.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.exchange_stability_report([[-3], [-1], [1], [3]], [0, 1, 1, 1]).best_move
+    (1, 0)
+    """
     sample = as_sample(scores, weights)
     criterion = resolved(criterion, sample.schema, sample.dimension)
     if isinstance(criterion, NormalizedTrace):
@@ -68,8 +115,21 @@ def exchange_stability_report(
 class GeometryReport(Record):
     """How far a D partition is from the Voronoi cells of its own means, in its own metric.
 
-    A move is violating if it leads to a mean that is at least as near. The verdict
-    `voronoi_consistent` says that none of those gains more than `gain_tolerance`.
+    A move is violating if it leads to a mean that is at least as near as the row's own.
+
+    Attributes
+    ----------
+    voronoi_consistent
+        Whether no violating move gains more than `gain_tolerance`.
+    maximum_voronoi_violation
+        The most by which a row's squared distance from its own mean exceeds that from another.
+    maximum_violation_gain, guaranteed_violation_gain
+        The largest gain of a violating move, and the largest lower bound on one.
+    separation_certified, maximum_separation_residual
+        Whether the squared distance between any two means is at most 1/Wₐ + 1/W_b, and the largest
+        excess.
+    violating_moves, evaluated_moves
+        How many moves are violating, and how many there are.
     """
 
     maximum_voronoi_violation: float
@@ -118,7 +178,22 @@ def geometry_report(
 
 @dataclass(frozen=True, eq=False)
 class ProfiledGeometryReport(Record):
-    """A stable profiled partition may violate the Voronoi rule of `metric`, within a bound."""
+    """How far a profiled partition is from the Voronoi cells of its means.
+
+    Even a stable one may leave rows nearer to another mean, by a bounded amount.
+
+    Attributes
+    ----------
+    metric
+        The metric of the distances, in the scores' units.
+    maximum_positive_violation, maximum_theoretical_bound, maximum_bound_residual
+        The largest excess of squared distance, the largest bound, and the largest difference of the
+        two.
+    violating_moves, evaluated_moves
+        How many moves lead to a nearer mean, and how many there are.
+    bound_certified
+        Whether the partition is exchange-stable, which the bound assumes.
+    """
 
     metric: Floats
     maximum_positive_violation: float

@@ -1,13 +1,11 @@
-"""What the score columns mean, and where the scores came from."""
+"""Where the scores came from. A saved rule carries this record."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from surecut.binning.checks import instance
 from surecut.binning.records import Record
-from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import finite_floats
 from surecut.parameters import Choice
 
@@ -15,53 +13,20 @@ KINDS = ("unknown", "exact", "autodiff", "estimated_ratio", "custom_estimated")
 
 
 @dataclass(frozen=True)
-class ScoreSchema(Record):
-    """The name of the parameter behind each score column, in order."""
-
-    parameters: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        given: Any = self.parameters
-        names = (given,) if isinstance(given, str) or not isinstance(given, Iterable) else (*given,)
-        if not names or not all(isinstance(name, str) and name.strip() for name in names):
-            raise ContractError(f"A schema needs one or more names, but was given {quoted(given)}.")
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise ContractError(f"Parameter names must be unique, but {listed(repeated)} repeats.")
-        self._settle(parameters=tuple(map(str, names)))
-
-    @property
-    def dimension(self) -> int:
-        return len(self.parameters)
-
-    def index(self, name: str) -> int:
-        if name not in self.parameters:
-            raise ContractError(
-                f"There is no parameter {quoted(name)}. Choose from {listed(self.parameters, 20)}."
-            )
-        return self.parameters.index(name)
-
-    def select(self, *names: str) -> tuple[int, ...]:
-        return tuple(self.index(name) for name in names)
-
-
-def as_schema(schema: Any) -> ScoreSchema | None:
-    """A schema may also be given as a plain list of names."""
-    return schema if isinstance(schema, ScoreSchema | None) else ScoreSchema(schema)
-
-
-def frame_schema(values: object) -> ScoreSchema | None:
-    """The column names of a data frame, unless they are only positions."""
-    names = tuple(getattr(values, "columns", ()))
-    return ScoreSchema(names) if names and all(isinstance(name, str) for name in names) else None
-
-
-def parameter_names(schema: ScoreSchema | None, dimension: int) -> tuple[str, ...]:
-    return schema.parameters if schema else tuple(f"column {at}" for at in range(dimension))
-
-
-@dataclass(frozen=True)
 class RatioProvenance(Record):
-    """How density ratios were estimated and turned into scores."""
+    """A record of how density ratios were estimated and turned into scores. It changes no result.
+
+    Attributes
+    ----------
+    estimator, calibration, training_priors
+        The classifier, and the classes' shares in its training.
+    parameterization, coefficients, reference_fractions, reference_component
+        The model, and the point at which the scores were taken.
+    deltas
+        The steps of central differences.
+    gauges
+        What each ratio is a ratio to.
+    """
 
     estimator: str | None = None
     parameterization: str | None = None
@@ -79,7 +44,28 @@ class RatioProvenance(Record):
 
 @dataclass(frozen=True)
 class ScoreProvenance(Record):
-    """Only "exact" and "autodiff" scores give the model's own Fisher information."""
+    """A record of where scores came from, which is saved with the rule.
+
+    Parameters
+    ----------
+    kind
+        "exact", "autodiff", "estimated_ratio", "custom_estimated" or "unknown". Only the first two
+        give the model's own Fisher information.
+    description
+        Free text.
+    reference_point
+        The parameters' values at which the scores were taken.
+    metadata
+        Plain values of your own.
+    ratio
+        For scores from density ratios, how those were made.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ScoreProvenance("autodiff").exact_fisher
+    True
+    """
 
     kind: str = "unknown"
     description: str | None = None
@@ -90,7 +76,9 @@ class ScoreProvenance(Record):
     _derived = ("exact_fisher",)
 
     def __post_init__(self) -> None:
-        Choice("kind", "Kind", "unknown", dict(zip(KINDS, KINDS, strict=True))).coerce(self.kind)
+        Choice(
+            "kind", "Kind", default="unknown", options=dict(zip(KINDS, KINDS, strict=True))
+        ).coerce(self.kind)
         if self.reference_point is not None:
             point = finite_floats(self.reference_point, "reference_point", 1)
             self._settle(reference_point=_frozen(point))
@@ -108,7 +96,7 @@ class ScoreProvenance(Record):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        """The inverse of `to_dict`. Unknown keys are ignored."""
+        """The record that `to_dict` gave as `saved`. Unknown keys are ignored."""
         ratio = saved.get("ratio")
         if ratio is not None:
             ratio = RatioProvenance(**_known(RatioProvenance, ratio))

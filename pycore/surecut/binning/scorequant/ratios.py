@@ -14,8 +14,8 @@ from surecut.binning.checks import (
     whole,
 )
 from surecut.binning.configs import ExecutionConfig
+from surecut.binning.provenance import RatioProvenance
 from surecut.binning.records import Record
-from surecut.binning.schema import RatioProvenance
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, finite_floats
 
@@ -26,7 +26,28 @@ ROUNDING_PER_CLASS = 5e-4
 def ratios_from_posteriors(
     posteriors: Any, class_priors: Any, *, execution: ExecutionConfig | None = None
 ) -> Floats:
-    """posterior / prior, [N, K]. The priors may be counts, and the posteriors rounded."""
+    """Density ratios from a calibrated classifier: each posterior divided by its prior.
+
+    Parameters
+    ----------
+    posteriors
+        Probabilities [N, K]. They may be rounded to three decimals.
+    class_priors
+        The classes' shares, or counts, in training.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    ndarray
+        Each class's density over that of the training mixture, [N, K].
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ratios_from_posteriors([[0.5, 0.5]], [1, 4])
+    array([[2.5  , 0.625]])
+    """
     priors = shares(positive(class_priors, "class_priors"))
     array = _ratio_matrix(posteriors, len(priors), "posteriors")
     return rounded_probabilities(array, "posteriors") / priors
@@ -39,7 +60,30 @@ def mixture_scores_from_ratios(
     *,
     execution: ExecutionConfig | None = None,
 ) -> Floats:
-    """The scores of a mixture's fractions, [N, K − 1]; one component takes up the rest."""
+    """The scores of a mixture's fractions, (rₖ − r_reference) / Σ f·r.
+
+    Parameters
+    ----------
+    ratios
+        Density ratios [N, K], known up to a factor common to each row.
+    reference_fractions
+        The K fractions at which the scores are taken. They sum to one.
+    reference_component
+        The component whose fraction is one less the others.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    ndarray
+        [N, K − 1], without the reference component.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.mixture_scores_from_ratios([[3, 1]], [0.5, 0.5])
+    array([[1.]])
+    """
     mixture = MixtureParameterization(reference_fractions, reference_component=reference_component)
     return mixture.scores(ratios)
 
@@ -47,7 +91,28 @@ def mixture_scores_from_ratios(
 def scores_from_components(
     components: Any, coefficients: Any, *, execution: ExecutionConfig | None = None
 ) -> Floats:
-    """∂ log λ/∂θ for the intensity λ = Σ θ·component, [N, K]. Either factor may be negative."""
+    """The scores of an intensity λ = Σ θₖ·fₖ, which are ∂ log λ/∂θₖ = fₖ/λ.
+
+    Parameters
+    ----------
+    components
+        Each fₖ at each row, [N, K]. They may be negative where λ is not.
+    coefficients
+        The K coefficients θ at which the scores are taken.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    ndarray
+        [N, K].
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.scores_from_components([[1, 3]], [1, 1])
+    array([[0.25, 0.75]])
+    """
     theta = finite_floats(coefficients, "coefficients", 1)
     array = _with_columns(matrix(components, "components"), len(theta), "components")
     return array / _intensity(array, theta)
@@ -55,7 +120,21 @@ def scores_from_components(
 
 @dataclass(frozen=True, eq=False, init=False)
 class MixtureParameterization(Record):
-    """A density Σ fₖ·pₖ whose fractions sum to one."""
+    """A density Σ fₖ·pₖ whose fractions sum to one. It has K − 1 scores.
+
+    Parameters
+    ----------
+    reference_fractions
+        The K fractions at which the scores are taken. They sum to one.
+    reference_component
+        The component whose fraction is one less the others.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.MixtureParameterization([0.5, 0.5]).scores([[3, 1]])
+    array([[1.]])
+    """
 
     reference_fractions: Floats
     reference_component: int
@@ -79,6 +158,15 @@ class MixtureParameterization(Record):
         )
 
     def scores(self, ratios: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, K − 1] of the free fractions.
+
+        Parameters
+        ----------
+        ratios
+            Density ratios [N, K], known up to a factor common to each row.
+        execution
+            Has no effect: this runs on NumPy.
+        """
         array = _ratio_matrix(ratios, self.n_components, "ratios")
         free = np.delete(array, self.reference_component, axis=1)
         contrasts = free - array[:, [self.reference_component]]
@@ -87,7 +175,19 @@ class MixtureParameterization(Record):
 
 @dataclass(frozen=True, eq=False)
 class IntensityParameterization(Record):
-    """An intensity Σ θₖ·pₖ whose coefficients are all free."""
+    """An intensity Σ θₖ·pₖ whose coefficients are all free. It has K scores.
+
+    Parameters
+    ----------
+    coefficients
+        The K coefficients θ at which the scores are taken.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.IntensityParameterization([1, 1]).scores([[1, 3]])
+    array([[0.25, 0.75]])
+    """
 
     coefficients: Floats
 
@@ -104,12 +204,31 @@ class IntensityParameterization(Record):
         return RatioProvenance(parameterization="intensity", coefficients=tuple(self.coefficients))
 
     def scores(self, ratios: Any, *, execution: ExecutionConfig | None = None) -> Floats:
+        """The scores [N, K] of the coefficients.
+
+        Parameters
+        ----------
+        ratios
+            Density ratios [N, K], known up to a factor common to each row.
+        execution
+            Has no effect: this runs on NumPy.
+        """
         array = _ratio_matrix(ratios, self.n_components, "ratios")
         return scores_from_components(array, self.coefficients)
 
 
 @dataclass(frozen=True, eq=False)
 class RatioClosureReport(Record):
+    """The answer of `ratio_closure_report`.
+
+    Attributes
+    ----------
+    normalizers
+        Each ratio's weighted mean, [K].
+    max_residual
+        The largest distance of one of them from 1.
+    """
+
     normalizers: Floats
     max_residual: float
 
@@ -117,7 +236,28 @@ class RatioClosureReport(Record):
 def ratio_closure_report(
     ratios: Any, weights: Any = None, *, execution: ExecutionConfig | None = None
 ) -> RatioClosureReport:
-    """Each ratio's weighted mean, which is one if the rows follow the ratios' denominator."""
+    """Check density ratios: each averages 1 over rows drawn from their denominator.
+
+    Parameters
+    ----------
+    ratios
+        Density ratios [N, K].
+    weights
+        Each row's weight [N], zero or more. By default all are 1.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    RatioClosureReport
+        The means, and the worst one's distance from 1.
+
+    Examples
+    --------
+    >>> import surecut.binning as sq
+    >>> sq.ratio_closure_report([[0.5, 1], [1.5, 2]]).max_residual
+    0.5
+    """
     array = not_negative(matrix(ratios, "ratios"), "ratios")
     normalizers = np.average(array, axis=0, weights=row_weights(weights, len(array)))
     return RatioClosureReport(normalizers, float(np.abs(normalizers - 1).max()))
