@@ -6,9 +6,9 @@ from typing import Any
 
 from samples import Sample, every_sample
 from surecut.bridge import Session
+from surecut.jobs import JOBS
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
-from surecut.workflows.catalogue import ENTRIES
 
 
 def write_samples(folder: Path) -> list[dict[str, object]]:
@@ -17,7 +17,7 @@ def write_samples(folder: Path) -> list[dict[str, object]]:
     samples = every_sample()
     return [
         {"title": entry.title, "summary": entry.summary, "samples": cards}
-        for job, entry in ENTRIES.items()
+        for job, entry in JOBS.items()
         if (cards := [_write(sample, folder) for sample in samples if sample.job == job])
     ]
 

@@ -1,5 +1,6 @@
 """A setting, described once: the description feeds validation, `--help` and the page's control."""
 
+import keyword
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -38,7 +39,9 @@ class Number:
             if math.isfinite(number) and above and below and whole:
                 return int(number) if self.integer else number
         shown = value if isinstance(value, Real) else quoted(value)
-        raise ContractError(f"{self.key} must be {self.accepted}, but it is {shown}.")
+        raise ContractError(
+            f"{self.key} must be {self.accepted}, but it is {shown}.", setting=self.key
+        )
 
     @property
     def accepted(self) -> str:
@@ -64,7 +67,18 @@ def share(
 ) -> Number:
     """A number strictly between 0 and 1."""
     return Number(
-        key, label, default, low, high, step, 0, 1, True, True, help=help, advanced=advanced
+        key,
+        label,
+        default=default,
+        low=low,
+        high=high,
+        step=step,
+        minimum=0,
+        maximum=1,
+        exclusive_minimum=True,
+        exclusive_maximum=True,
+        help=help,
+        advanced=advanced,
     )
 
 
@@ -83,7 +97,9 @@ class Choice:
         if isinstance(value, str) and value in self.options:
             return value
         raise ContractError(
-            f"{self.key} must be one of {listed(self.options, most=30)}, but it is {quoted(value)}."
+            f"{self.key} must be one of {listed(self.options, most=30)}, but it is "
+            f"{quoted(value)}.",
+            setting=self.key,
         )
 
 
@@ -98,7 +114,9 @@ class Switch:
     def coerce(self, value: object) -> bool:
         if value in (True, False):
             return bool(value)
-        raise ContractError(f"{self.key} must be True or False, but it is {quoted(value)}.")
+        raise ContractError(
+            f"{self.key} must be True or False, but it is {quoted(value)}.", setting=self.key
+        )
 
 
 @dataclass(frozen=True)
@@ -115,18 +133,39 @@ class Names:
     metavar: str = "COL"
     advanced: bool = False
 
+    @property
+    def names_columns(self) -> bool:
+        return self.metavar == "COL"
+
     def coerce(self, value: object) -> tuple[str, ...]:
         """The names given. An empty text means "none", which overrules a guess."""
         given = value if isinstance(value, list | tuple) else [value]
         names = tuple(str(name) for name in given if name != "")
         if len(names) > 1 and not self.many:
-            raise ContractError(f"{self.key} takes one name, but it was given {listed(names)}.")
+            raise ContractError(
+                f"{self.key} takes one name, but it was given {listed(names)}.", setting=self.key
+            )
         return names
 
 
 Parameter: TypeAlias = Number | Choice | Switch | Names
 
+
+def python_name(key: str) -> str:
+    """A setting's name as a keyword argument: `lambda` is `lambda_`."""
+    return f"{key}_" if keyword.iskeyword(key) else key
+
+
 SEED = Number(
-    "seed", "Random seed", 0, 0, 99, 1, 0, 2**32 - 1, integer=True, advanced=True,
+    "seed",
+    "Random seed",
+    default=0,
+    low=0,
+    high=99,
+    step=1,
+    minimum=0,
+    maximum=2**32 - 1,
+    integer=True,
+    advanced=True,
     help="Fixes every random draw, so that a run can be repeated.",
-)  # fmt: skip
+)

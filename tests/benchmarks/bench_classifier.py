@@ -86,7 +86,7 @@ def sliders(probs, labels):
     table = {"label": labels, **{f"p_{k}": column for k, column in enumerate(probs.T)}}
 
     def shown(request):
-        finish(execute(WORKFLOW, request)).view.charts()
+        finish(execute("certify", request)).view.charts()
         return request
 
     def first():

@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 import surecut
 from surecut.cli import main
+from surecut.jobs import JOBS
 from surecut.tables import Table, csv_bytes
-from surecut.workflows.catalogue import ENTRIES
 
 COMMAND = [sys.executable, "-m", "surecut"]
 
@@ -51,7 +51,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("command", sorted({entry.command for entry in ENTRIES.values()}))
+@pytest.mark.parametrize("command", sorted({entry.command for entry in JOBS.values()}))
 def test_help(command):
     assert command in cli("--help").stdout
     assert "--json" in cli(command, "--help").stdout

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import surecut
-from surecut.kinds import RULE_TYPES, rule_from
+from surecut.jobs import RULE_KINDS
+from surecut.kinds import rule_from
 from surecut.rulefile import Archive
 from surecut.tables import Table, fold
 
@@ -52,7 +53,7 @@ def alterations(archive):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", RULE_TYPES)
+@pytest.mark.parametrize("kind", RULE_KINDS)
 def test_one_wrong_entry_never_gives_a_traceback(fixtures, kind):
     archive = Archive.read(next((fixtures / "rules").glob(f"{kind}-v1.*")))
     # Whichever of the manifest's texts name columns, this table has them.

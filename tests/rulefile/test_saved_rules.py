@@ -5,10 +5,10 @@ import pickle
 import pytest
 
 import surecut
-from surecut.kinds import RULE_TYPES
+from surecut.jobs import RULE_KINDS
 
 
-@pytest.fixture(params=RULE_TYPES)
+@pytest.fixture(params=RULE_KINDS)
 def saved(request, fixtures):
     (path,) = (fixtures / "rules").glob(f"{request.param}-v1.*")
     return path

@@ -59,7 +59,7 @@ def test_solver_and_criterion_follow_each_other(settings, solver, criterion):
     result = surecut.run("bin", TABLE, **settings)
     assert (result.values["solver"], result.values["criterion"]) == (solver, criterion)
     assert result.values["d_efficiency"] > 0.9
-    assert all(chart.to_svg() for chart in result.view.shareable_charts())
+    assert all(chart.to_svg() for chart in result.view.shareable().charts())
 
 
 def test_default_count_suits_the_parameters_and_the_rows():

@@ -250,9 +250,9 @@ def test_any_settings_on_any_small_table_give_a_whole_result(seed):
 @pytest.mark.parametrize("move", [{"risk": 0.1}, {"coverage": 0.8}])
 def test_a_slider_refits_nothing_and_gives_what_a_fresh_run_does(move):
     request = finish(prepare(WORKFLOW, [scores()], {}))
-    finish(execute(WORKFLOW, request))
+    finish(execute("certify", request))
     steps = []
-    moved = finish(execute(WORKFLOW, replace(request, settings=move)), steps.append)
+    moved = finish(execute("certify", replace(request, settings=move)), steps.append)
     assert steps == []
     assert moved.values == surecut.run("certify", scores(), **move).values
 

@@ -103,7 +103,11 @@ def test_the_commands_apply_a_rule_and_fill_its_templates(address, tmp_path):
     def cli(*words):
         words = [*map(str, words), "--scheduler", address, "--json"]
         printed = json.loads(CliRunner().invoke(main, words, catch_exceptions=False).stdout)
-        return {key: value for key, value in printed.items() if key not in ("headline", "notes")}
+        return {
+            key: value
+            for key, value in printed.items()
+            if key not in ("headline", "notes", "findings", "assumptions", "provenance")
+        }
 
     folder, rule_file = partitioned(tmp_path / "in", EVENTS), tmp_path / "a.rule"
     cli("bin", folder, "--label", "label", "--classifier", "logistic", "--out", rule_file)

@@ -15,7 +15,7 @@ def test_awkward_names_stay_single_words():
     recipe = Recipe("stream", {slot: ["-a b.csv"]}, {"score": "$(x); 'y'", "lambda": 50})
     words = ["surecut", "stream", "./-a b.csv", "--score", "$(x); 'y'", "--lambda", "50"]
     assert shlex.split(recipe.command())[:7] == words
-    assert "**{'lambda': 50}" in recipe.python()
+    assert "lambda_=50" in recipe.python()
     compile(recipe.python(), "recipe", "exec")
 
 

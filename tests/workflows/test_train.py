@@ -10,7 +10,6 @@ from samples.tickets import tickets
 from surecut import ContractError, RefusalError
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
-from surecut.workflows import catalogue
 from surecut.workflows.request import Request, TooLargeForBrowser
 from surecut.workflows.runner import execute
 
@@ -22,7 +21,7 @@ def train(data, **settings):
 
 
 def in_page(request, watch=None):
-    return finish(execute(catalogue.workflow("train"), request), watch)
+    return finish(execute("train", request), watch)
 
 
 def page_request(data, **settings):

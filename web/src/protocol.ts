@@ -22,10 +22,11 @@ export type Result = {
   job: string;
   source: string;
   headline: string;
-  tone: "good" | "caution" | "alarm";
+  tone: "good" | "caution" | "void" | "alarm";
   values: Record<string, unknown>;
   figures: { label: string; text: string; help: string }[];
-  notes: string[];
+  remarks: { code: string; message: string; severity: "note" | "caution" | "void" }[];
+  origin: [label: string, text: string][];
   assumptions: string[];
   details: (Grid & { title: string; caption: string })[];
   outputs: { key: string; label: string; filename: string }[];
@@ -35,7 +36,13 @@ export type Result = {
   python: string;
 };
 
-export type Problem = { message: string; command?: string };
+/** With `answers`, it is a question, and each answer is a value for `setting`. */
+export type Problem = {
+  message: string;
+  command?: string;
+  setting?: string;
+  answers?: [value: Value, label: string][];
+};
 
 export type Reply = {
   job: string;

@@ -1,18 +1,34 @@
 """A workflow's parameters as the page's controls, each with the value that the run used."""
 
+from surecut.errors import Question, SurecutError
 from surecut.parameters import Choice, Names, Number, Parameter
 from surecut.workflows.request import Request
 
 
 def controls(
-    parameters: tuple[Parameter, ...], request: Request, problem: str
+    parameters: tuple[Parameter, ...], request: Request, error: SurecutError | None
 ) -> list[dict[str, object]]:
     """A run that failed may not have reached the setting that would mend it, so all are shown."""
+    # A question has its own buttons, so its setting stays among the others.
+    blamed = error.setting if error and not isinstance(error, Question) else None
     return [
-        {**_control(parameter, request), "blamed": f"the {parameter.key} setting" in problem}
+        {**_control(parameter, request), "blamed": parameter.key == blamed}
         for parameter in parameters
-        if problem or parameter.key in request.used
+        if error or parameter.key in request.used
     ]
+
+
+def problem(parameters: tuple[Parameter, ...], error: SurecutError) -> dict[str, object]:
+    """An error as the page shows it. A question comes with a button for each answer."""
+    if isinstance(error, Question):
+        for parameter in (each for each in parameters if each.key == error.setting):
+            # Names travel as a list, which keeps them out of the page's address.
+            answers = [
+                [parameter.coerce(value) or [""] if isinstance(parameter, Names) else value, label]
+                for value, label in error.options.items()
+            ]
+            return {"message": error.question, "setting": error.setting, "answers": answers}
+    return {"message": str(error)}
 
 
 def _control(parameter: Parameter, request: Request) -> dict[str, object]:
@@ -39,4 +55,4 @@ def _control(parameter: Parameter, request: Request) -> dict[str, object]:
 
 def _column_names(parameter: Names, request: Request) -> tuple[str, ...]:
     tables = request.all_tables()
-    return tables[0].names if tables and parameter.metavar == "COL" else ()
+    return tables[0].names if tables and parameter.names_columns else ()

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from surecut.bridge import rows as screen
-from surecut.bridge.controls import controls
+from surecut.bridge.controls import controls, problem
 from surecut.errors import ContractError, SurecutError, listed
+from surecut.jobs import JOBS, jobs_taking
 from surecut.rulefile import Rule
 from surecut.steps import Steps, finish
 from surecut.tables import Table
@@ -57,7 +58,7 @@ class Session:
         """The problem with a file of this size, if there is one. `content` is only its start."""
         if size <= MAX_FILE_BYTES:
             return None
-        problem = {
+        refusal = {
             "message": f"{name} is {size >> 20:,} MB, and the page takes up to "
             f"{MAX_FILE_BYTES >> 20} MB. Run the job on the desktop."
         }
@@ -68,8 +69,8 @@ class Session:
             slot = catalogue.workflow(job).inputs[0]
             label = head.find(*LABEL_NAMES) if isinstance(head, Table) and job == "events" else None
             settings = {"label": label.name} if label else {}
-            problem["command"] = Recipe(job, {slot: [name]}, settings).command()
-        return problem
+            refusal["command"] = Recipe(job, {slot: [name]}, settings).command()
+        return refusal
 
     def open(self, id: int, name: str, content: bytes = b"") -> Steps[None]:
         self._files[id] = name, (yield from unpack_input(io.BytesIO(content), name))
@@ -84,32 +85,33 @@ class Session:
         known = {parameter.key for parameter in workflow.parameters}
         given = {key: value for key, value in settings.items() if key in known}
         inputs = {slot.key: [items[at] for at in places[slot]] for slot in places}
-        request = Request(inputs, given, self._stages, in_browser=True)
+        request = Request(inputs, given, self._stages, in_browser=True, file_names=names)
         paths = {slot: [names[at] for at in places[slot]] for slot in places if places[slot]}
         reply: dict[str, object] = {
             "job": job,
-            "jobs": [[name, catalogue.ENTRIES[name].title] for name in jobs],
+            "jobs": [[name, JOBS[name].title] for name in jobs],
             "files": [_file_summary(item) for item in items],
         }
-        problem: dict[str, str] = {}
+        failure = None
         try:
             _check_places(places, [names[at] for at in spare])
-            result = yield from execute(workflow, request)
+            result = yield from execute(job, request)
         except SurecutError as error:
-            reply["problem"] = problem = {"message": str(error)}
+            failure = error.with_traceback(None)
+            reply["problem"] = shown = problem(workflow.parameters, error)
             if isinstance(error, TooLargeForBrowser):
-                problem["command"] = Recipe.of_refusal(job, paths, request).command()
+                shown["command"] = Recipe.of_refusal(job, paths, request).command()
         else:
             self._shown = _Shown(result, items)
             reply["result"] = self._described(Recipe.of_run(job, paths, request), names)
-        reply["controls"] = controls(workflow.parameters, request, problem.get("message", ""))
+        reply["controls"] = controls(workflow.parameters, request, failure)
         return reply
 
     def charts(self, shareable: bool = False) -> object:
         view = self._last.result.view
         return [
             {"title": c.title, "caption": c.caption, "wide": c.wide, "spec": c.to_dict()}
-            for c in (view.shareable_charts() if shareable else view.charts())
+            for c in (view.shareable() if shareable else view).charts()
         ]
 
     def rows(self, column: str, text: str, page: int) -> object:
@@ -149,13 +151,15 @@ class Session:
         result, rule = self._last.result, self._last.rule
         return {
             **result.view.text(),
+            "remarks": [vars(finding) for finding in result.view.remarks],
+            "origin": result.provenance.lines(),
             "job": recipe.job,
             "source": ", ".join(names),
             "outputs": [
                 {"key": key, "label": output.label, "filename": output.filename}
                 for key, output in result.outputs().items()
             ],
-            "applies": rule is not None and rule.kind in (*catalogue.APPLIED_BY, "stream"),
+            "applies": rule is not None and bool(jobs_taking(rule.kind)),
             "askable": getattr(rule, "columns", ()) if rule and rule.kind == "model" else (),
             "command": recipe.command(),
             "python": recipe.python(),

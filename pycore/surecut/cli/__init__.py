@@ -8,12 +8,12 @@ from importlib import import_module
 import click
 
 from surecut import __version__
-from surecut.errors import SurecutError
-from surecut.workflows.catalogue import ENTRIES
+from surecut.errors import Question, SurecutError
+from surecut.jobs import JOBS
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
-_JOBS = [name for name, entry in ENTRIES.items() if entry.command == name]
+_COMMANDS = [name for name, job in JOBS.items() if not job.variant_of]
 _TOOLS = {
     "report": ("report", "Write a rule's promise and evidence as one HTML file."),
     "app": ("app", "Open the page, served from this machine only."),
@@ -23,10 +23,10 @@ _TOOLS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_JOBS, *_TOOLS]
+        return [*_COMMANDS, *_TOOLS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _JOBS:
+        if cmd_name in _COMMANDS:
             from surecut.cli.jobs import job_command
 
             return job_command(cmd_name)
@@ -40,7 +40,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         # Click's own listing would import every job.
         with formatter.section("Jobs"):
-            formatter.write_dl([(name, ENTRIES[name].summary) for name in _JOBS])
+            formatter.write_dl([(name, JOBS[name].summary) for name in _COMMANDS])
         with formatter.section("Tools"):
             formatter.write_dl([(name, summary) for name, (_, summary) in _TOOLS.items()])
 
@@ -49,6 +49,11 @@ class _Commands(click.Group):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             super().invoke(ctx)
+        except Question as question:
+            from surecut.cli.terminal import question_text
+
+            click.echo(question_text(question), err=True)
+            ctx.exit(BAD_INPUT)
         except SurecutError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT)
@@ -68,5 +73,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Turn a model's scores into a rule you can rely on.
 
-    Exit status: 0 done, 2 bad input, 3 drift alarm.
+    Exit status: 0 done, 2 bad input or a question to answer, 3 alarm.
     """

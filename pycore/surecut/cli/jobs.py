@@ -13,41 +13,47 @@ from surecut.cli.options import destination_option, options_of
 from surecut.cli.saving import REPORT, check_destinations, save_outputs
 from surecut.cli.terminal import print_json, print_view, progress_bar
 from surecut.files import reading, replacing
+from surecut.jobs import JOBS
 from surecut.steps import Progress, finish
 from surecut.tables import csv_bytes, read_blocks
 from surecut.workflows import catalogue
 from surecut.workflows.result import Result
-from surecut.workflows.runner import execute, input_path, prepare, prepare_to_follow, with_notes
+from surecut.workflows.runner import (
+    STANDARD_INPUT,
+    completed,
+    execute,
+    input_path,
+    prepare,
+    prepare_to_follow,
+)
 from surecut.workflows.workflow import Workflow
 
-DRIFT_ALARM = 3
-STANDARD_INPUT = "-"
-_CLUSTER_COMMANDS = ("bin", "predict", "templates")
+ALARM = 3
 
 
 def job_command(name: str) -> click.Command:
     """One command may serve two workflows, and then has the options of both."""
     options: dict[str | None, click.Parameter] = {}
-    for job, entry in catalogue.ENTRIES.items():
+    for job, entry in JOBS.items():
         if entry.command == name:
             for option in options_of(catalogue.workflow(job)):
                 if job == name:
                     options[option.name] = option
                 elif isinstance(option, click.Option) and option.name not in options:
-                    option.help = f"For labelled events. {option.help}"
+                    option.help = f"{entry.title}: {option.help}"
                     options[option.name] = option
     shared = [
         destination_option(REPORT),
         click.Option(["--json"], is_flag=True, help="Print the figures as one JSON object."),
     ]
-    if name in _CLUSTER_COMMANDS:
+    if JOBS[name].on_cluster:
         help = "Run over a folder of partitions on the Dask cluster at this address."
         shared.append(click.Option(["--scheduler"], metavar="ADDRESS", help=help))
     return click.Command(
         name,
         params=[*options.values(), *shared],
         callback=partial(_run, name),
-        help=catalogue.ENTRIES[name].summary,
+        help=JOBS[name].summary,
     )
 
 
@@ -72,20 +78,20 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     elif workflow.follow and (workflow.streams_files or inputs[-1] == STANDARD_INPUT):
         has_rows = any(place.output == "rows" for place in workflow.destinations)
         rows_printed = has_rows and rows_path is None and not json
-        result = _follow(workflow, inputs, given, rows_path, rows_printed)
+        result = _follow(job, inputs, given, rows_path, rows_printed)
     else:
         rows_path = None
         with progress_bar() as watch:
             request = finish(prepare(workflow, inputs, given), watch)
-            result = finish(execute(workflow, request), watch)
+            result = finish(execute(job, request), watch)
     unwritten = {place: path for place, path in paths.items() if path is not rows_path}
     save_outputs(result, unwritten, sources)
     if json:
         print_json(result.view)
     else:
         print_view(result.view, to_stderr=rows_printed)
-    if result.view.tone == "alarm":
-        sys.exit(DRIFT_ALARM)
+    if result.view.alarm:
+        sys.exit(ALARM)
 
 
 def _take_inputs(workflow: Workflow, given: dict[str, Any]) -> list[str]:
@@ -106,13 +112,14 @@ def _source_paths(
 
 
 def _follow(
-    workflow: Workflow,
+    job: str,
     inputs: Sequence[str],
     settings: Mapping[str, object],
     rows_path: Path | None,
     rows_printed: bool,
 ) -> Result:
     """Pass the last input through block by block, writing each block's rows as they are made."""
+    workflow = catalogue.workflow(job)
     assert workflow.follow
     request = finish(prepare_to_follow(workflow, inputs, settings))
     follower = workflow.follow(request)
@@ -133,4 +140,4 @@ def _follow(
                 sink.flush()
             n_rows += block.n_rows
             watch(Progress(f"{n_rows:,} rows"))
-    return with_notes(follower.result(), request, [block])
+    return completed(job, follower.result(), request, [block])

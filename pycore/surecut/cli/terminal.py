@@ -1,22 +1,43 @@
 """A view and a progress bar in the terminal. Rich is imported only when one is drawn."""
 
 import json
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from surecut.errors import Question
 from surecut.steps import Progress
-from surecut.workflows.result import View
+from surecut.workflows.view import View
 
 DETAIL_ROWS = 20
 
-_TONES = {"good": "bold", "caution": "bold yellow", "alarm": "bold red"}
+_TONES = {"good": "bold", "caution": "bold yellow", "void": "bold red", "alarm": "bold red"}
+_SEVERITIES = {"note": "Note", "caution": "Caution", "void": "Also voids the promise"}
+_BESIDE_THE_VALUES = ("headline", "findings", "notes", "assumptions", "provenance")
 # A class name or a rule's saved text must not be able to drive the terminal.
 _CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 
 def print_json(view: View) -> None:
-    print(json.dumps({**view.values, "headline": view.headline, "notes": list(view.notes)}))
+    text = view.text()
+    print(json.dumps({**view.values, **{key: text[key] for key in _BESIDE_THE_VALUES}}))
+
+
+def question_text(question: Question) -> str:
+    """The question, and under it the option that gives each answer."""
+    name = question.setting.replace("_", "-")
+    answers = {_option(name, value): label for value, label in question.options.items()}
+    width = max(map(len, answers), default=0)
+    lines = [f"  {option:{width}}  {label}" for option, label in answers.items()]
+    return "\n".join(map(_plain, [f"Error: {question.question}", "Answer with one of:", *lines]))
+
+
+def _option(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    values = value if isinstance(value, tuple) else [value]
+    return shlex.join(word for item in values for word in (f"--{name}", str(item)))
 
 
 def print_view(view: View, *, to_stderr: bool = False) -> None:
@@ -44,8 +65,17 @@ def print_view(view: View, *, to_stderr: bool = False) -> None:
         console.print(table)
         if len(detail.rows) > DETAIL_ROWS:
             console.print(f"and {len(detail.rows) - DETAIL_ROWS:,} more; the report has them all")
-    for note in view.notes:
-        console.print(f"\nNote: {_plain(note)}", soft_wrap=True)
+    for finding in view.remarks:
+        console.print()
+        console.print(_plain(f"{_SEVERITIES[finding.severity]}: {finding.message}"), soft_wrap=True)
+    origin = (
+        [f"{label}: {text}" for label, text in view.provenance.lines()] if view.provenance else []
+    )
+    for title, lines in (("What this rests on", view.assumptions), ("What this came from", origin)):
+        if lines:
+            console.print(f"\n{title}", style="bold")
+        for line in lines:
+            console.print(f"- {_plain(line)}", style="dim", soft_wrap=True)
 
 
 @contextmanager

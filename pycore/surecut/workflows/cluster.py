@@ -15,6 +15,7 @@ from surecut.desktop.cluster_binning import CellSums, refined
 from surecut.errors import ContractError, listed, quoted
 from surecut.events.sampling import thinned
 from surecut.files import replacing
+from surecut.jobs import JOBS
 from surecut.rulefile import Rule
 from surecut.steps import Steps
 from surecut.tables import csv_bytes
@@ -24,8 +25,9 @@ from surecut.workflows.events.job import bin_events
 from surecut.workflows.events.refill import refill
 from surecut.workflows.predict import RULE, Predictor
 from surecut.workflows.request import Request
-from surecut.workflows.result import Figure, Result, View
-from surecut.workflows.runner import prepare_to_follow, with_notes
+from surecut.workflows.result import Result
+from surecut.workflows.runner import completed, prepare_to_follow
+from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, percent
 
 SAMPLE_ROWS = 1_000_000
@@ -43,10 +45,9 @@ def cluster_job(
     `predict` writes a CSV file for each partition that has rows into the folder `out`, if given.
     """
     job = catalogue.routed(job, settings)
-    if job not in ("predict", *_FITS):
-        raise ContractError(
-            f"{quoted(job)} does not run on a cluster: bin, predict and templates do."
-        )
+    if not JOBS[job].on_cluster:
+        able = dict.fromkeys(each.command for each in JOBS.values() if each.on_cluster)
+        raise ContractError(f"{quoted(job)} does not run on a cluster: {listed(able)} do.")
     if out and job != "predict":
         raise ContractError("On a cluster, only predict writes rows. Save the rule, then apply it.")
     request = yield from prepare_to_follow(catalogue.workflow(job), inputs, settings)
@@ -56,7 +57,7 @@ def cluster_job(
         data = Partitions(client, Path(source).name or source, paths)
         first = data.head()
         steps = _predict(request, data, out) if job == "predict" else _FITS[job](request, data)
-        return with_notes((yield from steps), request, [first])
+        return completed(job, (yield from steps), request, [first])
 
 
 def _predict(request: Request, data: Partitions, out: Path | None) -> Steps[Result]:
@@ -129,10 +130,9 @@ def _view_of_all_rows(sampled: View, rule: Quantizer, cells: CellSums, sample_ro
         f"{counted(rule.n_bins, 'bin')} keep {percent(kept)} of the information in {rows:,} rows.",
         values,
         figures,
-        sampled.notes,
+        sampled.findings,
         lambda: [occupancy(masses)],
         assumptions=sampled.assumptions[:1],
-        tone=sampled.tone,
     )
 
 

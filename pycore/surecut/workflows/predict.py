@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from surecut.jobs import PREDICTING_KINDS
 from surecut.kinds import MODEL_FILE
 from surecut.rulefile import Rule
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
-from surecut.workflows.catalogue import APPLIED_BY, application
+from surecut.workflows.catalogue import application
+from surecut.workflows.evidence import saved_voids
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow
 
-RULE = Slot("rule", "Rule", accepts=tuple(APPLIED_BY), in_folder=MODEL_FILE)
+RULE = Slot("rule", "Rule", accepts=PREDICTING_KINDS, in_folder=MODEL_FILE)
 NEW = Slot("new", "New rows")
 ROWS_PER_STEP = 50_000
 
@@ -38,7 +40,8 @@ class Predictor:
         return added
 
     def result(self) -> Result:
-        return Result(application(self.rule.kind).summary(self.rule, self.counts))
+        view = application(self.rule.kind).summary(self.rule, self.counts)
+        return Result(view.with_findings(*saved_voids(self.rule)))
 
 
 def _predict(request: Request) -> Steps[Result]:

@@ -4,11 +4,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from surecut.parameters import Names
+from surecut.jobs import JOBS
+from surecut.parameters import Names, python_name
 from surecut.workflows import catalogue
 from surecut.workflows.request import Request, Slot
-
-_EXAMPLE_PATHS = {None: "model", "rule": "my.rule", "rows": "predictions.csv"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Recipe:
         return cls(job, files, {**request.settings, **columns})
 
     def command(self) -> str:
-        words = ["surecut", catalogue.ENTRIES[self.job].command]
+        words = ["surecut", JOBS[self.job].command]
         words += [f"./{name}" if name.startswith("-") else name for name in self._positional()]
         for key, value in self._options().items():
             option = key.replace("_", "-")
@@ -53,19 +52,15 @@ class Recipe:
                     words += [f"--{option}", str(item)]
         for destination in catalogue.workflow(self.job).destinations:
             if destination.option == "out":
-                is_sqz = destination.metavar.endswith(".sqz")
-                words += ["--out", "my.sqz" if is_sqz else _EXAMPLE_PATHS[destination.output]]
+                words += ["--out", destination.example]
         return shlex.join(words)
 
     def python(self) -> str:
-        arguments = [repr(self.job), *map(repr, self._positional())]
-        for key, value in self._options().items():
-            # `lambda` is a setting's name and also a keyword.
-            arguments.append(f"**{{{key!r}: {value!r}}}" if key == "lambda" else f"{key}={value!r}")
-        return (
-            f"import surecut\n\nresult = surecut.run({', '.join(arguments)})\n"
-            "print(result.view.headline)\n"
-        )
+        function = JOBS[self.job].function
+        arguments = [*([] if function else [repr(self.job)]), *map(repr, self._positional())]
+        arguments += [f"{python_name(key)}={value!r}" for key, value in self._options().items()]
+        call = f"surecut.{function or 'run'}({', '.join(arguments)})"
+        return f"import surecut\n\nresult = {call}\nprint(result.headline)\n"
 
     def _positional(self) -> list[str]:
         return [name for slot, names in self.files.items() if not slot.option for name in names]

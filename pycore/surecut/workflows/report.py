@@ -6,13 +6,13 @@ from html import escape
 
 from surecut import __version__
 from surecut.charts import Chart
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b2230; background: #fff;
        max-width: 56rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.45rem; line-height: 1.3; border-left: 5px solid #00805e; padding-left: 1rem; }
-h1.caution { border-color: #c98200; } h1.alarm { border-color: #c2410c; }
+h1.caution { border-color: #c98200; } h1.alarm, h1.void { border-color: #c2410c; }
 h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; break-after: avoid; }
 header, footer, small, figcaption, caption { color: #535d6e; font-size: .85rem; }
 footer { margin-top: 2rem; }
@@ -31,7 +31,7 @@ figure, tr, dl div { break-inside: avoid; }
 
 
 def report_html(view: View, drawings: Sequence[str] | None = None) -> str:
-    """`drawings` are the SVGs of `view.shareable_charts()`, where the caller has drawn them."""
+    """`drawings` are the SVGs of the shareable charts, where the caller has drawn them."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -41,24 +41,27 @@ def report_html(view: View, drawings: Sequence[str] | None = None) -> str:
 <title>Surecut report</title>
 <style>{STYLE}</style>
 <header>Surecut report</header>
-<main>{view_html(view, drawings)}</main>
+<main>{view_html(view.shareable(), drawings)}</main>
 <footer>Made with Surecut {__version__}.</footer>
 </html>
 """
 
 
 def view_html(view: View, drawings: Sequence[str] | None = None) -> str:
-    charts = view.shareable_charts()
+    charts = view.shareable().charts()
     if drawings is None:
         drawings = [chart.to_svg() for chart in charts]
     parts = [
         f'<h1 class="{view.tone}">{escape(view.headline)}</h1>',
         f"<dl>{''.join(map(_figure, view.figures))}</dl>",
-        _bullets("", view.notes),
+        _bullets("", [finding.message for finding in view.remarks]),
         _bullets("What this rests on", view.assumptions),
         f'<div class="charts">{"".join(map(_chart, charts, drawings))}</div>',
         *map(_detail, view.details),
     ]
+    if view.provenance:
+        lines = [f"{label}: {text}" for label, text in view.provenance.lines()]
+        parts.append(_bullets("What this came from", lines))
     return "\n".join(parts)
 
 

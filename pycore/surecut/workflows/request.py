@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar, TypeVarTuple
 
-from surecut.errors import ContractError, RefusalError, listed
+from surecut.errors import ContractError, RefusalError, listed, mended_by
 from surecut.parameters import Choice, Names, Number, Switch
 from surecut.rulefile import Rule
 from surecut.steps import Steps
@@ -23,6 +23,7 @@ class Slot:
     """A file that a workflow takes: positional, or with `option` an optional `--<key> FILE`.
 
     `accepts` lists `TABLE` and kinds of rule. Given a folder, the file `in_folder` is read.
+    `help` says what the file must hold.
     """
 
     key: str
@@ -31,6 +32,7 @@ class Slot:
     many: bool = False
     option: bool = False
     in_folder: str | None = None
+    help: str = ""
 
 
 class TooLargeForBrowser(RefusalError):
@@ -47,6 +49,7 @@ class Request:
     settings: Mapping[str, object]
     stages: Stages = field(default_factory=Stages)
     in_browser: bool = False
+    file_names: Sequence[str] = ()
     used: dict[str, object] = field(default_factory=dict)
     offered: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -85,7 +88,8 @@ class Request:
         return self._read(parameter.key, parameter.coerce, tuple(guess))
 
     def columns(self, role: Names, table: Table, guess: Sequence[Column] = ()) -> list[Column]:
-        return table.select(self.names(role, [column.name for column in guess], table.names))
+        with mended_by(role.key):
+            return table.select(self.names(role, [column.name for column in guess], table.names))
 
     def column(self, role: Names, table: Table, guess: Column | None = None) -> Column | None:
         return next(iter(self.columns(role, table, [guess] if guess else [])), None)
@@ -95,7 +99,8 @@ class Request:
         if column is None:
             raise ContractError(
                 f"{table.name} has no obvious {role.key} column among {listed(table.names, 12)}. "
-                f"Choose one with the {role.key} setting."
+                f"Choose one with the {role.key} setting.",
+                setting=role.key,
             )
         return column
 

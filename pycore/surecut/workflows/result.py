@@ -1,68 +1,22 @@
-"""What a workflow gives back: what to show, and what can be saved."""
+"""What every job gives back: what to show, and what can be saved."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from surecut.charts import Chart
+from surecut.charts.panel import panel
 from surecut.errors import ContractError
+from surecut.files import write_bytes
+from surecut.findings import Finding
 from surecut.rulefile import Rule
 from surecut.tables import Table, csv_bytes
-
-
-@dataclass(frozen=True)
-class Figure:
-    """One headline number, already formatted, with a line that explains the term."""
-
-    label: str
-    text: str
-    help: str
-
-
-@dataclass(frozen=True)
-class Detail:
-    """A small table of formatted text. Never the user's own rows."""
-
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    caption: str = ""
-
-
-@dataclass(frozen=True)
-class View:
-    """A result as people read it, answer first.
-
-    `values` is what `--json` prints: plain JSON, with None in place of NaN and infinity.
-    `charts` is called only when they are wanted. `notes` warn or advise; `assumptions` say what
-    the headline's promise rests on.
-    """
-
-    headline: str
-    values: Mapping[str, Any]
-    figures: Sequence[Figure] = ()
-    notes: Sequence[str] = ()
-    charts: Callable[[], Sequence[Chart]] = tuple
-    details: Sequence[Detail] = ()
-    assumptions: Sequence[str] = ()
-    tone: Literal["good", "caution", "alarm"] = "good"
-
-    def text(self) -> dict[str, Any]:
-        """Everything but the charts, as JSON."""
-        return {
-            "headline": self.headline,
-            "tone": self.tone,
-            "values": dict(self.values),
-            "figures": [asdict(figure) for figure in self.figures],
-            "notes": list(self.notes),
-            "details": [vars(detail) for detail in self.details],
-            "assumptions": list(self.assumptions),
-        }
-
-    def shareable_charts(self) -> list[Chart]:
-        return [chart for chart in self.charts() if not chart.shows_rows]
+from surecut.workflows.evidence import evidence_of
+from surecut.workflows.provenance import Provenance
+from surecut.workflows.report import report_html, view_html
+from surecut.workflows.view import View
 
 
 @dataclass(frozen=True)
@@ -74,21 +28,82 @@ class Output:
     content: Callable[[], bytes]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
-    """`rows` gives the input with the job's columns added. An "alarm" tone is exit status 3."""
+    """What a job found. A notebook shows it whole, with its figures and charts.
+
+    Attributes
+    ----------
+    headline : str
+        The answer, in a sentence or two.
+    values : dict
+        The figures that ``--json`` prints. A job that makes a promise has ``"certified"``, and one
+        that watches for change has ``"alarm"``.
+    findings : list of Finding
+        Notes, cautions, and anything that withdraws the promise.
+    rule : Rule or None
+        The fitted rule, if the job makes one.
+    provenance : Provenance
+        The files, columns and settings that it came from.
+    view : View
+        All that the fronts show: also ``figures``, ``details`` and ``assumptions``.
+
+    Examples
+    --------
+    >>> import numpy as np, surecut
+    >>> result = surecut.bin_scores(np.random.default_rng(0).normal(size=(500, 1)), bins=4)
+    >>> result.values["bins"], result.rule.kind, result.provenance.settings["bins"]
+    (4, 'binning', 4)
+    """
 
     view: View
-    rule: Rule | None = None
+    # Each kind of rule has methods of its own, which a type checker should not refuse.
+    rule: Any = None
+    # Gives the input with the job's columns added.
     rows: Callable[[], Table] | None = None
     extras: Mapping[str, Output] = field(default_factory=dict)
 
     @property
+    def headline(self) -> str:
+        """The answer, in a sentence or two."""
+        return self.view.headline
+
+    @property
     def values(self) -> Mapping[str, Any]:
+        """The figures that ``--json`` prints."""
         return self.view.values
 
+    @property
+    def findings(self) -> Sequence[Finding]:
+        """Notes, cautions, and anything that withdraws the promise."""
+        return self.view.findings
+
+    @property
+    def provenance(self) -> Provenance:
+        """The files, columns and settings that this came from."""
+        assert self.view.provenance, "the runner gives every result one"
+        return self.view.provenance
+
+    def plot(self) -> Chart:
+        """All the charts as one, which a notebook draws and ``.save("charts.png")`` writes.
+
+        ``result.view.charts()`` gives them singly.
+        """
+        if not (charts := self.view.charts()):
+            raise ContractError("This result has no charts. Its figures are in its values.")
+        return panel(charts)
+
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Write a self-contained HTML report, which holds none of your rows. Returns its path."""
+        write_bytes(Path(path), report_html(self.view).encode())
+        return Path(path)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the rule with this result's promise, figures and charts. Returns its path."""
+        return self._rule_with_evidence().save(path)
+
     def outputs(self) -> dict[str, Output]:
-        """By name: "rule" and "rows" where there are any, then the extras."""
+        """The files on offer, by name: "rule" and "rows" where there are any, then the extras."""
         outputs = {}
         if self.rule:
             filename = self.rule.kind + self.rule.suffix
@@ -99,17 +114,14 @@ class Result:
             outputs["rows"] = Output("Predictions", "predictions.csv", lambda: csv_bytes(rows()))
         return {**outputs, **self.extras}
 
-    def save(self, path: str | PathLike[str]) -> Path:
-        """Write the rule together with this result's promise, figures and charts."""
-        return self._rule_with_evidence().save(path)
-
     def _rule_with_evidence(self) -> Rule:
-        if self.rule is None:
+        rule: Rule | None = self.rule
+        if rule is None:
             raise ContractError("This job makes no rule, so there is none to save.")
-        charts = [vars(chart) for chart in self.view.shareable_charts()]
-        return replace(self.rule, evidence={**self.view.text(), "charts": charts})
+        return replace(rule, evidence=evidence_of(self.view))
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.headline}>"
 
     def _repr_html_(self) -> str:
-        from surecut.workflows.report import view_html
-
         return view_html(self.view)

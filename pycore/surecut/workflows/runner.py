@@ -8,31 +8,58 @@ from typing import IO
 
 from surecut.errors import ContractError, listed
 from surecut.files import reading
+from surecut.findings import Finding
 from surecut.kinds import rule_from
+from surecut.parameters import python_name
 from surecut.rulefile import Archive, is_rule_file
 from surecut.steps import Steps, finish
 from surecut.tables import Table, unpack_table
 from surecut.workflows import catalogue
+from surecut.workflows.provenance import Provenance
 from surecut.workflows.request import TABLE, Input, Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Workflow
 
+STANDARD_INPUT = "-"
+
 
 def run(job: str, /, *inputs: object, **settings: object) -> Result:
-    """Run a job as the command line and the page do.
+    """Run a job by its command's name, as the command line and the page do.
 
-    Inputs are paths, data frames, arrays or rules. Settings are the command's options, with
-    underscores: `surecut.run("certify", "scores.csv", risk=0.02).values["answered"]`.
+    Parameters
+    ----------
+    job : str
+        A job that ``surecut --help`` lists.
+    *inputs : path, data frame, mapping of columns, array or rule
+        The command's files, in its order.
+    **settings
+        The command's options, with underscores. The job's own function, such as `certify`, lists
+        them in its help.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import surecut
+    >>> surecut.run("bin", {"x": [-2.0, -1.0, 1.0, 2.0]}, bins=2).values["bin_counts"]
+    [2, 2]
     """
-    workflow = catalogue.workflow(catalogue.routed(job, settings))
-    request = finish(prepare(workflow, inputs, settings))
-    return finish(execute(workflow, request))
+    return run_job(catalogue.routed(job, settings), inputs, settings)
+
+
+def run_job(job: str, inputs: Sequence[object], settings: Mapping[str, object]) -> Result:
+    request = finish(prepare(catalogue.workflow(job), inputs, settings))
+    return finish(execute(job, request))
 
 
 def prepare(
     workflow: Workflow, inputs: Sequence[object], settings: Mapping[str, object]
 ) -> Steps[Request]:
     known = [parameter.key for parameter in workflow.parameters]
+    keys = {python_name(key): key for key in known}
+    settings = {keys.get(name, name): value for name, value in settings.items()}
     optional = [slot for slot in workflow.inputs if slot.option]
     if unknown := set(settings) - {*known, *(slot.key for slot in optional)}:
         raise ContractError(
@@ -44,7 +71,9 @@ def prepare(
     for slot, sources in given.items():
         for source in sources:
             opened[slot.key].append((yield from open_input(source, slot)))
-    return Request(opened, {key: settings[key] for key in known if settings.get(key) is not None})
+    chosen = {key: settings[key] for key in known if settings.get(key) is not None}
+    names = [_name_of(source, slot) for slot, sources in given.items() for source in sources]
+    return Request(opened, chosen, file_names=names)
 
 
 def prepare_to_follow(
@@ -53,21 +82,30 @@ def prepare_to_follow(
     """As `prepare`, but leaves the last positional input unread: it will arrive in blocks."""
     followed = [slot for slot in workflow.inputs if not slot.option][-1]
     others = tuple(slot for slot in workflow.inputs if slot is not followed)
-    return prepare(replace(workflow, inputs=others), inputs[:-1], settings)
+    request = yield from prepare(replace(workflow, inputs=others), inputs[:-1], settings)
+    return replace(request, file_names=[*request.file_names, _name_of(inputs[-1], followed)])
 
 
-def execute(workflow: Workflow, request: Request) -> Steps[Result]:
-    result = yield from workflow.run(request)
-    return with_notes(result, request, request.all_tables())
+def execute(job: str, request: Request) -> Steps[Result]:
+    result = yield from catalogue.workflow(job).run(request)
+    return completed(job, result, request, request.all_tables())
 
 
-def with_notes(result: Result, request: Request, tables: Sequence[Table]) -> Result:
-    """Add what the user should know about how the files were read and the settings used."""
-    notes = [*result.view.notes, *(note for table in tables for note in table.notes)]
+def completed(job: str, result: Result, request: Request, tables: Sequence[Table]) -> Result:
+    """Add how the files were read, which settings were idle, and what the result came from."""
+    findings = [
+        Finding("reading", note, quotes_data=True) for table in tables for note in table.notes
+    ]
     # The page keeps the values of controls that it has hidden.
-    if not request.in_browser and (idle := set(request.settings) - set(request.used)):
-        notes.append(f"With the other settings as they are, {listed(sorted(idle))} had no effect.")
-    return replace(result, view=replace(result.view, notes=notes))
+    if not request.in_browser and (idle := sorted(set(request.settings) - set(request.used))):
+        message = f"With the other settings as they are, {listed(idle)} had no effect."
+        findings.append(Finding("idle_setting", message, setting=idle[0]))
+    # A view that was read from a rule file keeps the provenance that it was saved with.
+    parameters = catalogue.workflow(job).parameters
+    provenance = result.view.provenance or Provenance.of_run(job, parameters, request)
+    return replace(
+        result, view=replace(result.view.with_findings(*findings), provenance=provenance)
+    )
 
 
 def open_input(source: object, slot: Slot) -> Steps[Input]:
@@ -102,6 +140,12 @@ def unpack_input(stream: IO[bytes], name: str) -> Steps[Input]:
 
 def kind_of(item: Input) -> str:
     return TABLE if isinstance(item, Table) else item.kind
+
+
+def _name_of(source: object, slot: Slot) -> str:
+    if isinstance(source, str | PathLike):
+        return "standard input" if source == STANDARD_INPUT else Path(source).absolute().name
+    return f"{slot.key} (in memory)"
 
 
 def _described(kinds: Sequence[str]) -> str:

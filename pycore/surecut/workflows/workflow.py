@@ -8,7 +8,8 @@ from surecut.parameters import Parameter
 from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows.request import Request, Slot
-from surecut.workflows.result import Result, View
+from surecut.workflows.result import Result
+from surecut.workflows.view import View
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Destination:
     output: str | None
     metavar: str
     help: str
+
+    @property
+    def example(self) -> str:
+        """A path to show in a command that the user will copy."""
+        if self.output is None:
+            return "model"
+        suffix = self.metavar.partition(".")[2] or self.output
+        return f"{'predictions' if self.output == 'rows' else 'my'}.{suffix}"
 
 
 class Follower(Protocol):

@@ -1,4 +1,5 @@
 import { preparing } from "../downloads";
+import { set } from "../intents";
 import { progress, status } from "../python";
 import { busy, cancel, cancelled, problem, result, want, wish } from "../store";
 import { Remedies } from "./Controls";
@@ -38,10 +39,19 @@ export function Working() {
 
 export function Problem() {
   if (!problem.value) return null;
-  const { message, command } = problem.value;
+  const { message, command, setting, answers } = problem.value;
   return (
-    <div class="problem">
+    <div class={answers ? "problem question" : "problem"}>
       <p role="alert">{message}</p>
+      {setting && answers && (
+        <div class="actions">
+          {answers.map(([value, label]) => (
+            <button type="button" key={label} onClick={() => set(setting, value)}>
+              {label}
+            </button>
+          ))}
+        </div>
+      )}
       <Remedies />
       {command && (
         <Copyable label="Run this on the desktop, then drop the rule here" text={command} />

@@ -32,7 +32,15 @@ export function Evidence({ result }: { result: Result }) {
           </div>
         ))}
       </dl>
-      {result.notes.length > 0 && <Bullets class="notes" items={result.notes} />}
+      {result.remarks.length > 0 && (
+        <ul class="notes">
+          {result.remarks.map(({ code, message, severity }) => (
+            <li key={message} class={severity} data-code={code}>
+              {message}
+            </li>
+          ))}
+        </ul>
+      )}
       {result.askable.length > 0 && <Ask key={result.askable.join()} result={result} />}
       <div class="charts">
         {charts.value.map((chart) => (
@@ -57,6 +65,16 @@ export function Evidence({ result }: { result: Result }) {
             <Bullets class="assumptions" items={result.assumptions} />
           </Fold>
         )}
+        <Fold title={`What this came from: ${result.source}`}>
+          <dl class="origin">
+            {result.origin.map(([label, text]) => (
+              <div key={label}>
+                <dt>{label}</dt>
+                <dd>{text}</dd>
+              </div>
+            ))}
+          </dl>
+        </Fold>
         {!problem.value && <Previews />}
         <Fold title="Do the same on the desktop">
           <Copyable label="Command" text={result.command} />

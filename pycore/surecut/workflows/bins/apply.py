@@ -10,7 +10,7 @@ from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Indices
 from surecut.tables import Table
 from surecut.workflows.bins.columns import guess_scores, guess_weight
-from surecut.workflows.result import Figure, View
+from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, percent
 from surecut.workflows.workflow import Application
 

@@ -22,7 +22,8 @@ from surecut.binning.fit import CRITERIA_OF, Fit, fit_rule
 from surecut.binning.solvers.atoms import identical_rows
 from surecut.binning.solvers.soft import step_size
 from surecut.binning.uncertainty import held_out_retention
-from surecut.errors import ContractError, SurecutError, listed
+from surecut.errors import ContractError, SurecutError, listed, mended_by
+from surecut.findings import Finding
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
 from surecut.stats.splits import random_split
@@ -43,7 +44,9 @@ from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow
 
-TABLE = Slot("table", "Score vectors")
+TABLE = Slot(
+    "table", "Score vectors", help="A row for each event, and a column for each parameter."
+)
 CONFIGS = {
     "exchange": DExchangeConfig,
     "lloyd": MahalanobisLloydConfig,
@@ -96,7 +99,8 @@ def _run(request: Request) -> Steps[Result]:
     check = yield from request.stage(_check, recipe, sample, share)
     notes = _column_notes(table, scores, weight)
     if share and check is None:
-        notes.append("There is no held-out check: the rows are too few to spare some for it.")
+        message = "There is no held-out check: the rows are too few to spare some for it."
+        notes.append(Finding("no_check", message, setting=HELD_OUT.key))
     view = binning_view(fit, sample, check, notes)
     return Result(view, fit.rule, lambda: table.with_columns({"bin": fit.train.labels}))
 
@@ -109,14 +113,16 @@ def _read(
     if not 0 < len(scores) <= MAX_PARAMETERS or weight in scores:
         raise ContractError(
             f"Binning needs 1 to {MAX_PARAMETERS} columns of scores besides the weight, and found "
-            f"{len(scores)} among {listed(table.names, 12)}. Choose them with the scores setting."
+            f"{len(scores)} among {listed(table.names, 12)}. Choose them with the scores setting.",
+            setting=SCORES.key,
         )
     if weight:
-        weight.refuse(
-            weight.numbers() < 0,
-            "where a weight of zero or more is needed",
-            "Remove such rows, or choose another column with the weight setting",
-        )
+        with mended_by(WEIGHT.key):
+            weight.refuse(
+                weight.numbers() < 0,
+                "where a weight of zero or more is needed",
+                "Remove such rows, or choose another column with the weight setting",
+            )
     names = [column.name for column in scores]
     sample = ScoreSample(table.matrix(names), weight.numbers() if weight else None, schema=names)
     rows = sample.scores[sample.weights > 0]
@@ -149,7 +155,8 @@ def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: in
     if solver not in ("auto", *able):
         raise ContractError(
             f"The {solver} solver cannot fit the criterion {criterion.name}. "
-            f"Set the solver to one of {listed(['auto', *able])}."
+            f"Set the solver to one of {listed(['auto', *able])}.",
+            setting=SOLVER.key,
         )
     return recipe
 
@@ -174,16 +181,17 @@ def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[Retention
     return held_out_retention(held_out, labels, recipe.n_bins, fit.rule.criterion)
 
 
-def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[str]:
+def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[Finding]:
     left_out = [
         f"{column.name!r} ({why_not_a_score(column) or 'not chosen'})"
         for column in table.columns
         if column is not weight and column not in scores
     ]
-    notes = [f"Rows are weighted by {weight.name!r}."] if weight else []
+    notes = [Finding("weighted", f"Rows are weighted by {weight.name!r}.")] if weight else []
     if left_out:
         shown = ", ".join(left_out[:8]) + (f" and {len(left_out) - 8} more" if left_out[8:] else "")
-        notes.append(f"Not used as scores: {shown}. The scores setting chooses the columns.")
+        message = f"Not used as scores: {shown}. The scores setting chooses the columns."
+        notes.append(Finding("unused_columns", message, setting=SCORES.key))
     return notes
 
 

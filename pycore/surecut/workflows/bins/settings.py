@@ -4,29 +4,40 @@ from surecut.binning.fitting.problem import MAX_BINS
 from surecut.parameters import Choice, Names, Number
 
 BINS = Number(
-    "bins", "Bins", 8, 2, 64, 1, 1, MAX_BINS, integer=True,
+    "bins",
+    "Bins",
+    default=8,
+    low=2,
+    high=64,
+    step=1,
+    minimum=1,
+    maximum=MAX_BINS,
+    integer=True,
     help="More bins keep more information. It takes one more than there are parameters, so the "
     "default grows with them.",
-)  # fmt: skip
-WEIGHT = Names("weight", "Weight column", "Each row's weight. Without one, rows count equally.")
+)
+WEIGHT = Names(
+    "weight", "Weight column", help="Each row's weight. Without one, rows count equally."
+)
 SCORES = Names(
     "scores",
     "Score columns",
-    "One column for each parameter. By default, every column of numbers that is not an "
+    help="One column for each parameter. By default, every column of numbers that is not an "
     "identifier, a label or a weight.",
     many=True,
 )
 INTEREST = Names(
     "interest",
     "Of interest",
-    "What you want to measure. The rest is nuisance: fitted too, but only as well as this needs.",
+    help="What you want to measure. The rest is nuisance: fitted too, but only as well as this "
+    "needs.",
     many=True,
 )
 CRITERION = Choice(
     "criterion",
     "Criterion",
-    "auto",
-    {
+    default="auto",
+    options={
         "auto": "Automatic",
         "d": "D-optimal: all parameters",
         "profiled": "Profiled: those of interest",
@@ -37,8 +48,8 @@ CRITERION = Choice(
 SOLVER = Choice(
     "solver",
     "Solver",
-    "auto",
-    {
+    default="auto",
+    options={
         "auto": "Automatic",
         "exchange": "Exact exchange",
         "lloyd": "Guarded Lloyd",
@@ -49,6 +60,14 @@ SOLVER = Choice(
     help="How the bins are found. Automatic takes the best one for the criterion.",
 )
 HELD_OUT = Number(
-    "held_out", "Held-out share", 0.2, 0, 0.5, 0.05, 0, 0.9, advanced=True,
+    "held_out",
+    "Held-out share",
+    default=0.2,
+    low=0,
+    high=0.5,
+    step=0.05,
+    minimum=0,
+    maximum=0.9,
+    advanced=True,
     help="The share of rows kept out of a second, checking fit. With 0 there is no check.",
-)  # fmt: skip
+)

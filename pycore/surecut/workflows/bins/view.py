@@ -12,8 +12,9 @@ from surecut.binning.transform import unit_diagonal
 from surecut.charts import Chart
 from surecut.charts import binning as charts
 from surecut.charts.binning_cells import cells
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent
 
 MOST_NAMED = 20
@@ -39,18 +40,18 @@ def binning_view(
     fit: Fit,
     sample: ScoreSample,
     check: RetentionUncertainty | None,
-    notes: Sequence[str],
+    notes: Sequence[Finding],
 ) -> View:
     report, profiled = fit.train.report, fit.train.profiled
     names = parameter_names(sample.schema, sample.dimension)
     kept = _kept(fit)
     worst = worst_direction(report, fit.rule.transform)
     shares = _kept_per_parameter(fit)
-    warnings = list(fit.warnings)
+    warnings = [Finding("fit_warning", warning, "caution") for warning in fit.warnings]
     if check and check.status in NO_CHECK:
-        warnings.append(NO_CHECK[check.status])
+        warnings.append(Finding(check.status, NO_CHECK[check.status], "caution"))
     if check and check.confidence_interval and has_heavy_tails(sample, fit.rule.transform):
-        warnings.append(HEAVY_TAILS)
+        warnings.append(Finding("heavy_tails", HEAVY_TAILS, "caution"))
     values = {
         "d_efficiency": kept,
         "d_efficiency_all_parameters": report.geometric_mean_retention,
@@ -83,7 +84,6 @@ def binning_view(
         lambda: _charts(fit, sample, check),
         [_bin_table(fit)],
         ASSUMPTIONS,
-        "caution" if warnings else "good",
     )
 
 

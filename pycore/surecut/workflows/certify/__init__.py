@@ -8,6 +8,7 @@ from surecut.classifier.held_out import LabelledScores, Split
 from surecut.classifier.scores import Unit
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
 from surecut.errors import ContractError, listed, quoted
+from surecut.findings import Finding
 from surecut.parameters import SEED, Choice, Names
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -21,11 +22,19 @@ from surecut.workflows.workflow import Destination, Workflow
 
 __all__ = ["APPLICATION", "WORKFLOW"]
 
-SCORES = Slot("scores", "Labels and scores")
+SCORES = Slot(
+    "scores",
+    "Labels and scores",
+    help="A row for each input: its true label, and the scores of a classifier that was not "
+    "trained on it.",
+)
 
-LABEL = Names("label", "Label column", "The column of true labels.")
+LABEL = Names("label", "Label column", help="The column of true labels.")
 POSITIVE = Names(
-    "positive", "A high score means", "With one score: the class that it is for.", metavar="CLASS"
+    "positive",
+    "A high score means",
+    help="With one score: the class that it is for.",
+    metavar="CLASS",
 )
 SCORE = Names(
     "score", "Score columns", many=True, advanced=True,
@@ -36,10 +45,17 @@ PREDICTED = Names(
     help="The model's prediction, when the one score is its confidence.",
 )  # fmt: skip
 UNIT = Choice(
-    "unit", "Scores are", "probability",
-    {"probability": "Probabilities", "percent": "Percentages", "logit": "Logits or margins"},
-    "What the scores are. By default this is judged from their names and values.", advanced=True,
-)  # fmt: skip
+    "unit",
+    "Scores are",
+    default="probability",
+    options={
+        "probability": "Probabilities",
+        "percent": "Percentages",
+        "logit": "Logits or margins",
+    },
+    help="What the scores are. By default this is judged from their names and values.",
+    advanced=True,
+)
 
 _MOST_CELLS_IN_BROWSER = 60_000_000
 
@@ -53,7 +69,8 @@ def _run(request: Request) -> Steps[Result]:
     shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
     split = yield from request.stage(_split, table.n_rows, *shares, request.integer(SEED), group)
     if group:
-        notes = [*notes, f"The promises are about a random row of a new {quoted(group.name)}."]
+        scope = f"The promises are about a random row of a new {quoted(group.name)}."
+        notes = [*notes, Finding("grouped", scope, setting=GROUP.key)]
     else:
         notes = [*notes, *(yield from request.stage(reading.repeats_note, table))]
     result = yield from certified(request, table, data, split, notes, _usual_calibration(data))
@@ -61,7 +78,7 @@ def _run(request: Request) -> Steps[Result]:
     return replace(result, rows=lambda: table.with_columns(predicted_columns(rule, table)))
 
 
-def _read(request: Request, table: Table) -> Steps[tuple[LabelledScores, list[str]]]:
+def _read(request: Request, table: Table) -> Steps[tuple[LabelledScores, list[Finding]]]:
     label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
     roles = yield from _roles(request, table, label)
     unit = request.choice(UNIT, (yield from request.stage(reading.guess_unit, table, roles)))
@@ -83,7 +100,8 @@ def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
         raise ContractError(
             f"{table.name} has no obvious scores for the labels {listed(label.categories().names)} "
             f"among its columns {listed(table.names, 12)}. Name a column after each class, as in "
-            "p_cat, or choose the columns with the score setting."
+            "p_cat, or choose the columns with the score setting.",
+            setting=SCORE.key,
         )
     predicted = None
     if len(scores) == 1:

@@ -13,7 +13,7 @@ from surecut.numerics.arrays import Bools
 from surecut.tables import Table
 from surecut.tables.column import TEXT
 from surecut.workflows.certify.sentences import promise
-from surecut.workflows.result import Figure, View
+from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, percent
 from surecut.workflows.workflow import Application
 
@@ -47,7 +47,7 @@ def abstention_summary(rule: ClassifierRule, counts: Mapping[str, int]) -> View:
             Figure("Abstained", f"{abstained:,}", "Rows to hand to a person."),
         ],
         assumptions=["These rows come from the same source as those that certified the rule."],
-        tone="good" if certain else "caution",
+        certified=certain,
     )
 
 

@@ -7,6 +7,7 @@ from surecut.classifier.fitting import certify_steps, compare_calibrators
 from surecut.classifier.held_out import LabelledScores, Segmented, Split
 from surecut.classifier.scorer import CALIBRATORS
 from surecut.classifier.settings import Settings
+from surecut.findings import Finding
 from surecut.parameters import SEED, Names
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 from surecut.steps import Progress, Steps
@@ -16,9 +17,10 @@ from surecut.workflows.request import Request
 from surecut.workflows.result import Result
 
 GROUP = Names(
-    "group", "Group column",
-    "Rows that share this value, such as one patient's, stay together and count as one.",
-)  # fmt: skip
+    "group",
+    "Group column",
+    help="Rows that share this value, such as one patient's, stay together and count as one.",
+)
 SEGMENT = Names(
     "segment", "Cover every value of", advanced=True,
     help="Give each value of this column its own cut-offs, so that each reaches the coverage.",
@@ -31,7 +33,7 @@ def certified(
     table: Table,
     data: LabelledScores,
     split: Split,
-    notes: Sequence[str] = (),
+    findings: Sequence[Finding] = (),
     calibration: str | None = None,
 ) -> Steps[Result]:
     """Calibrate, certify and present `data`, whose rows are those of `table`.
@@ -44,7 +46,7 @@ def certified(
     segmented = (yield from request.stage(_segmented, column)) if column else None
     fit = yield from certify_steps(data, split, settings, segmented, request.stage)
     compared = yield from request.stage(compare_calibrators, data, split, tuple(CALIBRATORS))
-    return Result(certification_view(fit, compared, table.n_rows, notes), fit.rule)
+    return Result(certification_view(fit, compared, table.n_rows, findings), fit.rule)
 
 
 def _settings(request: Request, calibration: str | None) -> Settings:

@@ -15,7 +15,8 @@ from surecut.classifier.class_columns import (
 from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.naming import class_key, families, words
 from surecut.classifier.scores import ScoreFormat, Unit
-from surecut.errors import ContractError, listed, quoted
+from surecut.errors import ContractError, Question, listed, quoted
+from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table, fold
@@ -55,7 +56,8 @@ def guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...],
         raise ContractError(
             f"One score, {quoted(score.name)}, needs labels of two classes, but column "
             f"{quoted(label.name)} has {len(classes):,}: {listed(classes)}. Check the labels, "
-            "give each class a column, or name the model's prediction with the predicted setting."
+            "give each class a column, or name the model's prediction with the predicted setting.",
+            setting="predicted",
         )
     positive = _named_class(score.name, classes) or _conventional_class(classes)
     if positive and _falls_with(score.numbers(), codes == classes.index(positive)):
@@ -69,16 +71,18 @@ def with_positive_last(
     chosen = [name for name in classes if positive is not None and fold(name) == fold(positive)]
     if not chosen:
         found = "nothing settles which" if positive is None else f"{quoted(positive)} is neither"
-        raise ContractError(
+        raise Question(
             f"A high value in column {quoted(score)} must stand for {quoted(classes[0])} or for "
-            f"{quoted(classes[1])}, and {found}. Name that class with the positive setting."
+            f"{quoted(classes[1])}, and {found}. Which is it?",
+            setting="positive",
+            options={name: name for name in classes},
         )
     return classes if chosen[0] == classes[1] else classes[::-1]
 
 
 def read_scores(
     table: Table, label: Column, roles: Roles, unit: Unit, binary_classes: tuple[str, ...]
-) -> Steps[tuple[LabelledScores, list[str]]]:
+) -> Steps[tuple[LabelledScores, list[Finding]]]:
     """The labelled scores, and notes on how they were read."""
     yield Progress("Reading the labels")
     if roles.predicted:
@@ -96,7 +100,7 @@ def read_scores(
     return data, [*_reading_notes(format), *_spelling_notes(label, format)]
 
 
-def repeats_note(table: Table) -> Steps[list[str]]:
+def repeats_note(table: Table) -> Steps[list[Finding]]:
     """A caution if an identifier repeats, since such rows are seldom independent."""
     yield Progress("Looking for repeated items")
     for column in table.columns:
@@ -104,8 +108,13 @@ def repeats_note(table: Table) -> Steps[list[str]]:
             distinct = len(set(column.texts()))
             if 20 < distinct < 0.9 * column.size:
                 return [
-                    f"Column {quoted(column.name)} has only {distinct:,} different values. If rows "
-                    "that share one are related, the promises need it in the group setting."
+                    Finding(
+                        "repeated_identifier",
+                        f"Column {quoted(column.name)} has only {distinct:,} different values. If "
+                        "rows "
+                        "that share one are related, the promises need it in the group setting.",
+                        setting="group",
+                    )
                 ]
     return []
 
@@ -151,19 +160,23 @@ def _top_label_classes(label: Column, predicted: Column) -> tuple[str, ...]:
     return classes
 
 
-def _reading_notes(format: ScoreFormat) -> list[str]:
+def _reading_notes(format: ScoreFormat) -> list[Finding]:
     if (format.layout, format.unit) == ("per_class", "probability"):
         return []
     note = f"The scores were read as {format.describe()}."
     if format.layout == "top_label":
         note += " With no scores for the other classes, a label set takes all of them or none."
-    return [note]
+    return [Finding("score_format", note, setting="unit")]
 
 
-def _spelling_notes(label: Column, format: ScoreFormat) -> list[str]:
+def _spelling_notes(label: Column, format: ScoreFormat) -> list[Finding]:
     merged = [name for name in label.categories(missing=True).merged if name not in format.classes]
     if not merged:
         return []
     return [
-        f"In column {quoted(label.name)}, {listed(merged)} counted as other spellings of a class."
+        Finding(
+            "merged_spellings",
+            f"In column {quoted(label.name)}, {listed(merged)} counted as other spellings of "
+            "a class.",
+        )
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from surecut.classifier import Certification, Settings
 from surecut.errors import listed, quoted
+from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.stats.planner import Plan, least_rows
 from surecut.workflows.wording import counted, percent, target
@@ -36,12 +37,15 @@ def more_rows(plan: Plan, fit: Certification, n_rows: int) -> int | None:
     return int(math.ceil(extra / unit) * unit)
 
 
-def advice(fit: Certification, n_rows: int) -> Iterator[str]:
+def advice(fit: Certification, n_rows: int) -> Iterator[Finding]:
     if fit.outlook and fit.answered < fit.outlook.plan.share and fit.threshold < math.inf:
-        yield _plan(fit.outlook.plan, fit, n_rows)
+        yield Finding("plan", _plan(fit.outlook.plan, fit, n_rows), setting="answer")
     silent = np.flatnonzero(np.isinf(fit.answers.thresholds))
     if silent.size and fit.threshold < math.inf:
-        yield f"Predictions of {_classes(fit, silent)} could not be certified, and never answer."
+        yield Finding(
+            "silent_classes",
+            f"Predictions of {_classes(fit, silent)} could not be certified, and never answer.",
+        )
     yield from _set_advice(fit)
 
 
@@ -104,26 +108,33 @@ def _plan(plan: Plan, fit: Certification, n_rows: int) -> str:
     return f"To {goal} you need about {more:,} more labelled rows."
 
 
-def _set_advice(fit: Certification) -> Iterator[str]:
+def _set_advice(fit: Certification) -> Iterator[Finding]:
     settings, cutoffs, sizes = fit.rule.settings, fit.sets.cutoffs.values, fit.sets.sizes
     if np.isinf(cutoffs).any():
-        yield _too_few_for_sets(fit)
+        yield Finding(
+            "too_few_for_sets", _too_few_for_sets(fit), quotes_data=bool(fit.rule.segments)
+        )
     elif settings.sets != "raps" and (cutoffs >= 1 - 1e-9).all():
-        yield "The cut-off is 1, where all labels tie, so every set holds every label."
+        yield Finding(
+            "full_sets", "The cut-off is 1, where all labels tie, so every set holds every label."
+        )
     if sizes[0]:
-        yield (
+        yield Finding(
+            "empty_sets",
             f"{percent(sizes[0] / sizes.sum())} of label sets are empty: no label was likely "
             f"enough to be needed for {target(settings.coverage)} coverage. Whether such a row is "
-            "answered depends only on its confidence."
+            "answered depends only on its confidence.",
         )
     tally = fit.sets.by_class
     # Three deviations, so that chance alone seldom singles out one of many classes.
     noise = 3 * np.sqrt(tally.rows * settings.coverage * (1 - settings.coverage))
     short = np.flatnonzero(tally.hits < tally.rows * settings.coverage - noise)
     if short.size and not settings.per_class:
-        yield (
+        yield Finding(
+            "uneven_coverage",
             f"Coverage is only {percent(tally.rates[short].min())} in the worst of "
-            f"{_classes(fit, short)}. The per_class setting gives every class the full coverage."
+            f"{_classes(fit, short)}. The per_class setting gives every class the full coverage.",
+            setting="per_class",
         )
 
 

@@ -11,27 +11,28 @@ from surecut.classifier import Certification
 from surecut.classifier.metrics import Quality
 from surecut.classifier.outcomes import Tally
 from surecut.classifier.settings import CALIBRATION
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.workflows.certify import sentences
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import finite, percent, target
 
 _MOST_TABLE_ROWS = 100
 
 
 def certification_view(
-    fit: Certification, compared: Mapping[str, Quality], n_rows: int, notes: Sequence[str]
+    fit: Certification, compared: Mapping[str, Quality], n_rows: int, findings: Sequence[Finding]
 ) -> View:
     """`compared` holds each calibrator's quality; `n_rows` is the size of the user's table."""
     return View(
         sentences.headline(fit, n_rows),
         _values(fit, compared, n_rows),
         _figures(fit, compared["none"]),
-        [*sentences.advice(fit, n_rows), *notes],
+        [*sentences.advice(fit, n_rows), *findings],
         lambda: _charts(fit, compared["none"]),
         [_class_detail(fit), *_segment_detail(fit), _calibration_detail(fit, compared)],
         sentences.assumptions(fit),
-        tone="good" if fit.threshold < np.inf else "caution",
+        certified=fit.threshold < np.inf,
     )
 
 

@@ -11,11 +11,19 @@ from surecut.workflows.request import TABLE, Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Workflow
 
-REFERENCE = Slot("reference", "Reference", (TABLE, "reference"), in_folder="reference.rule")
-BATCHES = Slot("batch", "New batches", many=True)
+REFERENCE = Slot(
+    "reference",
+    "Reference",
+    (TABLE, "reference"),
+    in_folder="reference.rule",
+    help="The rows that new ones should look like.",
+)
+BATCHES = Slot("batch", "New batches", many=True, help="One or more, oldest first.")
 
-DATE = Names("date", "Date column", "Cut the new rows into a series of batches by this column.")
-IGNORE = Names("ignore", "Columns to ignore", "Leave this column untested.", many=True)
+DATE = Names(
+    "date", "Date column", help="Cut the new rows into a series of batches by this column."
+)
+IGNORE = Names("ignore", "Columns to ignore", help="Leave this column untested.", many=True)
 INCLUDE = Names(
     "include", "Columns to test anyway", many=True, advanced=True,
     help="Test this column although it looks like an identifier or a date.",
@@ -67,7 +75,8 @@ def _focus(request: Request, series: Series) -> str:
     chosen = next(iter(request.names(FOCUS, [latest], names)), latest)
     if chosen not in names:
         raise ContractError(
-            f"There is no batch {quoted(chosen)}. Set focus to one of {listed(names)}."
+            f"There is no batch {quoted(chosen)}. Set focus to one of {listed(names)}.",
+            setting=FOCUS.key,
         )
     return chosen
 

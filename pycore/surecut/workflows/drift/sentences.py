@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from surecut import findings
 from surecut.drift import DriftCheck, Finding
 from surecut.drift.findings import Shares
 from surecut.errors import listed, quoted
@@ -61,53 +62,74 @@ def what_moved(check: DriftCheck, classes: Sequence[str]) -> str:
     return f"no one column stands out, but a classifier can tell the rows apart, mainly by {clues}."
 
 
-def advice(check: DriftCheck, classes: Sequence[str]) -> Iterator[str]:
+def advice(check: DriftCheck, classes: Sequence[str]) -> Iterator[findings.Finding]:
     """What to do about an alarm."""
     for finding in check.moved:
         column = quoted(finding.column)
         if finding.aspect == "missing":
-            yield f"Check the system that fills {column}: a change in blanks is often a fault."
+            yield findings.Finding(
+                "blanks_moved",
+                f"Check the system that fills {column}: a change in blanks is often a fault.",
+            )
         elif finding.new:
             noun = "words" if finding.aspect == "vocabulary" else "categories"
-            yield (
+            yield findings.Finding(
+                "new_values",
                 f"New {noun} in {column}: {listed(finding.new)}. Correct them if they are errors; "
-                "otherwise label rows that have them, and train again."
+                "otherwise label rows that have them, and train again.",
+                quotes_data=True,
             )
     if _mix_change(check, classes):
-        yield (
+        yield findings.Finding(
+            "class_mix_moved",
             "The class mix has moved. If that is all, the model can stay, but its promises were "
-            "made for the old mix: certify it again on recent labelled rows."
+            "made for the old mix: certify it again on recent labelled rows.",
         )
     else:
-        yield (
+        yield findings.Finding(
+            "certify_again",
             "What was measured on the reference may not hold for this batch. Rule out a fault in "
-            "how the rows are collected; if the change is real, label recent rows and certify anew."
+            "how the rows are collected; if the change is real, label recent rows and certify "
+            "anew.",
         )
     if check.moved and check.moved[0].effect < _SLIGHT_EFFECT:
-        yield "The change is real but slight: with this many rows, the tests see small changes."
+        yield findings.Finding(
+            "slight_change",
+            "The change is real but slight: with this many rows, the tests see small changes.",
+        )
 
 
-def cautions(check: DriftCheck) -> Iterator[str]:
+def cautions(check: DriftCheck) -> Iterator[findings.Finding]:
     """How the rows were counted, and what the tests could not do with them."""
     if check.overlap:
-        yield (
+        yield findings.Finding(
+            "overlap",
             "The reference contains this batch, so those "
-            f"{counted(check.overlap, 'row')} were taken out of it before comparing."
+            f"{counted(check.overlap, 'row')} were taken out of it before comparing.",
         )
     for side, copies in (("batch", check.copies), ("reference", check.reference_copies)):
         if copies:
-            yield (
+            yield findings.Finding(
+                "copies",
                 f"Left out {counted(copies, 'row')} of the {side} that repeat another row or its "
-                "identifier, since copies are not new evidence."
+                "identifier, since copies are not new evidence.",
             )
     if (fewest := min(check.rows, check.reference_rows)) < FEW_ROWS:
-        yield f"With only {counted(fewest, 'row')} on one side, only a gross change can be seen."
+        yield findings.Finding(
+            "few_rows",
+            f"With only {counted(fewest, 'row')} on one side, only a gross change can be seen.",
+            "caution",
+        )
     if check.shift and any(each.new or each.aspect == "missing" for each in check.moved):
-        yield "The model has not seen rows like these, so its estimated mix and accuracy are rough."
+        yield findings.Finding(
+            "rough_estimates",
+            "The model has not seen rows like these, so its estimated mix and accuracy are rough.",
+        )
     if check.shift and check.shift.condition > _ILL_CONDITIONED:
-        yield (
+        yield findings.Finding(
+            "ill_conditioned",
             "Do not rely on the BBSE estimate: the reference has too few rows of some class, or "
-            f"the model confuses classes (condition number {number(check.shift.condition)})."
+            f"the model confuses classes (condition number {number(check.shift.condition)}).",
         )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from surecut.drift import DriftCheck, Reference, by_period
 from surecut.drift.batches import checking
 from surecut.errors import listed
+from surecut.findings import Finding
 from surecut.steps import Progress, Steps, finish
 from surecut.tables import Table
 
@@ -27,7 +28,7 @@ class Series:
     reference: Reference
     checks: Mapping[str, DriftCheck]
     absent: tuple[str, ...]
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def alarms(self) -> list[str]:
@@ -78,24 +79,29 @@ def _batches(tables: Sequence[Table], roles: Roles) -> dict[str, Table]:
 
 def _column_notes(
     source: Reference | Table, reference: Reference, tables: Sequence[Table], roles: Roles
-) -> Iterator[str]:
+) -> Iterator[Finding]:
     if reference.set_aside:
         remedy = " The include setting overrules this." if isinstance(source, Table) else ""
-        yield (
+        yield Finding(
+            "untested_columns",
             f"Not tested, as identifiers, dates and train/test marks differ in every batch: "
-            f"{listed(reference.set_aside)}.{remedy}"
+            f"{listed(reference.set_aside)}.{remedy}",
         )
     if isinstance(source, Table):
         names = dict.fromkeys(name for table in tables for name in table.names)
         if extra := [name for name in names if not source.find(name) and name != roles.date]:
-            yield f"Not tested, as the reference has no such column: {listed(extra)}."
+            yield Finding(
+                "new_columns", f"Not tested, as the reference has no such column: {listed(extra)}."
+            )
     for reading in reference.sample.readings:
         columns = (t.find(reading.column) for t in tables if reading.kind == "categorical")
         merged = {
             text for column in columns if column for text in column.categories(missing=True).merged
         }
         if merged:
-            yield (
+            yield Finding(
+                "merged_spellings",
                 f"In column {listed([reading.column])}, {listed(sorted(merged))} counted as other "
-                "spellings of the same categories."
+                "spellings of the same categories.",
+                quotes_data=True,
             )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from surecut import findings
 from surecut.charts import Chart
 from surecut.charts import drift as charts
 from surecut.drift import DriftCheck, Finding, LabelShift
@@ -14,7 +15,7 @@ from surecut.errors import listed
 from surecut.workflows.drift import sentences
 from surecut.workflows.drift.sentences import p_value, title
 from surecut.workflows.drift.series import Series
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
 _RANKED, _OVERLAID, _TRACED, _TABULATED = 10, 3, 5, 12
@@ -37,24 +38,22 @@ _LABEL_SHIFT = (
 def drift_view(series: Series, focus: str, level: float) -> View:
     check = series.checks[focus]
     classes = series.reference.model.classes if series.reference.model else ()
-    few_rows = min(check.rows, check.reference_rows) < sentences.FEW_ROWS
     batches = [{"name": name, **_values(each, classes)} for name, each in series.checks.items()]
     return View(
         _headline(series, focus, classes, level),
         {
             **_values(check, classes),
-            "alarm": bool(series.alarms),
             "level": level,
             "focus": focus,
             "columns": [_finding_values(check, finding) for finding in check.columns],
             "batches": batches,
         },
         figures=list(_figures(series, check, level)),
-        notes=list(_notes(series, focus, classes)),
+        findings=list(_notes(series, focus, classes)),
         charts=partial(_charts, series, check, classes),
         details=list(_details(series, focus, classes)),
         assumptions=[_INDEPENDENCE, *([_LABEL_SHIFT] if check.shift else [])],
-        tone="alarm" if series.alarms else "caution" if few_rows or series.absent else "good",
+        alarm=bool(series.alarms),
     )
 
 
@@ -74,17 +73,19 @@ def _headline(series: Series, focus: str, classes: Sequence[str], level: float) 
     )
 
 
-def _notes(series: Series, focus: str, classes: Sequence[str]) -> Iterator[str]:
+def _notes(series: Series, focus: str, classes: Sequence[str]) -> Iterator[findings.Finding]:
     check = series.checks[focus]
     if check.alarm:
         yield from sentences.advice(check, classes)
     if series.absent:
-        yield (
+        yield findings.Finding(
+            "absent_columns",
             f"Not tested, as the new rows lack them: {listed(series.absent)}. "
-            "Unless they are labels, find out why they are gone."
+            "Unless they are labels, find out why they are gone.",
+            "caution",
         )
     yield from sentences.cautions(check)
-    yield from series.notes
+    yield from series.findings
 
 
 def _figures(series: Series, check: DriftCheck, level: float) -> Iterator[Figure]:

@@ -8,7 +8,8 @@ import numpy as np
 from surecut.charts import binning as bin_charts
 from surecut.charts import events as charts
 from surecut.events import EventRule, FractionEstimate, estimate_fractions
-from surecut.workflows.result import Detail, Figure, View
+from surecut.findings import Finding
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, number, percent
 from surecut.workflows.workflow import Application
 
@@ -54,7 +55,7 @@ def _with_fractions(view: View, rule: EventRule, estimate: FractionEstimate) -> 
             "fit_p_value": estimate.p_value,
         },
         figures=[*view.figures, *(Figure(names[label], texts[label], help) for label in main)],
-        notes=[] if fits else [misfit],
+        findings=[] if fits else [Finding("misfit", misfit, "caution")],
         charts=lambda: [charts.fractions(names, fractions, errors), *view.charts()],
         details=[
             Detail("Estimated mixture", ("Class", "Fraction"), [*zip(names, texts, strict=True)])
@@ -63,7 +64,6 @@ def _with_fractions(view: View, rule: EventRule, estimate: FractionEstimate) -> 
             "Each row is one real event, and events of each class look like the labelled ones. "
             "The errors count this sample's size, the labelled sample's size and the variations."
         ],
-        tone="good" if fits else "caution",
     )
 
 

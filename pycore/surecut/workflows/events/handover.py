@@ -6,7 +6,8 @@ from typing import Any
 from surecut.events import Likelihood, Templates, pyhf_workspace
 from surecut.numerics.arrays import Floats
 from surecut.tables import csv_bytes
-from surecut.workflows.result import Detail, Output
+from surecut.workflows.result import Output
+from surecut.workflows.view import Detail
 from surecut.workflows.wording import number, percent
 from surecut.workflows.workflow import Destination
 

@@ -1,5 +1,6 @@
 """From labelled events and settings to the fit, in stages, so that no slider retrains anything."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from surecut.desktop.trees import BoostingFamily, ForestFamily
@@ -11,6 +12,7 @@ from surecut.events.outputs import find_outputs
 from surecut.events.sampling import TrainingSample, training_sample
 from surecut.events.study import Study
 from surecut.events.survey import Classifier, survey_events
+from surecut.findings import Finding
 from surecut.models import LinearModel
 from surecut.models.network import Network, fit_network
 from surecut.parameters import SEED
@@ -26,7 +28,9 @@ from surecut.workflows.result import Result
 from surecut.workflows.wording import counted
 from surecut.workflows.workflow import Destination, Workflow
 
-EVENTS = Slot("table", "Labelled events")
+EVENTS = Slot(
+    "table", "Labelled events", help="A row for each event: its class, features and weight."
+)
 
 _IN_NUMPY: dict[str, tuple[Trainer, ...]] = {
     "auto": (train_logistic, fit_network),
@@ -54,7 +58,7 @@ def bin_events(request: Request, data: DataSet) -> Steps[Result]:
     minimum, most = request.number(settings.MIN_EVENTS), max(n_bins, int(BINS.high))
     study = yield from request.stage(Study.of, survey, minimum, most)
     fit = study.fit(n_bins)
-    view = events_view(study, fit, n_bins, _column_notes(sample, labelling, proposal, features))
+    view = events_view(study, fit, n_bins, [*_column_notes(sample, labelling, proposal, features)])
     rows = partial(_with_bins, data, fit.rule) if isinstance(data, Table) else None
     return Result(view, fit.rule, rows, handover(fit.rule.templates, likelihood))
 
@@ -97,7 +101,9 @@ def _bin_count(request: Request, likelihood: Likelihood) -> int:
     if n_bins < likelihood.n_free:
         raise RefusalError(
             f"{counted(n_bins, 'bin')} cannot measure {likelihood.n_free} free yields. Set bins to "
-            f"{likelihood.n_free} or more, or constrain some yields with the normalisation setting."
+            f"{likelihood.n_free} or more, or constrain some yields with the normalisation "
+            "setting.",
+            setting=settings.NORMALISATION.key,
         )
     return n_bins
 
@@ -115,7 +121,8 @@ def _features(
     if not names:
         raise RefusalError(
             f"{table.name} has no column to tell the classes by. {_left_out(proposal, ())} Add "
-            "features or a classifier's outputs, or name columns with the features setting."
+            "features or a classifier's outputs, or name columns with the features setting.",
+            setting=settings.FEATURES.key,
         )
     return names
 
@@ -158,27 +165,30 @@ def _column_notes(
     labelling: Labelling,
     proposal: columns.Proposal,
     features: tuple[str, ...],
-) -> list[str]:
-    notes = []
+) -> Iterator[Finding]:
     if suspects := [name for name in proposal.suspects if name in features]:
-        notes.append(
+        yield Finding(
+            "leakage",
             f"{listed(suspects)} alone tells the class of almost every event. If real events will "
-            "not have it, leave it out with the features setting."
+            "not have it, leave it out with the features setting.",
+            setting=settings.FEATURES.key,
         )
     if set(proposal.left_out) - set(features):
-        notes.append(_left_out(proposal, features))
+        yield Finding("unused_columns", _left_out(proposal, features))
     if labelling.weight:
-        notes.append(f"Events are weighted by {labelling.weight!r}.")
+        yield Finding("weighted", f"Events are weighted by {labelling.weight!r}.")
     if labelling.variations:
-        notes.append(f"Weight variations: {listed(each.name for each in labelling.variations)}.")
+        names = listed(each.name for each in labelling.variations)
+        yield Finding("variations", f"Weight variations: {names}.")
     if sample.merged:
-        notes.append(f"Labels read as another spelling of a class: {listed(sample.merged)}.")
+        message = f"Labels read as another spelling of a class: {listed(sample.merged)}."
+        yield Finding("merged_spellings", message)
     if sample.table.n_rows < sample.counts.sum():
-        notes.append(
+        yield Finding(
+            "sampled",
             f"The classifier and the cells come from a sample of {sample.table.n_rows:,} events. "
-            f"The bins and templates use all {sample.counts.sum():,.0f}."
+            f"The bins and templates use all {sample.counts.sum():,.0f}.",
         )
-    return notes
 
 
 def _left_out(proposal: columns.Proposal, features: tuple[str, ...]) -> str:

@@ -10,6 +10,7 @@ from surecut.events import EventRule, Labelling, Templates
 from surecut.events.dataset import DataSet, head, total
 from surecut.events.likelihood import errors
 from surecut.events.occupancy import Occupancy
+from surecut.findings import Finding
 from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows.bins.settings import WEIGHT
@@ -22,7 +23,8 @@ from surecut.workflows.events.handover import (
     template_values,
 )
 from surecut.workflows.request import Request, Slot
-from surecut.workflows.result import Figure, Result, View
+from surecut.workflows.result import Result
+from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, finite, number
 from surecut.workflows.workflow import Workflow
 
@@ -82,12 +84,19 @@ def _result(rule: EventRule, labelling: Labelling, templates: Templates) -> Resu
     effective = Occupancy.of(0, likelihood).effective_events(templates)
     values = template_values(templates)
     worst = int(np.argmax(spreads))
-    notes = [f"There are no events of {listed(absent)}."] if absent else []
+    notes = (
+        [Finding("absent_classes", f"There are no events of {listed(absent)}.")] if absent else []
+    )
     if set(labelling.scales) != {1}:
         scales = zip(rule.classes, labelling.scales, strict=True)
         notes.append(
-            f"Weights were scaled by {', '.join(f'{name}={scale:.6g}' for name, scale in scales)}. "
-            "A sample of another size may need another scale setting."
+            Finding(
+                "scaled",
+                "Weights were scaled by "
+                f"{', '.join(f'{name}={scale:.6g}' for name, scale in scales)}. "
+                "A sample of another size may need another scale setting.",
+                setting=settings.SCALE.key,
+            )
         )
     view = View(
         f"Filled {counted(rule.n_bins, 'bin')} from {counted(values['rows'], 'labelled event')}.",

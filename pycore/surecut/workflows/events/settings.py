@@ -14,25 +14,26 @@ from surecut.tables.spelling import parse_number
 from surecut.workflows.bins.settings import INTEREST
 from surecut.workflows.request import Request
 
-LABEL = Names("label", "Label column", "Each event's true class.")
+LABEL = Names("label", "Label column", help="Each event's true class.")
 FEATURES = Names(
     "features",
     "Feature columns",
-    "What the bins may depend on. By default a classifier's probabilities if the table has them, "
+    help="What the bins may depend on. By default a classifier's probabilities if the table has "
+    "them, "
     "and otherwise every column that is not an identifier, a label or a weight.",
     many=True,
 )
 SCALE = Names(
     "scale",
     "Scale per class",
-    "Multiplies a class's weights, to add up to its expected yield: s=0.01, or s=700/9000.",
+    help="Multiplies a class's weights, to add up to its expected yield: s=0.01, or s=700/9000.",
     many=True,
     metavar="CLASS=X",
 )
 NORMALISATION = Names(
     "normalisation",
     "Normalisation uncertainty",
-    "How well a class's yield is known beforehand: b=0.1 or b=10%, and b=0 if exactly. "
+    help="How well a class's yield is known beforehand: b=0.1 or b=10%, and b=0 if exactly. "
     "A class that is not named floats freely.",
     many=True,
     metavar="CLASS=X",
@@ -40,29 +41,35 @@ NORMALISATION = Names(
 VARIATION = Names(
     "variation",
     "Weight variations",
-    "A nuisance, and the columns of weights at plus and minus one standard deviation: "
+    help="A nuisance, and the columns of weights at plus and minus one standard deviation: "
     "jes=w_jes_up:w_jes_down. By default, such pairs are found by name.",
     many=True,
     metavar="NAME=UP:DOWN",
     advanced=True,
 )
 MIN_EVENTS = Number(
-    "min_events", "Fewest events in a bin", 10, 0, 200, 5, 0,
+    "min_events",
+    "Fewest events in a bin",
+    default=10,
+    low=0,
+    high=200,
+    step=5,
+    minimum=0,
     help="The effective number of labelled background events that every bin must hold.",
-)  # fmt: skip
+)
 MEASURE = Choice(
     "measure",
     "Measure",
-    "auto",
-    {"auto": "Automatic", "yields": "Yields", "fractions": "Fractions of a mixture"},
+    default="auto",
+    options={"auto": "Automatic", "yields": "Yields", "fractions": "Fractions of a mixture"},
     help="Automatic measures yields if a class is of interest or constrained, and else fractions.",
     advanced=True,
 )
 CLASSIFIER = Choice(
     "classifier",
     "Classifier",
-    "auto",
-    {"auto": "Network or logistic, whichever is better", **MODEL_TITLES},
+    default="auto",
+    options={"auto": "Network or logistic, whichever is better", **MODEL_TITLES},
     help="The model that is trained on the features. Trees are fitted on the desktop only.",
     advanced=True,
 )

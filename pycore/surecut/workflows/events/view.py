@@ -10,9 +10,10 @@ from surecut.charts import Chart
 from surecut.charts import events as charts
 from surecut.errors import listed
 from surecut.events.study import NEAR_BEST, Binning, EventFit, Study
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.workflows.events.handover import template_table, template_values
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
 METHODS = ("Surecut", "Equal width", "Equal count")
@@ -28,7 +29,7 @@ ASSUMPTIONS = (
 )
 
 
-def events_view(study: Study, fit: EventFit, asked: int, notes: Sequence[str]) -> View:
+def events_view(study: Study, fit: EventFit, asked: int, notes: Sequence[Finding]) -> View:
     rule = fit.rule
     names = [rule.classes[label] for label in rule.likelihood.interest]
     shown = _Shown(fit, int(np.argmax(fit.uncertainties)), names)
@@ -41,7 +42,6 @@ def events_view(study: Study, fit: EventFit, asked: int, notes: Sequence[str]) -
         lambda: _charts(study, shown),
         [_uncertainty_table(shown), template_table(rule.templates, fit.effective_events)],
         ASSUMPTIONS,
-        "caution" if warnings else "good",
     )
 
 
@@ -124,26 +124,41 @@ def _baseline_help(baseline: Binning, fit: EventFit, cut: str) -> str:
     return f"The same classifier's output in {cut}{merged * (baseline.n_bins < fit.rule.n_bins)}."
 
 
-def _warnings(study: Study, shown: _Shown, asked: int) -> list[str]:
+def _warnings(study: Study, shown: _Shown, asked: int) -> list[Finding]:
     fit, warnings = shown.fit, []
     if fit.rule.n_bins < asked:
         warnings.append(
-            f"The rule has {counted(fit.rule.n_bins, 'bin')}, not {asked}: these events fill no "
-            f"more distinct bins with {study.occupancy.minimum:g} effective events each and no "
-            "negative template. Add events, or lower the min_events setting."
+            Finding(
+                "fewer_bins",
+                f"The rule has {counted(fit.rule.n_bins, 'bin')}, not {asked}: these events fill "
+                "no "
+                f"more distinct bins with {study.occupancy.minimum:g} effective events each and no "
+                "negative template. Add events, or lower the min_events setting.",
+                "caution",
+                "min_events",
+            )
         )
     if unsure := [*compress(shown.names, np.isinf(fit.intervals[:, 1]))]:
         warnings.append(
-            f"The uncertainty for {listed(unsure)} has no upper bound. Add labelled events, or "
-            "features that tell the classes apart."
+            Finding(
+                "unbounded",
+                f"The uncertainty for {listed(unsure)} has no upper bound. Add labelled events, or "
+                "features that tell the classes apart.",
+                "caution",
+            )
         )
     elif _falls_short(fit):
         warnings.append(
-            f"The classifier promises more than it delivers. Its probabilities claim "
-            f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
-            f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events "
-            f"bear out {percent(fit.d_efficiency)}. Trust the headline; a better classifier may "
-            "lower it."
+            Finding(
+                "overconfident_classifier",
+                f"The classifier promises more than it delivers. Its probabilities claim "
+                f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
+                f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events "
+                f"bear out {percent(fit.d_efficiency)}. Trust the headline; a better classifier "
+                "may "
+                "lower it.",
+                "caution",
+            )
         )
     return warnings
 
@@ -154,18 +169,24 @@ def _falls_short(fit: EventFit) -> bool:
     return bool(fit.d_efficiency * luck * NOTICEABLE < fit.binning_efficiency)
 
 
-def _remarks(shown: _Shown) -> list[str]:
+def _remarks(shown: _Shown) -> list[Finding]:
     ours, *baselines = shown.fit.comparison
     remarks = [
-        f"{method} bins do better on these events ({percent(1 - other.typical / ours.typical)} "
-        "lower). A gap that is small beside the interval is the templates' noise."
+        Finding(
+            "baseline_better",
+            f"{method} bins do better on these events ({percent(1 - other.typical / ours.typical)}"
+            " lower). A gap that is small beside the interval is the templates' noise.",
+        )
         for method, other in zip(METHODS[1:], baselines, strict=True)
         if other.typical < 0.995 * ours.typical
     ]
     if shown.value(shown.fit.with_simulation) > 2 * shown.value(ours.uncertainties):
         remarks.append(
-            "There are fewer labelled events than the fit expects to see, so their own error "
-            "dominates. More of them would help more than other bins."
+            Finding(
+                "few_labelled_events",
+                "There are fewer labelled events than the fit expects to see, so their own error "
+                "dominates. More of them would help more than other bins.",
+            )
         )
     return remarks
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from math import isnan
 
+from surecut.jobs import jobs_taking
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 from surecut.workflows import catalogue
@@ -11,7 +12,6 @@ from surecut.workflows.guessing.pairs import looks_like_pairs
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
-_JOBS_FOR_RULE = {"reference": ["drift"], "stream": ["stream"], "events": ["predict", "templates"]}
 _PROBABILITY_NAME = re.compile(r"(p|probs?|proba|probability)[\W_]", re.I)
 LABEL_NAMES = ("label", "class", "process", "population", "target", "category", "y")
 _STREAM_SIGNS = ("timestamp", "time", "date", "datetime", "forecast", "score")
@@ -24,7 +24,7 @@ def offered_jobs(items: Sequence[Input]) -> list[str]:
     if not tables:
         return ["inspect"]
     if kinds:
-        return _JOBS_FOR_RULE.get(kinds[0], ["predict"])
+        return jobs_taking(kinds[0])
     if len(tables) == 1:
         first = _job_for(tables[0])
         others = ["certify", "train", "stream", "bin", "events", "similarity", "drift"]

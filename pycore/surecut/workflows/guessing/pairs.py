@@ -70,7 +70,8 @@ def match_codes(label: Column, positive: str | None) -> Indices:
     if len(meant) != 1 or (positive is None and len(names) > 2):
         raise ContractError(
             f"Column {quoted(label.name)} holds {listed(names) or 'no labels'}, and it is not "
-            "clear which of them means a match. Name that value with the positive setting."
+            "clear which of them means a match. Name that value with the positive setting.",
+            setting="positive",
         )
     return np.where(codes < 0, -1, codes == meant[0]).astype(np.intp)
 

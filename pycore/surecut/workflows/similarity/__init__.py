@@ -22,20 +22,42 @@ from surecut.workflows.result import Result
 from surecut.workflows.similarity.view import applied_view, similarity_view
 from surecut.workflows.workflow import Application, Destination, Workflow
 
-PAIRS = Slot("pairs", "Labelled pairs")
-EMBEDDINGS = Slot("embeddings", "Embeddings", option=True)
+PAIRS = Slot(
+    "pairs", "Labelled pairs", help="A row for each pair: a similarity, and whether it is a match."
+)
+EMBEDDINGS = Slot(
+    "embeddings",
+    "Embeddings",
+    option=True,
+    help="A row for each item, if the pairs have no similarity.",
+)
 
-LABEL = Names("label", "Label column", "Says whether a pair is a true match. May have blanks.")
-SIMILARITY = Names("similarity", "Similarity column", "Higher means more alike.")
-ITEM = Names("item", "Item columns", "What each pair is made of: two items, or a query.", many=True)
+LABEL = Names("label", "Label column", help="Says whether a pair is a true match. May have blanks.")
+SIMILARITY = Names("similarity", "Similarity column", help="Higher means more alike.")
+ITEM = Names(
+    "item", "Item columns", help="What each pair is made of: two items, or a query.", many=True
+)
 POSITIVE = Names(
-    "positive", "Label of a match", "The label that means a match.", metavar="VALUE", advanced=True
+    "positive",
+    "Label of a match",
+    help="The label that means a match.",
+    metavar="VALUE",
+    advanced=True,
 )
 CENTRE = Switch("centre", "Centre the embeddings", help="Subtract the mean embedding first.")
 DIMENSION = Number(
-    "dimension", "Embedding dimensions", 0, 0, 4096, 1, 0, 10**6, integer=True, advanced=True,
+    "dimension",
+    "Embedding dimensions",
+    default=0,
+    low=0,
+    high=4096,
+    step=1,
+    minimum=0,
+    maximum=10**6,
+    integer=True,
+    advanced=True,
     help="For a column of cosines: draws the 1/√d null beside the measured one. 0 if unknown.",
-)  # fmt: skip
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +102,8 @@ def _similarity_column(request: Request, table: Table, label: Column) -> Column:
     if column is None:
         raise ContractError(
             f"{table.name} has no obvious similarity column among {listed(table.names, 12)}. "
-            "Choose one with the similarity setting, or give the items' embeddings as well."
+            "Choose one with the similarity setting, or give the items' embeddings as well.",
+            setting=SIMILARITY.key,
         )
     return column
 
@@ -107,7 +130,8 @@ def _from_embeddings(
     if len(items) != 2:
         raise ContractError(
             f"With embeddings, each pair needs two item columns, but {label.origin.name} gives "
-            f"{listed(each.name for each in items) or 'none'}. Name both with the item setting."
+            f"{listed(each.name for each in items) or 'none'}. Name both with the item setting.",
+            setting=ITEM.key,
         )
     yield Progress("Reading the embeddings")
     ids, vectors = _vectors(embeddings)

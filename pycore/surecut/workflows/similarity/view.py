@@ -9,9 +9,10 @@ import numpy as np
 
 from surecut.charts import Chart
 from surecut.charts import similarity as charts
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.similarity import SimilarityFit, SimilarityRule, precision_at
-from surecut.workflows.result import Figure, View
+from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
 _LOWER_TARGETS = (0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
@@ -30,13 +31,17 @@ def similarity_view(
     rule, pairs = fit.rule, fit.pairs
     null_mean, null_sd = _mean_and_sd(pairs.others)
     random_sd = 1 / math.sqrt(dimension) if dimension else None
-    notes = [] if fit.certified else list(_ways_forward(fit))
+    notes = [] if fit.certified else [Finding("way_forward", way) for way in _ways_forward(fit)]
     if random_sd and rule.mean is None and null_mean > _ANISOTROPIC * random_sd:
         remedy = "Turn on the centre setting" if rule.dimension else "Subtract the mean embedding"
         notes.insert(
             0,
-            f"Unrelated pairs average {null_mean:.2f}, where random directions average 0: the "
-            f"embeddings share a common direction. {remedy} to remove it.",
+            Finding(
+                "anisotropic",
+                f"Unrelated pairs average {null_mean:.2f}, where random directions average 0: the "
+                f"embeddings share a common direction. {remedy} to remove it.",
+                setting="centre",
+            ),
         )
     values = {
         "threshold": finite(rule.cutoff),
@@ -62,7 +67,7 @@ def similarity_view(
         _headline(fit),
         values,
         figures=[*_figures(fit), null],
-        notes=[*notes, *_counting_notes(fit, has_items, unlabelled)],
+        findings=[*notes, *_counting_notes(fit, has_items, unlabelled)],
         charts=partial(_charts, fit, dimension),
         assumptions=[
             f"At least {percent(rule.prevalence)} of the pairs judged in use are true matches. "
@@ -70,7 +75,7 @@ def similarity_view(
             "Matches and non-matches in use are drawn as the labelled ones were, and the pairs "
             "were not picked for labelling by their similarity.",
         ],
-        tone="good" if fit.certified else "caution",
+        certified=fit.certified,
     )
 
 
@@ -81,7 +86,7 @@ def applied_view(rule: SimilarityRule, counts: Mapping[str, int]) -> View:
     return View(
         f"Accepts {accepted:,} of {counted(total, 'pair')} as matches. {promise}",
         {"rows": total, "accepted": accepted, "threshold": finite(rule.cutoff)},
-        tone="good" if certified else "caution",
+        certified=certified,
     )
 
 
@@ -152,14 +157,19 @@ def _ways_forward(fit: SimilarityFit) -> Iterator[str]:
             return
 
 
-def _counting_notes(fit: SimilarityFit, has_items: bool, unlabelled: int) -> Iterator[str]:
+def _counting_notes(fit: SimilarityFit, has_items: bool, unlabelled: int) -> Iterator[Finding]:
     if not has_items:
-        yield (
+        yield Finding(
+            "items_unknown",
             "The pairs are taken to be independent. If an item or query occurs in several, name "
-            "its columns with the item setting, or the certificate may be wrong."
+            "its columns with the item setting, or the certificate may be wrong.",
+            setting="item",
         )
     if unlabelled:
-        yield f"{counted(unlabelled, 'pair')} had no label: judged, but not used to certify."
+        yield Finding(
+            "unlabelled_rows",
+            f"{counted(unlabelled, 'pair')} had no label: judged, but not used to certify.",
+        )
 
 
 def _mean_and_sd(values: Floats) -> tuple[float, float]:

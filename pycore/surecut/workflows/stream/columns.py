@@ -13,9 +13,13 @@ from surecut.tables import Column, Table
 from surecut.workflows.request import Request
 from surecut.workflows.stream.order import TIME_NAMES
 
-SCORE = Names("score", "Score column", "Higher is worse. A blank is feedback that never comes.")
-FORECAST = Names("forecast", "Forecast column", "With actual, in place of score: makes intervals.")
-ACTUAL = Names("actual", "Actual column", "What happened. The score is |actual − forecast|.")
+SCORE = Names(
+    "score", "Score column", help="Higher is worse. A blank is feedback that never comes."
+)
+FORECAST = Names(
+    "forecast", "Forecast column", help="With actual, in place of score: makes intervals."
+)
+ACTUAL = Names("actual", "Actual column", help="What happened. The score is |actual − forecast|.")
 
 _FORECASTS = ("forecast", "prediction", "predicted", "pred", "y_pred", "yhat", "y_hat")
 _ACTUALS = ("actual", "actuals", "observed", "truth", "y_true", "y", "value")
@@ -67,7 +71,8 @@ def read_roles(request: Request, table: Table, remembered: Mapping[str, str]) ->
         return Roles(forecast=forecast.name, actual=actual.name)
     raise ContractError(
         f"Choose the stream among the columns of {table.name}, which are {listed(table.names, 12)}."
-        " Give either the score setting alone, or two different columns as forecast and actual."
+        " Give either the score setting alone, or two different columns as forecast and actual.",
+        setting=SCORE.key,
     )
 
 

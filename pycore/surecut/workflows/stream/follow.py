@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError, quoted
+from surecut.findings import Finding
 from surecut.online.performance import Scorecard
 from surecut.tables import Column, Table
 from surecut.workflows.request import Request
@@ -53,11 +54,12 @@ class StreamFollower:
         )
         view = summary(self._scorecard.performance(), checkpoint, self._n_rows, self._n_blank)
         if self._n_late:
-            note = (
+            late = Finding(
+                "late_rows",
                 f"By {quoted(self._time)}, {counted(self._n_late, 'row')} came after a later one. "
-                "Followed rows are taken as they come: to have them sorted, name the file instead."
+                "Followed rows are taken as they come: to have them sorted, name the file instead.",
             )
-            view = replace(view, notes=[note, *view.notes])
+            view = replace(view, findings=[late, *view.findings])
         return Result(view, checkpoint)
 
     def _watch_order(self, time: Column) -> None:

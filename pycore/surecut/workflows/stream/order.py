@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError, quoted
+from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.parameters import Names
 from surecut.tables import Column, Table
@@ -18,7 +19,7 @@ from surecut.workflows.wording import counted
 TIME = Names(
     "time",
     "Time column",
-    "Rows that are newest first or shuffled are replayed in this column's order. "
+    help="Rows that are newest first or shuffled are replayed in this column's order. "
     "An empty name keeps the file's order.",
     advanced=True,
 )
@@ -36,7 +37,7 @@ class Order:
 
     rows: Indices
     dates: NDArray[np.datetime64] | None = None
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 def likely_time(table: Table, taken: Collection[str]) -> Column | None:
@@ -55,20 +56,27 @@ def replay_order(table: Table, time: Column | None) -> Order:
     except ContractError as error:
         return _order_despite(error, time)
     late, name = count_late(times), quoted(time.name)
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     if late > LATE_SHARE * len(rows):
         # Rows that share a time are also reversed when the whole file is.
         rows = np.argsort(times, kind="stable") if count_late(times[::-1]) else rows[::-1]
-        notes = (
-            f"The rows are not oldest first by {name}, so they were replayed in time order. "
-            "The output keeps the file's order; an empty time setting replays in it too.",
+        findings = (
+            Finding(
+                "reordered",
+                f"The rows are not oldest first by {name}, so they were replayed in time order. "
+                "The output keeps the file's order; an empty time setting replays in it too.",
+                setting=TIME.key,
+            ),
         )
     elif late:
-        notes = (
-            f"By {name}, {counted(late, 'row')} came after a later one, as when a clock is put "
-            "back. The file's order was kept: sort the file if that is wrong.",
+        findings = (
+            Finding(
+                "late_rows",
+                f"By {name}, {counted(late, 'row')} came after a later one, as when a clock is put "
+                "back. The file's order was kept: sort the file if that is wrong.",
+            ),
         )
-    return Order(rows, times[rows] if times.dtype.kind == "M" else None, notes)
+    return Order(rows, times[rows] if times.dtype.kind == "M" else None, findings)
 
 
 def _order_despite(error: ContractError, time: Column) -> Order:
@@ -81,10 +89,12 @@ def _order_despite(error: ContractError, time: Column) -> Order:
     for step, manner in ((1, "in the file's order"), (-1, "from the last up, in time order")):
         if any(count_late(times[::step]) <= LATE_SHARE * len(times) for times in readings):
             note = f"Rows were replayed {manner}, going by the times that could be read. {error}"
-            return Order(np.arange(time.size, dtype=np.intp)[::step], notes=(note,))
+            finding = Finding("unreadable_times", note, setting=TIME.key, quotes_data=True)
+            return Order(np.arange(time.size, dtype=np.intp)[::step], findings=(finding,))
     raise ContractError(
         f"{error} The rows are out of time order, and cannot be sorted until then; an empty time "
-        "setting replays them as they stand."
+        "setting replays them as they stand.",
+        setting=TIME.key,
     )
 
 

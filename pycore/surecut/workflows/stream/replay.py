@@ -61,7 +61,7 @@ def replay_table(request: Request) -> Steps[Result]:
         ranking = ranked(tried, request.choice(RANK_BY))
         view = with_ranking(view, ranking, n_steps)
     charts = partial(_charts, stream, thresholds, setup.alpha, ranking)
-    view = replace(view, notes=[*stream.order.notes, *view.notes], charts=charts)
+    view = replace(view, findings=[*stream.order.findings, *view.findings], charts=charts)
     return Result(view, checkpoint, partial(stream.rows, thresholds))
 
 

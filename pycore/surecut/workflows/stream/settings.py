@@ -12,18 +12,36 @@ from surecut.online.registry import METHOD
 from surecut.parameters import Number, Switch
 from surecut.workflows.request import Request, Slot
 
-STREAM = Slot("stream", "Stream")
+STREAM = Slot(
+    "stream", "Stream", help="A row for each step: a score, or a forecast and an actual value."
+)
 RESUME = Slot("resume", "Checkpoint to resume from", accepts=(Checkpoint.kind,), option=True)
 
 SKIP = Number(
-    "skip", "Warm-up steps", 0, 0, 2000, 50, 0, integer=True, advanced=True,
+    "skip",
+    "Warm-up steps",
+    default=0,
+    low=0,
+    high=2000,
+    step=50,
+    minimum=0,
+    integer=True,
+    advanced=True,
     help="Leave this many first steps out of the figures. They still get thresholds.",
-)  # fmt: skip
+)
 RANK = Switch("rank", "Rank the methods", help="Try every method on the end of this stream.")
 RANK_STEPS = Number(
-    "rank_steps", "Steps to rank on", 20_000, 1000, 50_000, 1000, 1, integer=True, advanced=True,
+    "rank_steps",
+    "Steps to rank on",
+    default=20_000,
+    low=1000,
+    high=50_000,
+    step=1000,
+    minimum=1,
+    integer=True,
+    advanced=True,
     help="The ranking uses at most this many of the latest steps.",
-)  # fmt: skip
+)
 
 
 def _naming_its_methods(parameter: Number) -> Number:
@@ -82,7 +100,8 @@ def _resumed_setup(request: Request, checkpoint: Checkpoint) -> Setup:
             if given[key] != saved:
                 raise ContractError(
                     f"The checkpoint was saved with {key} {quoted(saved)}, but the {key} setting "
-                    f"is {quoted(given[key])}. Leave the setting out, or start afresh."
+                    f"is {quoted(given[key])}. Leave the setting out, or start afresh.",
+                    setting=key,
                 )
             request.used[key] = saved
     return Setup(

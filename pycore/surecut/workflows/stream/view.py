@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from surecut.findings import Finding
 from surecut.online import CALIBRATORS, Checkpoint, Performance
 from surecut.online.performance import SPAN
 from surecut.online.ranking import warm_up
-from surecut.workflows.result import Detail, Figure, View
+from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
 
@@ -26,8 +27,11 @@ def summary(result: Performance, checkpoint: Checkpoint, n_rows: int, n_blank: i
     notes = _advice(result, spec.id)
     if n_blank:
         notes.append(
-            f"{counted(n_blank, 'row')} had a blank in place of a number. Each was given a "
-            "threshold, but was neither learned from nor counted."
+            Finding(
+                "blank_scores",
+                f"{counted(n_blank, 'row')} had a blank in place of a number. Each was given a "
+                "threshold, but was neither learned from nor counted.",
+            )
         )
     return View(
         _headline(result, upcoming, intervals),
@@ -40,7 +44,7 @@ def summary(result: Performance, checkpoint: Checkpoint, n_rows: int, n_blank: i
             "Every score above its threshold counts as a miss, real anomalies included, so this is "
             "not a false-alarm rate. Nothing is promised for any one step or short stretch.",
         ],
-        tone="good" if result.held and result.infinite_share <= 0.05 else "caution",
+        certified=spec.coverage != "none" and result.held,
     )
 
 
@@ -115,13 +119,15 @@ def _figures(result: Performance, upcoming: float) -> list[Figure]:
     ]
 
 
-def _advice(result: Performance, method: str) -> list[str]:
+def _advice(result: Performance, method: str) -> list[Finding]:
     if not result.steps:
         return []
     remedy = "A longer stream should settle it." if method == "auto" else "Try the method auto."
     notes = []
     if not result.held:
-        notes.append(f"The miss rate is clearly above its target on this stream. {remedy}")
+        message = f"The miss rate is clearly above its target on this stream. {remedy}"
+        notes.append(Finding("target_missed", message, "caution", "method"))
     if result.infinite_share > 0.05:
-        notes.append(f"{percent(result.infinite_share)} of the thresholds are infinite. {remedy}")
+        message = f"{percent(result.infinite_share)} of the thresholds are infinite. {remedy}"
+        notes.append(Finding("infinite_thresholds", message, "caution", "method"))
     return notes

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from surecut.classifier import ClassifierRule
 from surecut.errors import quoted
+from surecut.findings import Finding
 from surecut.models import ModelRule
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
@@ -31,7 +32,8 @@ def _run(request: Request) -> Steps[Result]:
     rule = ModelRule(trained.fit.model, cast(ClassifierRule, result.rule))
     notes = comparison_notes(request, trained.fit)
     if TARGET.key not in request.settings:
-        notes.append(f"No target was named, so the model predicts {quoted(labelled.target_name)}.")
+        guessed = f"No target was named, so the model predicts {quoted(labelled.target_name)}."
+        notes.append(Finding("guessed_target", guessed, setting=TARGET.key))
     view = training_view(result.view, trained, notes)
     reference = Output(
         "Drift reference (holds the test rows)", "reference.rule", lambda: _reference(rule, trained)

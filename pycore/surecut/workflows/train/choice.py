@@ -3,18 +3,19 @@
 from importlib.util import find_spec
 
 from surecut.desktop.trees import BoostingFamily, ForestFamily
+from surecut.findings import Finding
 from surecut.models import TITLES, Family, LinearModel, LogisticFamily, ModelFit
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import Choice
 from surecut.workflows.request import Request
-from surecut.workflows.result import Detail
+from surecut.workflows.view import Detail
 from surecut.workflows.wording import counted, percent
 
 MODEL = Choice(
     "model",
     "Model",
-    "auto",
-    {"auto": "Best available", **TITLES},
+    default="auto",
+    options={"auto": "Best available", **TITLES},
     help="The kind of model. By default they are compared, and the best is kept.",
     advanced=True,
 )
@@ -33,7 +34,7 @@ def chosen_families(request: Request, backend: str = "auto") -> tuple[Family, ..
     return (_LOGISTIC[backend], *_TREES)
 
 
-def comparison_notes(request: Request, fit: ModelFit) -> list[str]:
+def comparison_notes(request: Request, fit: ModelFit) -> list[Finding]:
     if (
         request.choice(MODEL) != "auto"
         or len(fit.selection.trials) + len(fit.selection.skipped) > 1
@@ -44,7 +45,8 @@ def comparison_notes(request: Request, fit: ModelFit) -> list[str]:
         if request.in_browser
         else "Install scikit-learn to also compare"
     )
-    return [f"Only logistic regression was tried. {remedy} a random forest and gradient boosting."]
+    note = f"Only logistic regression was tried. {remedy} a random forest and gradient boosting."
+    return [Finding("one_model", note)]
 
 
 def comparison_detail(fit: ModelFit) -> Detail:

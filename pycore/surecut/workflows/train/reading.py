@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from surecut.errors import ContractError, RefusalError, listed, quoted
+from surecut.findings import Finding
 from surecut.models import ColumnKind, column_kind, column_kinds
 from surecut.models.columns import named_like_identifier
 from surecut.parameters import Names
@@ -26,18 +27,20 @@ GUESS_ROWS = 5_000
 # An identifier with fewer values than this is more likely a shop or a product than a customer.
 FEWEST_GUESSED_GROUPS = 100
 
-DATA = Slot("data", "Labelled table")
+DATA = Slot(
+    "data", "Labelled table", help="A column to predict, beside numbers, categories or text."
+)
 EMBEDDINGS = Slot("embeddings", "Embeddings, one row per label", option=True)
 
-TARGET = Names("target", "Column to predict", "The column that holds each row's class.")
-TEXT_COL = Names("text_col", "Text columns", "Read these as free text.", many=True)
+TARGET = Names("target", "Column to predict", help="The column that holds each row's class.")
+TEXT_COL = Names("text_col", "Text columns", help="Read these as free text.", many=True)
 CATEGORY_COL = Names(
-    "category_col", "Category columns", "Read these as categories.", many=True, advanced=True
+    "category_col", "Category columns", help="Read these as categories.", many=True, advanced=True
 )
 NUMBER_COL = Names(
-    "number_col", "Number columns", "Read these as numbers.", many=True, advanced=True
+    "number_col", "Number columns", help="Read these as numbers.", many=True, advanced=True
 )
-IGNORE = Names("ignore", "Columns to ignore", "Never learn from these.", many=True)
+IGNORE = Names("ignore", "Columns to ignore", help="Never learn from these.", many=True)
 
 ROLES: dict[Names, ColumnKind | None] = {
     TEXT_COL: "text",
@@ -57,7 +60,7 @@ class Labelled:
     target: Categories
     group_name: str | None
     kinds: Mapping[str, ColumnKind]
-    notes: Sequence[str]
+    findings: Sequence[Finding]
 
 
 def read_labelled(request: Request) -> Steps[Labelled]:
@@ -92,7 +95,8 @@ def _overrides(request: Request, table: Table, target: Column) -> dict[str, Colu
 def _two_roles(column: Column, role: Names) -> ContractError:
     return ContractError(
         f"Column {quoted(column.name)} is named in the {role.key} setting, but it already has "
-        "another role. Give each column one."
+        "another role. Give each column one.",
+        setting=role.key,
     )
 
 
@@ -142,17 +146,21 @@ def _labelled(
     if len(labelled) < table.n_rows:
         blanks = sorted(set(labels.cells[codes < 0].tolist()))
         notes.append(
-            f"Left out {counted(table.n_rows - len(labelled), 'row')} with no label: "
-            f"{quoted(target)} is {listed(blanks)} there."
+            Finding(
+                "unlabelled_rows",
+                f"Left out {counted(table.n_rows - len(labelled), 'row')} with no label: "
+                f"{quoted(target)} is {listed(blanks)} there.",
+            )
         )
         table = table.take(labelled)
     return Labelled(table, target, Categories(names, codes[labelled]), group, kinds, notes)
 
 
-def _spelling_notes(columns: Sequence[Column]) -> Iterator[str]:
+def _spelling_notes(columns: Sequence[Column]) -> Iterator[Finding]:
     for column in columns:
         if merged := column.categories(missing=True).merged:
-            yield f"In {quoted(column.name)}, {listed(merged)} counted as other spellings."
+            note = f"In {quoted(column.name)}, {listed(merged)} counted as other spellings."
+            yield Finding("merged_spellings", note, quotes_data=True)
 
 
 def _detected_kinds(table: Table, leave_out: Collection[str]) -> dict[str, ColumnKind]:
@@ -160,7 +168,8 @@ def _detected_kinds(table: Table, leave_out: Collection[str]) -> dict[str, Colum
         return column_kinds(table, leave_out)
     except ContractError as error:
         raise ContractError(
-            f"{error} Or name the column in the {CATEGORY_COL.key} or {IGNORE.key} setting."
+            f"{error} Or name the column in the {CATEGORY_COL.key} or {IGNORE.key} setting.",
+            setting=IGNORE.key,
         ) from error
 
 
@@ -183,11 +192,13 @@ def _check_classes(labels: Column, names: Sequence[str], n_rows: int) -> None:
     if len(names) > MAX_CLASSES:
         raise RefusalError(
             f"{found}, and the limit is {MAX_CLASSES:,} classes. Check the target setting, "
-            "or merge the values into fewer classes."
+            "or merge the values into fewer classes.",
+            setting=TARGET.key,
         )
     fractions = labels.is_numeric and not all(name.lstrip("+-").isdigit() for name in names)
     if len(names) > FEW_NUMBERS and (fractions or len(names) > n_rows / 2):
         raise RefusalError(
             f"{found}, which looks like a measurement or a name, not a class. Check the target "
-            "setting, or cut the values into a few ranges."
+            "setting, or cut the values into a few ranges.",
+            setting=TARGET.key,
         )

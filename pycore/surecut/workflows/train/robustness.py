@@ -10,7 +10,7 @@ from surecut.charts.models import noise_chart, radius_chart
 from surecut.models import LinearModel, ModelFit, exact_radii, noise_stability
 from surecut.models.robustness import NOISE_LEVELS
 from surecut.numerics.arrays import Floats, Indices
-from surecut.workflows.result import Detail
+from surecut.workflows.view import Detail
 from surecut.workflows.wording import counted, number, percent, target
 
 MAX_ROWS = 1_000

@@ -18,9 +18,12 @@ SHARES = (0.6, 0.1, 0.1, 0.2)
 FEWEST_ITEMS = 10
 
 REPEATS = Switch(
-    "join_repeats", "Keep repeats together", True, advanced=True,
+    "join_repeats",
+    "Keep repeats together",
+    default=True,
+    advanced=True,
     help="Rows with the same text, and copies of a row, stay on one side and count as one.",
-)  # fmt: skip
+)
 
 
 class Parts(NamedTuple):

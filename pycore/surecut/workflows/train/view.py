@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from surecut.errors import listed, quoted
-from surecut.workflows.result import Detail, View
+from surecut.findings import Finding
 from surecut.workflows.train.choice import comparison_detail
 from surecut.workflows.train.fitting import Trained
 from surecut.workflows.train.reading import IGNORE
+from surecut.workflows.view import Detail, View
 from surecut.workflows.wording import counted
 
 MOST_COLUMNS = 60
@@ -27,12 +28,12 @@ _READ_AS = {
 }
 
 
-def training_view(certified: View, trained: Trained, notes: Sequence[str]) -> View:
+def training_view(certified: View, trained: Trained, notes: Sequence[Finding]) -> View:
     robustness, n_training = trained.robustness, len(trained.parts.training)
     return replace(
         certified,
         values=_values(certified, trained),
-        notes=[*_cautions(trained), *certified.notes, *_data_notes(trained), *notes],
+        findings=[*_cautions(trained), *certified.findings, *_data_notes(trained), *notes],
         charts=lambda: [*certified.charts(), robustness.chart()],
         details=[
             comparison_detail(trained.fit),
@@ -45,7 +46,6 @@ def training_view(certified: View, trained: Trained, notes: Sequence[str]) -> Vi
             f"The model was chosen and fitted on a separate {counted(n_training, 'row')}. Every "
             "column that it reads must be known at the moment of prediction.",
         ],
-        tone="caution" if trained.telltales else certified.tone,
     )
 
 
@@ -66,38 +66,46 @@ def _values(certified: View, trained: Trained) -> dict[str, Any]:
     }
 
 
-def _cautions(trained: Trained) -> Iterator[str]:
+def _cautions(trained: Trained) -> Iterator[Finding]:
     labelled = trained.labelled
     if trained.telltales:
-        yield (
+        yield Finding(
+            "leakage",
             f"{quoted(labelled.target_name)} can be read off {listed(trained.telltales)} alone. If "
             "that is not known when you predict, these figures are too good: leave it out with "
-            f"the {IGNORE.key} setting."
+            f"the {IGNORE.key} setting.",
+            "caution",
+            IGNORE.key,
         )
     names, codes, _ = labelled.target
     counts = np.bincount(codes[trained.parts.training], minlength=len(names))
     if rare := [names[code] for code in np.flatnonzero(counts < FEWEST_TO_LEARN)]:
-        yield (
+        yield Finding(
+            "rare_classes",
             f"Fewer than {FEWEST_TO_LEARN} training rows are labelled {listed(rare)}, too few to "
-            "learn from. Check the spelling, add rows, or merge rare classes."
+            "learn from. Check the spelling, add rows, or merge rare classes.",
         )
 
 
-def _data_notes(trained: Trained) -> Iterator[str]:
+def _data_notes(trained: Trained) -> Iterator[Finding]:
     labelled, n_repeats = trained.labelled, trained.parts.n_repeats
-    yield from labelled.notes
+    yield from labelled.findings
     used = set(trained.fit.model.columns)
     if unused := [name for name in labelled.kinds if name not in used]:
-        yield f"Not learnt from: {listed(unused)}. The table of columns says why."
+        yield Finding(
+            "unused_columns", f"Not learnt from: {listed(unused)}. The table of columns says why."
+        )
     if labelled.group_name:
-        yield (
+        yield Finding(
+            "grouped",
             f"Rows that share {quoted(labelled.group_name)} stayed on one side of the split. The "
-            "promises are about a random row of a new one."
+            "promises are about a random row of a new one.",
         )
     if n_repeats:
-        yield (
+        yield Finding(
+            "copies",
             f"{counted(n_repeats, 'repeated row')} stayed with the original and did not count "
-            "again, so the promises are about inputs that the model has not seen."
+            "again, so the promises are about inputs that the model has not seen.",
         )
 
 

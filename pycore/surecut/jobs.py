@@ -1,0 +1,136 @@
+"""One record for each job: all that is known about it before its code is imported.
+
+The command, the page, `surecut.run`, the typed functions and `surecut.load` all read this list.
+"""
+
+from typing import NamedTuple
+
+
+class RuleKind(NamedTuple):
+    """A kind of rule: its name in a rule file, and its class as `subpackage.Class`.
+
+    If it `predicts`, the module of the job that makes it defines `APPLICATION`.
+    """
+
+    name: str
+    type: str
+    predicts: bool = True
+
+
+class Job(NamedTuple):
+    """A job. Its `module`, under `surecut.workflows`, defines `WORKFLOW`.
+
+    `function` is its typed function, which `api.py` in that module defines. It `makes` a kind of
+    rule, and the page offers it for a table beside a rule of a kind that it `takes`. A job that is
+    a `variant_of` another shares that one's command, and runs when one of its own options is given.
+    """
+
+    name: str
+    module: str
+    title: str
+    summary: str
+    function: str | None = None
+    makes: RuleKind | None = None
+    takes: tuple[str, ...] = ()
+    variant_of: str | None = None
+    on_cluster: bool = False
+
+    @property
+    def command(self) -> str:
+        return self.variant_of or self.name
+
+
+_JOBS = (
+    Job(
+        "certify",
+        module="certify",
+        title="Trust a classifier",
+        summary="Turn a classifier's scores into label sets and answers with a certified error.",
+        function="certify",
+        makes=RuleKind("classifier", "classifier.ClassifierRule"),
+    ),
+    Job(
+        "train",
+        module="train",
+        title="Train and certify",
+        summary="Train a classifier on a labelled table, then calibrate and certify it.",
+        function="train",
+        makes=RuleKind("model", "models.ModelRule"),
+    ),
+    Job(
+        "stream",
+        module="stream",
+        title="Threshold a stream",
+        summary="Keep a threshold at its miss rate while a stream of scores moves.",
+        function="threshold_stream",
+        makes=RuleKind("stream", "online.Checkpoint", predicts=False),
+        takes=("stream",),
+    ),
+    Job(
+        "drift",
+        module="drift",
+        title="Check for drift",
+        summary="Test whether new batches still look like the reference.",
+        function="check_drift",
+        makes=RuleKind("reference", "drift.Reference", predicts=False),
+        takes=("reference",),
+    ),
+    Job(
+        "similarity",
+        module="similarity",
+        title="Certify a similarity cut-off",
+        summary="Find the lowest similarity cut-off with a certified precision.",
+        function="certify_similarity",
+        makes=RuleKind("similarity", "similarity.SimilarityRule"),
+    ),
+    Job(
+        "bin",
+        module="bins",
+        title="Bin for inference",
+        summary="Find a few bins that keep the information in score vectors or labelled events.",
+        function="bin_scores",
+        makes=RuleKind("binning", "binning.Quantizer"),
+        on_cluster=True,
+    ),
+    Job(
+        "events",
+        module="events",
+        title="Bin labelled events",
+        summary="Go from labelled events to bins, templates and an expected uncertainty.",
+        function="bin_events",
+        makes=RuleKind("events", "events.EventRule"),
+        variant_of="bin",
+        on_cluster=True,
+    ),
+    Job(
+        "predict",
+        module="predict",
+        title="Apply a rule",
+        summary="Apply a saved rule to new rows.",
+        on_cluster=True,
+    ),
+    Job(
+        "templates",
+        module="events.refill",
+        title="Fill templates",
+        summary="Fill an events rule's templates from other labelled events, of any number.",
+        takes=("events",),
+        on_cluster=True,
+    ),
+    Job(
+        "inspect",
+        module="inspect",
+        title="Inspect a rule",
+        summary="Show a rule's promise and held-out figures.",
+    ),
+)
+
+JOBS = {job.name: job for job in _JOBS}
+RULE_KINDS = {job.makes.name: job.makes for job in _JOBS if job.makes}
+PREDICTING_KINDS = tuple(name for name, kind in RULE_KINDS.items() if kind.predicts)
+
+
+def jobs_taking(kind: str) -> list[str]:
+    """The jobs that take a rule of this kind beside a table, likeliest first."""
+    others = [job.name for job in _JOBS if kind in job.takes]
+    return ["predict", *others] if kind in PREDICTING_KINDS else others

@@ -1,0 +1,60 @@
+"""`surecut.certify`."""
+
+from collections.abc import Sequence
+
+from surecut.workflows.result import Result
+from surecut.workflows.typed import Data, Name, call, documented
+
+
+@documented("certify")
+def certify(
+    scores: Data,
+    *,
+    risk: float | None = None,
+    coverage: float | None = None,
+    calibration: str | None = None,
+    sets: str | None = None,
+    per_class: bool | None = None,
+    group: Name | None = None,
+    label: Name | None = None,
+    positive: Name | None = None,
+    per_class_risk: bool | None = None,
+    strict: bool | None = None,
+    randomised: bool | None = None,
+    abstention: str | None = None,
+    delta: float | None = None,
+    answer: float | None = None,
+    seed: int | None = None,
+    segment: Name | None = None,
+    score: Name | Sequence[Name] | None = None,
+    predicted: Name | None = None,
+    unit: str | None = None,
+    calibrate_share: float | None = None,
+    test_share: float | None = None,
+) -> Result:
+    """Turn a classifier's scores into answers and label sets with a certified error.
+
+    The rows are split three ways. One part calibrates the scores, one finds the lowest confidence
+    at which the share of wrong answers is certified, and the last gives every figure. With
+    probability 1 − delta over the rows that certify, P(wrong | answered) ≤ risk on new inputs from
+    the same source. Columns that are not named are found, and shown in the result's provenance.
+
+    Returns
+    -------
+    Result
+        Its rule's ``predict`` answers or abstains. ``values`` has ``certified``, ``threshold``,
+        ``answered``, ``answered_error`` and ``coverage``.
+
+    Examples
+    --------
+    >>> import numpy as np, surecut
+    >>> rng = np.random.default_rng(0)
+    >>> p = rng.beta(0.2, 0.2, 3000)
+    >>> table = {"label": np.where(rng.random(3000) < p, "spam", "ham"), "p_spam": p}
+    >>> result = surecut.certify(table, risk=0.05)
+    >>> result.values["certified"]
+    True
+    >>> result.rule.predict({"p_spam": [0.999, 0.5]}).abstain.tolist()
+    [False, True]
+    """
+    return call("certify", locals())

@@ -1,0 +1,43 @@
+"""`surecut.check_drift`."""
+
+from collections.abc import Sequence
+
+from surecut.workflows.result import Result
+from surecut.workflows.typed import Data, Name, call, documented
+
+
+@documented("drift")
+def check_drift(
+    reference: Data,
+    *batch: Data,
+    level: float | None = None,
+    date: Name | None = None,
+    period: str | None = None,
+    focus: Name | None = None,
+    ignore: Name | Sequence[Name] | None = None,
+    horizon: int | None = None,
+    group: Name | None = None,
+    include: Name | Sequence[Name] | None = None,
+    seed: int | None = None,
+) -> Result:
+    """Test whether new batches still look like the reference.
+
+    Each column is tested, and all of them together. If nothing has changed and the rows are
+    independent, the chance of any alarm is at most the level.
+
+    Returns
+    -------
+    Result
+        ``values`` has ``alarm``, ``p_value``, the columns that ``moved``, and every test.
+
+    Examples
+    --------
+    >>> import numpy as np, surecut
+    >>> rng = np.random.default_rng(0)
+    >>> before = {"age": rng.normal(40, 10, 500), "spend": rng.exponential(30, 500)}
+    >>> after = {"age": rng.normal(46, 10, 500), "spend": rng.exponential(30, 500)}
+    >>> result = surecut.check_drift(before, after)
+    >>> result.values["alarm"], result.values["moved"]
+    (True, ['age'])
+    """
+    return call("drift", locals())

@@ -1,0 +1,48 @@
+"""`surecut.bin_events`."""
+
+from collections.abc import Sequence
+
+from surecut.workflows.result import Result
+from surecut.workflows.typed import Data, Name, call, documented
+
+
+@documented("events")
+def bin_events(
+    table: Data,
+    *,
+    bins: int | None = None,
+    min_events: float | None = None,
+    label: Name | None = None,
+    weight: Name | None = None,
+    interest: Name | Sequence[Name] | None = None,
+    normalisation: Name | Sequence[Name] | None = None,
+    scale: Name | Sequence[Name] | None = None,
+    features: Name | Sequence[Name] | None = None,
+    variation: Name | Sequence[Name] | None = None,
+    measure: str | None = None,
+    classifier: str | None = None,
+    seed: int | None = None,
+) -> Result:
+    """Go from labelled events to bins, templates and an expected uncertainty.
+
+    A classifier is trained on the features, unless the table holds one's outputs. Its output is
+    cut into the bins that best measure the yields or fractions of the classes in a binned
+    Poisson fit, with the nuisances profiled.
+
+    Returns
+    -------
+    Result
+        Its rule gives each event's bin, and holds the templates. ``values`` has ``uncertainty`` and
+        ``templates``.
+
+    Examples
+    --------
+    >>> import numpy as np, surecut
+    >>> signal = np.arange(2000) % 2
+    >>> mass = np.random.default_rng(0).normal(2.0 * signal, 1.0)
+    >>> table = {"label": np.where(signal, "s", "b"), "mass": mass}
+    >>> result = surecut.bin_events(table, label="label", bins=4, classifier="logistic")
+    >>> result.values["bins"], list(result.values["uncertainty"])
+    (4, ['s'])
+    """
+    return call("events", locals())

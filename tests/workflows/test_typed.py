@@ -1,0 +1,64 @@
+"""Each job's typed function says what its workflow takes, and its example runs."""
+
+import doctest
+import inspect
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pytest
+
+import surecut
+from surecut.jobs import JOBS
+from surecut.parameters import Choice, Names, Number, python_name
+from surecut.workflows import catalogue
+from surecut.workflows.typed import Name
+
+TYPED = [job for job in JOBS.values() if job.function]
+each_typed_job = pytest.mark.parametrize("job", TYPED, ids=lambda job: job.name)
+
+
+def annotation_for(parameter):
+    if isinstance(parameter, Names):
+        return Name | Sequence[Name] if parameter.many else Name
+    if isinstance(parameter, Number):
+        return int if parameter.integer else float
+    return str if isinstance(parameter, Choice) else bool
+
+
+@each_typed_job
+def test_signature_has_every_input_and_setting(job):
+    workflow = catalogue.workflow(job.name)
+    arguments = inspect.signature(getattr(surecut, job.function)).parameters.values()
+    keywords = [each for each in arguments if each.kind is each.KEYWORD_ONLY]
+    assert [each.name for each in arguments if each not in keywords] == [
+        slot.key for slot in workflow.inputs if not slot.option
+    ]
+    assert {each.name: each.annotation for each in keywords} == {
+        **{slot.key: object for slot in workflow.inputs if slot.option},
+        **{python_name(each.key): annotation_for(each) | None for each in workflow.parameters},
+    }
+    # The default belongs to the parameter, and a workflow must be able to tell what was chosen.
+    assert {each.default for each in keywords} == {None}
+
+
+@each_typed_job
+def test_editors_can_find_it(job):
+    line = f"from surecut.workflows.{job.module}.api import {job.function} as {job.function}"
+    assert line in Path(surecut.__file__).read_text("utf-8")
+
+
+@each_typed_job
+def test_help_lists_every_argument_and_its_example_runs(job):
+    function = getattr(surecut, job.function)
+    listed = re.findall(r"^(\w+) : ", function.__doc__, re.M)
+    assert listed == list(inspect.signature(function).parameters)
+    (examples,) = doctest.DocTestFinder().find(function, globs={})
+    outcome = doctest.DocTestRunner().run(examples)
+    assert outcome.attempted and not outcome.failed
+
+
+def test_help_takes_default_and_range_from_the_parameter():
+    text = " ".join(surecut.certify.__doc__.split())
+    assert "risk : float, default 0.05 The largest share of wrong answers" in text
+    assert "Takes a number that is above 0 and below 1." in text
