@@ -5,7 +5,7 @@ import pytest
 
 import surecut
 from samples.events import resonance
-from tests.events.asimov import asimov_uncertainty
+from tests.events.pyhf_answers import asimov_uncertainty
 from tests.events.toys import three_normals, two_normals
 
 CASES = {

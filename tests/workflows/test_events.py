@@ -12,7 +12,7 @@ from surecut.steps import finish
 from surecut.tables import Table, blocks, csv_bytes, read_table
 from surecut.workflows.events import WORKFLOW
 from surecut.workflows.request import Request, TooLargeForBrowser
-from tests.events.asimov import asimov_uncertainty
+from tests.events.pyhf_answers import asimov_uncertainty
 from tests.events.toys import rows_of, three_normals, two_normals
 
 EVENTS = two_normals(2000, 0, spread=0.5)

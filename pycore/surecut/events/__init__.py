@@ -4,6 +4,7 @@
 """
 
 from surecut.events.fractions import FractionEstimate, estimate_fractions
+from surecut.events.inference import SignalFit, fit_counts
 from surecut.events.labelling import Labelling, Variation
 from surecut.events.likelihood import FREE, Likelihood
 from surecut.events.rule import EventRule
@@ -16,8 +17,10 @@ __all__ = [
     "FractionEstimate",
     "Labelling",
     "Likelihood",
+    "SignalFit",
     "Templates",
     "Variation",
     "estimate_fractions",
+    "fit_counts",
     "pyhf_workspace",
 ]

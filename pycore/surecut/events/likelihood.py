@@ -20,17 +20,37 @@ SINGULAR = 1e-12
 
 
 class Likelihood(NamedTuple):
-    """The parameters are the classes in order, then the variations.
+    """What a fit to the templates measures, what floats and what is constrained.
 
-    `normalisations` holds each class's relative uncertainty: `FREE`, or 0 for a known yield.
-    What is measured is the multiplier of each class of `interest` or, with `fractions`, its share
-    of all events.
+    Its parameters are a multiplier for each class, then a nuisance for each variation.
+
+    Parameters
+    ----------
+    interest
+        The positions of the classes that are measured. They must be free.
+    normalisations
+        Each class's relative uncertainty: `FREE`, a Gaussian's width, or 0 for a known yield.
+    n_variations
+        The number of the templates' variations.
+    fractions
+        Whether each class's share of all events is measured, in place of its multiplier.
+    acceptances
+        For each class of interest, the relative uncertainty of its expected yield, if any. The
+        events cannot tell this from the multiplier, so it adds to the result in quadrature.
+
+    Examples
+    --------
+    >>> from surecut.events import FREE, Likelihood, Templates
+    >>> templates = Templates.of({"signal": [20.0], "background": [80.0]})
+    >>> Likelihood(interest=(0,), normalisations=(FREE, 0)).covariance(templates) ** 0.5
+    array([[0.5]])
     """
 
     interest: tuple[int, ...]
     normalisations: tuple[float, ...]
     n_variations: int = 0
     fractions: bool = False
+    acceptances: tuple[float, ...] = ()
 
     @property
     def n_classes(self) -> int:
@@ -40,6 +60,13 @@ class Likelihood(NamedTuple):
     def n_free(self) -> int:
         """The number of unconstrained parameters, and so the fewest bins that can measure them."""
         return self.normalisations.count(FREE)
+
+    @property
+    def widths(self) -> Floats:
+        """The width of the constraint on each class's expected yield; 0 where there is none."""
+        widths = np.array([0.0 if size == FREE else size for size in self.normalisations])
+        widths[list(self.interest)] = self.acceptances or 0.0
+        return widths
 
     @property
     def units(self) -> Floats:
@@ -78,7 +105,7 @@ class Likelihood(NamedTuple):
             jacobian = _fraction_jacobian(templates)
             covariance = jacobian @ covariance @ jacobian.mT
         chosen = list(self.interest)
-        return covariance[..., chosen, :][..., chosen]
+        return covariance[..., chosen, :][..., chosen] + np.diag(self.widths[chosen] ** 2)
 
     def efficiency(self, covariance: Floats, best: Floats) -> float:
         """D-efficiency: the information behind `covariance` as a share of that behind `best`."""
@@ -91,7 +118,8 @@ class Likelihood(NamedTuple):
 
     def to_manifest(self) -> dict[str, object]:
         sizes = [None if size == FREE else size for size in self.normalisations]
-        return {**self._asdict(), "normalisations": sizes}
+        entries = {**self._asdict(), "normalisations": sizes}
+        return {key: value for key, value in entries.items() if value != ()}
 
     @classmethod
     def from_manifest(cls, entries: Mapping[str, Any]) -> Self:
@@ -99,7 +127,13 @@ class Likelihood(NamedTuple):
         interest = tuple(map(int, entries["interest"]))
         if not interest or min(interest) < 0 or any(sizes[label] != FREE for label in interest):
             raise ValueError("the classes of interest must be free")
-        return cls(interest, sizes, int(entries["n_variations"]), bool(entries["fractions"]))
+        acceptances = tuple(map(float, entries.get("acceptances", ())))
+        if len(acceptances) not in (0, len(interest)):
+            raise ValueError("each class of interest needs one acceptance")
+        if not all(size >= 0 for size in (*sizes, *acceptances)):
+            raise ValueError("an uncertainty must not be negative")
+        shape = (int(entries["n_variations"]), bool(entries["fractions"]))
+        return cls(interest, sizes, *shape, acceptances)
 
 
 def bin_information(derivatives: Floats, variance: Floats) -> Floats:

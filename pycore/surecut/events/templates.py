@@ -1,11 +1,13 @@
 """Templates: what each class is expected to put in each bin. They are sums, so they add."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from surecut.numerics.arrays import Floats, Indices
+from surecut.errors import ContractError
+from surecut.numerics.arrays import Floats, Indices, finite_floats
 from surecut.tables import Table
 
 # The quantities summed for a bin and class. Each variation appends its up and its down weight.
@@ -14,11 +16,32 @@ ROWS, WEIGHT, SQUARE, VARIED = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Templates:
-    """`sums` is [bins, classes, quantities], after any leading axes such as replicates."""
+    """The expected number of events of each class in each bin, with its error and variations.
+
+    Attributes
+    ----------
+    classes, variations
+        Their names, in the order of the arrays.
+    sums
+        [bins, classes, quantities], after any leading axes such as replicates. The quantities are
+        the rows, Σw, Σw², then each variation's Σw at plus and at minus one standard deviation.
+
+    Examples
+    --------
+    >>> from surecut.events import Templates
+    >>> Templates.of({"signal": [1.0, 9.0], "background": [90.0, 10.0]}).yields.sum(axis=1)
+    array([91., 19.])
+    """
 
     classes: tuple[str, ...]
     variations: tuple[str, ...]
     sums: Floats
+
+    @classmethod
+    def of(cls, yields: Mapping[str, Sequence[float]]) -> Self:
+        """Templates that are known exactly, from each class's expected count in each bin."""
+        expected = finite_floats(list(yields.values()), "yields", 2).T
+        return cls(tuple(yields), (), np.dstack([expected > 0, expected, 0 * expected]))
 
     @property
     def n_bins(self) -> int:
@@ -59,6 +82,16 @@ class Templates:
     def merged(self, bins: Indices) -> Self:
         """The templates after bin i has gone into bin `bins[i]`."""
         return replace(self, sums=merge_sums(self.sums, bins, axis=-3))
+
+    def checked_counts(self, counts: object) -> Floats:
+        """`counts` as an array, if they can be the observed counts of these bins."""
+        observed = finite_floats(counts, "counts", 1)
+        if len(observed) != self.n_bins or observed.min() < 0:
+            raise ContractError(
+                f"counts must hold a number for each of the {self.n_bins} bins, none negative, "
+                f"but it holds {len(observed)}, of which {np.sum(observed < 0)} are negative."
+            )
+        return observed
 
     def table(self) -> Table:
         """One row per bin and class."""
