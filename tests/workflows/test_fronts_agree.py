@@ -1,0 +1,112 @@
+"""The page, the command and Python give one result, for every job.
+
+The page runs first. The command and the Python are those that it offers to copy.
+"""
+
+import json
+import shlex
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from samples import every_sample
+from surecut.bridge import Session
+from surecut.cli import main
+from surecut.jobs import JOBS
+from surecut.parameters import Number
+from surecut.steps import finish
+from surecut.tables import Table, csv_bytes
+from surecut.workflows import catalogue
+from surecut.workflows.request import TABLE
+
+pytestmark = pytest.mark.slow
+
+# The page trains no trees and ranks every stream, so its defaults differ there. These are quick.
+SETTINGS = {
+    "train": {"model": "logistic"},
+    "events": {"classifier": "logistic"},
+    "stream": {"rank": False},
+}
+MOST_ROWS = 1500
+MAKERS = {job.makes.name: job.name for job in JOBS.values() if job.makes}
+
+
+@cache
+def sample_of(job):
+    """The tables and settings of the job's first sample; None if it has none."""
+    for sample in (each for each in every_sample() if each.job == job):
+        tables = {name: Table.of(columns) for name, columns in sample.files().items()}
+        if len(tables) == 1:
+            tables = {
+                name: table.take(evenly_spaced(table.n_rows)) for name, table in tables.items()
+            }
+        files = {name: csv_bytes(table) for name, table in tables.items()}
+        return files, {**sample.settings, **SETTINGS.get(job, {})}
+    return None
+
+
+def evenly_spaced(n_rows):
+    return np.arange(0, n_rows, -(-n_rows // MOST_ROWS))
+
+
+def in_page(job, files, settings):
+    session = Session()
+    for id, (name, content) in enumerate(files.items()):
+        finish(session.open(id, name, content))
+    reply = finish(session.run(list(range(len(files))), job, settings))
+    assert (reply["job"], reply.get("problem")) == (job, None)
+    return session, json.loads(json.dumps(reply["result"]))
+
+
+@cache
+def rule_of(kind):
+    """A rule of this kind as the page saves it, and the table that it was made from."""
+    files, settings = sample_of(MAKERS[kind])
+    session, _ = in_page(MAKERS[kind], files, settings)
+    if kind == "similarity":
+        return session.output("rule"), csv_bytes(Table.of({"similarity": [0.1, 0.5, 0.99]}))
+    return session.output("rule"), next(iter(files.values()))
+
+
+def case_of(job):
+    """A job without a sample works on a rule that another job's sample makes."""
+    if sample := sample_of(job):
+        return sample
+    slots = [slot for slot in catalogue.workflow(job).inputs if not slot.option]
+    rule, table = rule_of(slots[0].accepts[0])
+    return {"saved.rule": rule, **({"rows.csv": table} if TABLE in slots[-1].accepts else {})}, {}
+
+
+def one_slider_moved(job):
+    numbers = (each for each in catalogue.workflow(job).parameters if isinstance(each, Number))
+    first = next((each for each in numbers if not each.advanced), None)
+    return {first.key: first.coerce(round(first.default + first.step, 6))} if first else {}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_page_command_and_python_agree(job, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files, settings = case_of(job)
+    for name, content in files.items():
+        Path(name).write_bytes(content)
+    _, page = in_page(job, files, {**one_slider_moved(job), **settings})
+
+    scope = {}
+    exec(page["python"], scope)
+    assert f"surecut.{JOBS[job].function or 'run'}(" in page["python"]
+    python = json.loads(json.dumps(scope["result"].view.text()))
+
+    words = shlex.split(page["command"].partition(" --out ")[0])[1:]
+    done = CliRunner().invoke(main, [*words, "--json"], catch_exceptions=False)
+    printed = json.loads(done.stdout)
+
+    assert python["values"] == page["values"]
+    assert page["values"].items() <= printed.items()
+    for part in ("headline", "findings", "assumptions"):
+        assert page[part] == python[part] == printed[part]
+    assert python["provenance"] == printed["provenance"]
+    assert python["provenance"]["columns"] == page["provenance"]["columns"]
+    assert done.exit_code == (3 if page["values"].get("alarm") else 0)
