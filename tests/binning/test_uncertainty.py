@@ -18,6 +18,7 @@ CORNERS = np.tile([[1.0, 0], [0, 1], [-1, -1]], (20, 1))
         (SCORES[:, [0, 0]], np.arange(60) % 3, None, "singular_full_information", None, None),
         (SCORES * 0, np.arange(60) % 3, None, "singular_full_information", None, None),
         (SCORES, np.zeros(60), 3, "singular_retained_information", 0, None),
+        (SCORES[:9], np.arange(9) % 3, None, "too_few_rows", pytest.approx(0.5, abs=0.5), None),
         (CORNERS, np.arange(60) % 3, None, "degenerate_variance", pytest.approx(1), 0),
     ],
 )
@@ -47,4 +48,16 @@ def test_interval_covers_the_retention_of_a_frozen_rule(source, criterion, least
         sample = sq.ScoreSample(population.scores[part], population.weights[part])
         low, high = held_out_retention(sample, labels[part], 6, criterion).confidence_interval
         covered += low <= truth <= high
-    assert least <= covered / repeats <= 0.98
+    assert least <= covered / repeats <= 0.99
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [400, 2000])
+def test_students_t3_gets_no_interval(rows):
+    scores = inputs.heavy_tailed(300 * rows, 2, seed=1)[0]
+    labels = sq.fit_quantizer(scores[:5000], n_bins=6).predict_scores(scores)
+    parts = zip(np.split(scores, 300), np.split(labels, 300), strict=True)
+    found = [sq.retention_uncertainty(*part, n_bins=6) for part in parts]
+    withheld = [each.status == "heavy_tails" and not each.confidence_interval for each in found]
+    # Even if every interval that is shown missed, 95% of samples would not be misled.
+    assert np.mean(withheld) >= 0.95

@@ -10,11 +10,8 @@ from tests.events.toys import three_normals, true_uncertainty, two_normals
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(
-    ("toy", "least_coverage"),
-    [({}, 0.92), ({"spread": 0.5, "negative": 0.2}, 0.9), ({"spread": 1.0}, 0.86)],
-)
-def test_the_uncertainty_is_unbiased_and_its_interval_covers(toy, least_coverage):
+@pytest.mark.parametrize("toy", [{}, {"spread": 0.5, "negative": 0.2}, {"spread": 1.0}])
+def test_the_uncertainty_is_unbiased_and_its_interval_covers(toy):
     ratios, covered = [], []
     for seed in range(60):
         result = surecut.run("events", two_normals(4000, seed, **toy))
@@ -23,7 +20,7 @@ def test_the_uncertainty_is_unbiased_and_its_interval_covers(toy, least_coverage
         ratios.append(result.values["uncertainty"]["s"] / truth)
         covered.append(low <= truth <= (high or np.inf))
     assert np.mean(ratios) == pytest.approx(1, abs=0.04)
-    assert np.mean(covered) >= least_coverage
+    assert np.mean(covered) >= 0.92
 
 
 def test_noise_is_not_taken_for_a_measurement():

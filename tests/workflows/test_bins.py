@@ -75,9 +75,11 @@ def test_too_few_bins_lead_the_result():
     assert view.tone == "caution"
 
 
-def test_heavy_tails_put_the_interval_in_doubt():
+def test_heavy_tails_get_no_interval():
     assert not surecut.run("bin", TABLE).view.notes
-    assert "too short" in surecut.run("bin", inputs.heavy_tailed(10_000, 2)[0]).view.notes[-1]
+    heavy = surecut.run("bin", inputs.heavy_tailed(10_000, 2)[0])
+    assert "heavy_tails" in [finding.code for finding in heavy.findings]
+    assert heavy.values["held_out_interval"] is None
 
 
 def test_redundant_column_is_named_and_still_checked():

@@ -30,13 +30,6 @@ def has_too_few_bins(report: InformationReport) -> bool:
     return filled < rank or (filled == rank and report.retained_eigenvalues[0] < noise)
 
 
-def has_heavy_tails(sample: ScoreSample, transform: FisherTransform) -> bool:
-    """Whether a handful of rows would decide an error bar, which then comes out too short."""
-    squares = _leverages(sample, transform) ** 2
-    deciding = squares.sum() ** 2 / (squares**2).sum()
-    return bool(deciding < min(2 * FEW_ROWS, len(squares) / 200))
-
-
 def worst_direction(report: InformationReport, transform: FisherTransform) -> Floats:
     """The change of parameters that the bins measure worst, each in units of its own error."""
     direction = transform.matrix @ np.linalg.eigh(report.retained_matrix)[1][:, 0]

@@ -36,8 +36,8 @@ CPU_BLOCK_ROWS = 1 << 14
 BACKEND = Choice(
     "backend",
     "Backend",
-    "auto",
-    {"auto": "Automatic", "numpy": "NumPy", "jax": "JAX (desktop only)"},
+    default="auto",
+    options={"auto": "Automatic", "numpy": "NumPy", "jax": "JAX (desktop only)"},
     help="Where the heavy arithmetic runs. Automatic takes JAX for jobs that repay compilation.",
     advanced=True,
 )

@@ -1,5 +1,6 @@
 """The information that given labels keep, from plain arrays. These check, and call the core."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,15 @@ from surecut.binning.profiling import InterestSplit, ProfiledInformationReport
 from surecut.binning.sample import ScoreSample
 from surecut.binning.scorequant.sources import as_sample
 from surecut.binning.solvers.cells import between_cells
-from surecut.binning.uncertainty import CONFIDENCE, RetentionUncertainty, held_out_retention
+from surecut.binning.uncertainty import LEVEL, RetentionUncertainty, held_out_retention, wald_margin
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import matmul
+from surecut.parameters import share
+
+CONFIDENCE = share(
+    "confidence_level", "Confidence", default=LEVEL, low=0.5, high=0.99, step=0.01, help=""
+)
 
 
 def fisher_information(
@@ -274,19 +280,55 @@ def retention_uncertainty(
     assignments: Any,
     *,
     n_bins: int | None = None,
-    confidence_level: float = 0.95,
+    confidence_level: float = LEVEL,
     rank_rtol: float | None = None,
     execution: ExecutionConfig | None = None,
 ) -> RetentionUncertainty:
-    """The D-efficiency on independent, equally weighted rows, with an unclipped Wald interval.
+    """The D-efficiency of a frozen rule on new rows, with a Wald interval.
 
-    The error comes from the influence function. It is asymptotic, runs short under heavy tails,
-    and says nothing of the error in scores that were themselves estimated.
+    The interval is the estimate ± z standard errors, from the influence function, and is not
+    clipped. It is asymptotic, and none is given for heavy-tailed scores. It says nothing of the
+    error in scores that were themselves estimated.
+
+    Parameters
+    ----------
+    scores
+        Independent, equally weighted score vectors [N, P] that the fit never saw.
+    assignments
+        Each row's bin [N] under the rule, counting from 0.
+    n_bins
+        The number of bins. By default, one more than the largest label.
+    confidence_level
+        The interval's level.
+    rank_rtol
+        A direction with less than this share of the best one's information counts as lost.
+    execution
+        Has no effect: this runs on NumPy.
+
+    Returns
+    -------
+    RetentionUncertainty
+        Read its `status` first.
+
+    Examples
+    --------
+    The sign of a normal score keeps 2/π of its information.
+
+    >>> import numpy as np
+    >>> import surecut.binning as sq
+    >>> scores = np.random.default_rng(0).normal(size=(5000, 1))
+    >>> low, high = sq.retention_uncertainty(scores, scores[:, 0] > 0).confidence_interval
+    >>> low < 2 / np.pi < high
+    True
     """
-    sample = as_sample(scores)
+    sample, level = as_sample(scores), CONFIDENCE.coerce(confidence_level)
     if len(sample.scores) < 2 or np.ptp(sample.weights) > 0:
         raise ContractError("An error bar needs at least two rows, all of the same weight.")
     labels, count = bin_labels(assignments, sample.weights, n_bins, "assignments")
-    return held_out_retention(
-        sample, labels, count, DOptimality(), CONFIDENCE.coerce(confidence_level), rank_rtol
+    found = held_out_retention(
+        sample, labels, count, DOptimality(), level=level, rank_rtol=rank_rtol
     )
+    if not (found.estimate and found.standard_error):
+        return found
+    margin = wald_margin(found.standard_error, level)
+    return replace(found, confidence_interval=(found.estimate - margin, found.estimate + margin))

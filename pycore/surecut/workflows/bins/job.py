@@ -176,9 +176,11 @@ def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[Retention
     except SurecutError:
         return None  # The whole sample supports these bins, and a part of it does not.
     labels = fit.rule.predict_scores(held_out)
+    scores = sample.scores[rows]
     if fit.rule.transform.dropped_directions:
         held_out = ScoreSample(fit.rule.transform.apply(held_out.scores), held_out.weights)
-    return held_out_retention(held_out, labels, recipe.n_bins, fit.rule.criterion)
+        scores = fit.rule.transform.apply(scores)
+    return held_out_retention(held_out, labels, recipe.n_bins, fit.rule.criterion, tail_rows=scores)
 
 
 def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[Finding]:

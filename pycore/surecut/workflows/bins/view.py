@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surecut.binning import RetentionUncertainty, ScoreSample
-from surecut.binning.cautions import combination, has_heavy_tails, has_too_few_bins, worst_direction
+from surecut.binning.cautions import combination, has_too_few_bins, worst_direction
 from surecut.binning.fit import Fit
 from surecut.binning.sample import parameter_names
 from surecut.binning.transform import unit_diagonal
@@ -23,16 +23,15 @@ NO_CHECK = {
     "cannot check the bins. Hold more rows out.",
     "singular_retained_information": "On the held-out rows the bins lose a direction altogether. "
     "Use more rows, or another number of bins.",
+    "heavy_tails": "A handful of rows have far larger scores than the rest. No interval is given "
+    "for the held-out figure, since rarer rows still could make the true value much lower.",
+    "too_few_rows": "Too few independent rows were held out to give their figure an interval.",
 }
-HEAVY_TAILS = (
-    "A handful of rows have far larger weighted scores than the rest. The held-out interval is "
-    "then too short, and may well miss the true value."
-)
 ASSUMPTIONS = (
     "The rows are independent draws from the model at the point where the scores were taken, "
     "and their true scores. Error in scores estimated by a classifier is not in the error bar.",
     "The rule is fitted to every row. The held-out figure is for the same fit without the held-out "
-    "rows, judged on them. Its interval is approximate, and too short under heavy tails.",
+    "rows, judged on them. Its interval is approximate.",
 )
 
 
@@ -50,8 +49,6 @@ def binning_view(
     warnings = [Finding("fit_warning", warning, "caution") for warning in fit.warnings]
     if check and check.status in NO_CHECK:
         warnings.append(Finding(check.status, NO_CHECK[check.status], "caution"))
-    if check and check.confidence_interval and has_heavy_tails(sample, fit.rule.transform):
-        warnings.append(Finding("heavy_tails", HEAVY_TAILS, "caution"))
     values = {
         "d_efficiency": kept,
         "d_efficiency_all_parameters": report.geometric_mean_retention,
@@ -126,13 +123,13 @@ def _with_error(check: RetentionUncertainty) -> str:
     if check.confidence_interval is None:
         return percent(check.estimate)
     low, high = check.confidence_interval
-    return f"{percent(check.estimate)} ± {percent((high - low) / 2)}"
+    return f"{percent(check.estimate)} ({percent(low)} to {percent(high)})"
 
 
 def _range(check: RetentionUncertainty | None) -> str:
     if check is None or check.confidence_interval is None:
         return ""
-    low, high = np.clip(check.confidence_interval, 0, 1)
+    low, high = check.confidence_interval
     return f": {percent(low)} to {percent(high)}, with 95% confidence"
 
 
