@@ -132,9 +132,20 @@ def test_keyboard_alone(app):
         app.page.keyboard.press("Enter")
 
 
-def test_a_problem_shows_the_control_that_mends_it(app, tmp_path):
+def test_a_question_has_a_button_for_each_answer(app, tmp_path):
     (tmp_path / "unclear.csv").write_text("outcome,score\n" + "red,0.9\nblue,0.2\n" * 100)
     app.upload(tmp_path / "unclear.csv")
-    app.page.locator(".problem select").select_option("red")
+    app.page.locator(".question button", has_text="red").click()
     app.page.wait_for_selector(".headline")
     assert app.values["accuracy"] == 1
+    assert "red" not in app.page.url
+    app.unfold("What this came from")
+    assert "positive='red'" in app.page.inner_text(".origin")
+
+
+def test_a_problem_shows_the_control_that_mends_it(app):
+    app.sample("digits")
+    app.set("label", "")
+    app.page.locator(".problem select").select_option("label")
+    app.settle()
+    assert app.problem is None

@@ -2,7 +2,7 @@
 
 import keyword
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import TypeAlias
@@ -123,7 +123,8 @@ class Switch:
 class Names:
     """Names from the user's data, such as columns or classes, or free text such as `b=0.1`.
 
-    With `many`, the option may be repeated. The page never puts these in its address.
+    With `many`, the option may be repeated, and Python may give any collection, or `{"b": 0.1}`.
+    The page never puts these in its address.
     """
 
     key: str
@@ -139,7 +140,9 @@ class Names:
 
     def coerce(self, value: object) -> tuple[str, ...]:
         """The names given. An empty text means "none", which overrules a guess."""
-        given = value if isinstance(value, list | tuple) else [value]
+        if isinstance(value, Mapping):
+            value = [f"{name}={item}" for name, item in value.items()]
+        given = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         names = tuple(str(name) for name in given if name != "")
         if len(names) > 1 and not self.many:
             raise ContractError(

@@ -58,6 +58,16 @@ def test_help_lists_every_argument_and_its_example_runs(job):
     assert outcome.attempted and not outcome.failed
 
 
+def test_frames_go_in_and_come_back_with_their_index():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(
+        {"a": [-2.0, -1.0, 1.0, 2.0], "b": [1.0, 0.0, 3.0, 0.5]}, index=[7, 5, 3, 1]
+    )
+    binned = surecut.bin_scores(frame, scores=frame.columns[:1], bins=2).to_frame()
+    pd.testing.assert_frame_equal(binned[["a", "b"]], frame)
+    assert binned["bin"][7] == binned["bin"][5] != binned["bin"][3] == binned["bin"][1]
+
+
 def test_help_takes_default_and_range_from_the_parameter():
     text = " ".join(surecut.certify.__doc__.split())
     assert "risk : float, default 0.05 The largest share of wrong answers" in text

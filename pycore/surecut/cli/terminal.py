@@ -27,9 +27,12 @@ def print_json(view: View) -> None:
 def question_text(question: Question) -> str:
     """The question, and under it the option that gives each answer."""
     name = question.setting.replace("_", "-")
-    answers = {_option(name, value): label for value, label in question.options.items()}
+    answers = {
+        _option(name, value): "" if label == value else label
+        for value, label in question.options.items()
+    }
     width = max(map(len, answers), default=0)
-    lines = [f"  {option:{width}}  {label}" for option, label in answers.items()]
+    lines = [f"  {option:{width}}  {label}".rstrip() for option, label in answers.items()]
     return "\n".join(map(_plain, [f"Error: {question.question}", "Answer with one of:", *lines]))
 
 

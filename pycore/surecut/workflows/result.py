@@ -84,6 +84,12 @@ class Result:
         assert self.view.provenance, "the runner gives every result one"
         return self.view.provenance
 
+    def to_frame(self) -> Any:
+        """The rows with the job's columns added, as a frame like the input's; else of pandas."""
+        if self.rows is None:
+            raise ContractError("This job adds no columns to the rows. See the result's values.")
+        return self.rows().to_frame()
+
     def plot(self) -> Chart:
         """All the charts as one, which a notebook draws and ``.save("charts.png")`` writes.
 

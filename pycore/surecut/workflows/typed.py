@@ -64,7 +64,7 @@ def _slot(slot: Slot) -> tuple[str, str]:
         *(f"{kind} rule" for kind in slot.accepts if kind != TABLE),
     ]
     kind = _one_of(kinds) if TABLE in slot.accepts else f"{_one_of(kinds)}, or its path"
-    return kind + ", optional" * slot.option, f"{slot.label}. {slot.help}"
+    return kind + ", optional" * slot.option, f"{slot.label}. {slot.help}".strip()
 
 
 def _setting(parameter: Parameter) -> tuple[str, str]:
