@@ -1,0 +1,176 @@
+"""Telling copies of one observation from different observations that are equal by chance.
+
+A join, an oversampling or an export that ran twice repeats rows, and counting them all would make
+a certificate overconfident. But rounded scores and tables of a few categories repeat themselves
+too, and those rows must all count. What tells them apart is how crowded a row's surroundings are:
+chance fills the neighbouring values before it fills one value twice.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surecut.numerics.arrays import Bools, Floats, Indices, all_differ
+from surecut.numerics.splitmix import Hashes, scrambled
+from surecut.numerics.tails import binomial_at_least, chi_square_sf
+
+# A row is isolated if chance would put fewer than this many others on its very values.
+_ISOLATED = 0.3
+# Below this many, a repeat is a copy whatever the other rows do.
+_UNIQUE = 1e-6
+_EVIDENCE = 1e-4
+_FEWEST_ORIGINALS = 15
+# A row this many times commoner than is typical, such as a saturated score of 1, is no original.
+_FLOOD = 10
+_NEIGHBOURS = 64
+# A model's own roughness makes neighbouring scores differ in their error, up to about this factor.
+_LEAST_OVERDISPERSION = 2
+# One odd score, such as a saturated 1, must not decide the matter.
+_LARGEST_SQUARE = 16
+
+
+def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) -> Indices | None:
+    """A code for each row, which copies of one observation share; None if there are no copies.
+
+    Parameters
+    ----------
+    columns : sequence of arrays, each [rows]
+        The inputs, as numbers or as codes of categories. Of columns that nearly determine each
+        other, such as a classifier's probabilities, give only one.
+    failed : array of bool, [rows], optional
+        Whether each prediction was wrong. Give it where different items often have equal inputs, as
+        a decision tree's scores do. Copies agree in their outcome, and such ties do not.
+
+    Examples
+    --------
+    >>> scores = np.random.default_rng(0).random(300)
+    >>> len(set(copy_groups([np.tile(scores, 3)])))
+    300
+    >>> copy_groups([scores.round(2)]) is None
+    True
+    """
+    if any(np.isfinite(column).all() and all_differ(column) for column in columns[:2]):
+        return None
+    if all_differ(hashes := _row_hashes(columns)):
+        return None
+    _, first_rows, inputs, counts = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
+    keys = inputs if failed is None else row_keys([inputs, failed])
+    if (factor := _common_factor(np.bincount(keys), judged=failed is not None)) > 1:
+        return _runs(keys, np.full(len(keys), factor))
+    distinct = [column[first_rows] for column in columns]
+    twins = _chance_twins(distinct)
+    isolated, copies = twins < _ISOLATED, np.ones(len(counts))
+    if failed is not None:
+        failures = np.bincount(inputs, failed)
+        if _outcomes_differ(failures, counts, isolated & (counts > 1)):
+            return None
+        rising = np.lexsort(distinct)
+        copies[:] = _overdispersion(failures[rising], counts[rising])
+    once = isolated & (twins < _UNIQUE)
+    if _repeat_beyond_chance(counts[isolated], twins[isolated]):
+        once = isolated & (counts <= _FLOOD * np.median(counts[isolated]))
+        copies[:] = counts[once].mean()
+    copies[once] = counts[once]
+    # With no outcomes to judge by, a few rows that each repeat very often are a discrete input.
+    if copies.max() == 1 or (failed is None and copies.mean() > len(counts)):
+        return None
+    return _runs(keys, copies[inputs])
+
+
+def row_keys(columns: Sequence[NDArray[Any]]) -> Indices:
+    """One code for each distinct row, counting from 0. Missing values equal each other."""
+    return np.unique(_row_hashes(columns), return_inverse=True)[1]
+
+
+def _row_hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes = scrambled(hashes ^ _comparable(column).view(np.uint64), 0)
+    return hashes
+
+
+def _comparable(column: NDArray[Any]) -> Floats:
+    """Floats whose bits are equal where the values are: no NaN, and no negative zero."""
+    return np.asarray(np.where(np.isnan(column), np.inf, column) + 0.0, np.float64)
+
+
+def _chance_twins(columns: Sequence[NDArray[Any]]) -> Floats:
+    """For each distinct row, how many others chance would put on its values.
+
+    The columns are taken to be independent. A value's chance is the share of other rows that have
+    it, plus the share of the possible values around it that are taken.
+    """
+    size = len(columns[0])
+    twins = np.full(size, float(size))
+    for column in columns:
+        values, codes, counts = np.unique(
+            _comparable(column), return_inverse=True, return_counts=True
+        )
+        twins *= ((counts - 1 + _occupancy(values)) / size)[codes]
+        if twins.max() < _UNIQUE:
+            break
+    return twins
+
+
+def _occupancy(values: Floats) -> Floats:
+    """Around each of these rising values, the smallest gap over the mean gap: 1 on a full grid."""
+    gaps = np.diff(values[np.isfinite(values)] / 4)
+    if not gaps.size:
+        return np.ones(len(values))
+    starts = np.arange(max(len(gaps) // _NEIGHBOURS, 1)) * _NEIGHBOURS
+    means = np.add.reduceat(gaps, starts) / np.diff(starts, append=len(gaps))
+    shares = np.minimum.reduceat(gaps, starts) / np.maximum(means, np.finfo(float).tiny)
+    blocks = np.minimum(np.arange(len(values)) // _NEIGHBOURS, len(starts) - 1)
+    return np.maximum(shares, 1 / _NEIGHBOURS)[blocks]
+
+
+def _common_factor(counts: Indices, *, judged: bool) -> int:
+    """How often the whole table was repeated. Without outcomes, equal counts may be a design."""
+    if len(counts) < _FEWEST_ORIGINALS or (not judged and counts.min() == counts.max()):
+        return 1
+    return int(np.gcd.reduce(counts))
+
+
+def _outcomes_differ(failures: Floats, counts: Indices, repeated: Bools) -> bool:
+    """Whether rows with the same input disagree about as often as unrelated rows do."""
+    mixed = np.count_nonzero(repeated & (failures > 0) & (failures < counts))
+    rate = failures.sum() / counts.sum()
+    return bool(mixed >= max(2, rate * (1 - rate) * np.count_nonzero(repeated)))
+
+
+def _overdispersion(failures: Floats, counts: Indices) -> float:
+    """How many rows count as one, judging by the failure rates of neighbouring inputs.
+
+    Copying each row c times multiplies the variance of a difference between two rates by c.
+    """
+    pairs = slice(len(counts) // 2 * 2)
+    wrong, rows = failures[pairs].reshape(-1, 2), counts[pairs].reshape(-1, 2).astype(np.float64)
+    pooled = wrong.sum(axis=1) / rows.sum(axis=1)
+    variance = pooled * (1 - pooled) * (1 / rows).sum(axis=1) / (1 - 1 / rows.sum(axis=1))
+    squares = np.diff(wrong / rows)[variance > 0, 0] ** 2 / variance[variance > 0]
+    squares = np.minimum(squares, _LARGEST_SQUARE)
+    if len(squares) < _FEWEST_ORIGINALS or squares.mean() < _LEAST_OVERDISPERSION:
+        return 1.0
+    return float(squares.mean()) if chi_square_sf(squares.sum(), len(squares)) < _EVIDENCE else 1.0
+
+
+def _repeat_beyond_chance(counts: Indices, twins: Floats) -> bool:
+    if len(counts) < _FEWEST_ORIGINALS:
+        return False
+    # The floor allows for columns that depend on each other, which makes ties likelier.
+    chance = max(float(twins.mean()), 1 / _NEIGHBOURS)
+    return bool(binomial_at_least(np.count_nonzero(counts > 1), len(counts), chance) < _EVIDENCE)
+
+
+def _runs(keys: Indices, copies: NDArray[Any]) -> Indices:
+    """Divide the rows of each key evenly into groups of about `copies`, given for each row."""
+    counts = np.bincount(keys)
+    originals = np.maximum(np.rint(np.bincount(keys, 1 / copies)), 1).astype(np.intp)
+    order = np.argsort(keys, kind="stable")
+    occurrence = np.empty_like(order)
+    occurrence[order] = np.arange(len(keys)) - (np.cumsum(counts) - counts)[keys[order]]
+    return np.asarray((np.cumsum(originals) - originals)[keys] + occurrence % originals[keys])
