@@ -10,6 +10,7 @@ from toolchain import CACHE, ROOT, WEB
 CORE = (
     "numerics",
     "stats",
+    "schema",
     "tables",
     "rulefile",
     "classifier",

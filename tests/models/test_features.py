@@ -3,8 +3,10 @@ import pytest
 
 from samples.tickets import tickets
 from surecut import ContractError, RefusalError
-from surecut.models import Featuriser, column_kind, dense
-from surecut.models.text import terms, words
+from surecut.models import Featuriser, dense
+from surecut.models.text import terms
+from surecut.schema.kinds import column_kind
+from surecut.schema.text import words
 from surecut.tables import Table
 
 N = 200

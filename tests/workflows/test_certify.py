@@ -7,10 +7,10 @@ import pytest
 import surecut
 from samples.classifier import SAMPLES
 from surecut import ContractError
+from surecut.schema.scores import looks_like_scores
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.certify import WORKFLOW
-from surecut.workflows.guessing.scores import looks_like_scores
 from surecut.workflows.runner import execute, prepare
 from tests.classifier.simulated import classifier
 

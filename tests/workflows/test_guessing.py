@@ -3,7 +3,7 @@ import pytest
 
 from samples import every_sample
 from surecut.tables import Table, read_table
-from surecut.workflows.guessing.jobs import offered_jobs
+from surecut.workflows.offers import offered_jobs
 
 
 @pytest.mark.slow

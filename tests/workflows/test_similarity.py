@@ -6,8 +6,8 @@ import pytest
 import surecut
 from samples.similarity import SAMPLES, anisotropic
 from surecut import ContractError
+from surecut.schema.pairs import looks_like_pairs
 from surecut.tables import Table
-from surecut.workflows.guessing.pairs import looks_like_pairs
 
 
 def scored(n=800, **more):

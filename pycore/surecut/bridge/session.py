@@ -15,7 +15,7 @@ from surecut.rulefile import Rule
 from surecut.steps import Steps, finish
 from surecut.tables import Table
 from surecut.workflows import catalogue
-from surecut.workflows.guessing.jobs import LABEL_NAMES, arrange, offered_jobs
+from surecut.workflows.offers import LABEL_NAMES, arrange, offered_jobs
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
 from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser

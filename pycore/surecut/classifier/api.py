@@ -10,10 +10,7 @@ from surecut.classifier.blocks import row_blocks
 from surecut.classifier.certification import Certification
 from surecut.classifier.fitting import certify_steps
 from surecut.classifier.held_out import Segmented, Split
-from surecut.classifier.scores import (
-    Unit,
-    as_column,
-)
+from surecut.classifier.scores import as_column
 from surecut.classifier.sets import SetScore, SortedScores
 from surecut.classifier.settings import (
     CALIBRATE_SHARE,
@@ -25,6 +22,7 @@ from surecut.classifier.settings import (
 )
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools
+from surecut.stats.probabilities import Unit
 from surecut.stats.settings import RISK
 from surecut.steps import finish
 

@@ -6,20 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from surecut.classifier.class_columns import class_names, find_class_columns, sample_of
 from surecut.classifier.held_out import LabelledScores
-from surecut.classifier.naming import families
-from surecut.classifier.scores import (
-    Label,
-    ScoreFormat,
-    Unit,
-    as_column,
-    as_matrix,
-    is_table,
-    label_text,
-)
+from surecut.classifier.scores import ScoreFormat, as_column, as_matrix, is_table, label_text
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Indices
+from surecut.schema.class_columns import class_names, find_class_columns, sample_of
+from surecut.schema.class_names import families
+from surecut.schema.labels import Label
+from surecut.stats.probabilities import Unit
 from surecut.tables import Column, Table, fold
 
 

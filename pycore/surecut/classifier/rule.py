@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from surecut.classifier.blocks import row_blocks
 from surecut.classifier.scorer import Scorer
-from surecut.classifier.scores import Label, as_column, is_table
+from surecut.classifier.scores import as_column, is_table
 from surecut.classifier.sets import SetScore, row_cutoffs
 from surecut.classifier.settings import Settings
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.rulefile import Archive, Rule
+from surecut.schema.labels import Label
 from surecut.tables import Table
 
 

@@ -7,21 +7,21 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from surecut.classifier.checks import (
+from surecut.errors import ContractError, listed
+from surecut.numerics.arrays import Floats, Indices, as_floats, column_names
+from surecut.schema.class_names import families
+from surecut.schema.labels import Label
+from surecut.stats.probabilities import (
     Fault,
+    Unit,
     as_fractions,
     logit_fault,
     probability_fault,
     share_fault,
 )
-from surecut.classifier.naming import families
-from surecut.errors import ContractError, listed
-from surecut.numerics.arrays import Floats, Indices, as_floats, column_names
 from surecut.tables import Column, Table
 
-Label: TypeAlias = str | int | float | bool
 Layout: TypeAlias = Literal["per_class", "binary", "top_label"]
-Unit: TypeAlias = Literal["probability", "percent", "logit"]
 
 MAX_CLASSES = 25_000
 _LARGEST_LOGIT = 1e100

@@ -10,8 +10,9 @@ from surecut.drift.counts import category_test
 from surecut.drift.findings import Aspect, Finding, Shares, Spread
 from surecut.drift.ranks import ks_test
 from surecut.drift.readings import Reading
-from surecut.models.text import MIN_TEXTS, words
+from surecut.models.text import MIN_TEXTS
 from surecut.numerics.arrays import Floats
+from surecut.schema.text import words
 
 MOST_TEXTS = 20_000
 _MOST_NEW = 8

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError, RefusalError, quoted
-from surecut.models.encoders import counts_from_1970, seconds
 from surecut.numerics.arrays import Indices
 from surecut.parameters import Choice
+from surecut.schema.times import counts_from_1970, seconds
 from surecut.tables import Column, Table
 
 PERIOD = Choice(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surecut.models import ColumnKind, column_kind
-from surecut.models.columns import MIN_IDENTIFIERS
+from surecut.schema.kinds import MIN_IDENTIFIERS, ColumnKind, column_kind
 from surecut.tables import Column, fold
 
 UNTESTED = ("identifier", "date", "split")

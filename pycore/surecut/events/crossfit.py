@@ -13,13 +13,14 @@ import numpy as np
 
 from surecut.errors import RefusalError
 from surecut.events.hashing import content_hashes
-from surecut.models import TITLES, ColumnKind, Examples, Family, Featuriser, dense, fit_logistic
+from surecut.models import TITLES, Examples, Family, Featuriser, dense, fit_logistic
 from surecut.models.model import PREDICTORS
 from surecut.models.network import Network
 from surecut.models.selection import Predictor, select_predictor
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.splitmix import Hashes
 from surecut.rulefile import Archive
+from surecut.schema.kinds import ColumnKind
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 

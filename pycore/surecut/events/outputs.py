@@ -7,12 +7,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from surecut.classifier.checks import adds_up
-from surecut.classifier.naming import families, words
 from surecut.classifier.scores import ScoreFormat
 from surecut.events.crossfit import Classified
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
+from surecut.schema.class_names import families
+from surecut.schema.names import words
+from surecut.stats.probabilities import adds_up
 from surecut.tables import Table
 
 OUTPUT_WORDS = {

@@ -1,6 +1,5 @@
 """From a raw table to a classifier that needs only NumPy to run."""
 
-from surecut.models.columns import ColumnKind, column_kind, column_kinds
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
 from surecut.models.logistic import LinearModel, fit_logistic
@@ -13,7 +12,6 @@ from surecut.models.sparse import Matrix, SparseMatrix, dense
 
 __all__ = [
     "TITLES",
-    "ColumnKind",
     "Examples",
     "Family",
     "Featuriser",
@@ -24,8 +22,6 @@ __all__ = [
     "ModelFit",
     "ModelRule",
     "SparseMatrix",
-    "column_kind",
-    "column_kinds",
     "dense",
     "exact_radii",
     "fit_logistic",

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from surecut.errors import ContractError
 from surecut.models.sparse import SparseMatrix
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
+from surecut.schema.times import seconds
 from surecut.tables import Column
-from surecut.tables.spelling import MISSING_NUMBER
 
 # Beyond this many standard deviations a value grows only as its logarithm, so that one wild
 # cell cannot swamp a linear model. The order of values, which is all a tree sees, is kept.
@@ -21,12 +19,8 @@ LARGEST = 1e150
 MIN_CATEGORY_ROWS = 3
 MAX_CATEGORIES = 2_000
 
-EPOCH_SECONDS = (1e8, 1e10)
 DAY = 86_400.0
 PERIODS = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 365.2425 * DAY}
-
-# Parsing dates is slow, and one run reads the same column several times.
-_PARSED: WeakKeyDictionary[Column, dict[bool, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,18 +125,20 @@ class CategoryEncoder:
 
 @dataclass(frozen=True, eq=False)
 class DateEncoder:
-    """The standardised moment, and where it falls in the day, the week and the year."""
+    """The standardised moment, and where it falls in the day, the week and the year.
+
+    `day_first` is the order that the training dates showed, and None if they showed none.
+    """
 
     kind: ClassVar[str] = "date"
 
     moment: NumberEncoder
-    day_first: bool
+    day_first: bool | None
 
     @classmethod
     def fit(cls, column: Column, rows: Indices) -> Self:
-        day_first = reads_as_dates(column, day_first=True)
-        moments = seconds(column, day_first)[rows]
-        return cls(NumberEncoder.of_values(column.name, moments), day_first)
+        day_first = None if column.is_numeric else column.try_dates().day_first
+        return cls(NumberEncoder.of_values(column.name, seconds(column)[rows]), day_first)
 
     @property
     def column(self) -> str:
@@ -165,44 +161,10 @@ class DateEncoder:
         return np.hstack([self.moment.standardised(moments), waves])
 
     def pack(self) -> Archive:
-        return Archive(self.kind, {**self.moment.pack().manifest, "day_first": self.day_first})
+        manifest = {**self.moment.pack().manifest, "day_first": self.day_first}
+        return Archive(self.kind, manifest, version=2 if self.day_first is None else 1)
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
-        return cls(NumberEncoder.unpack(archive), bool(archive.manifest["day_first"]))
-
-
-def seconds(column: Column, day_first: bool) -> Floats:
-    """A column of dates as seconds since 1970, NaN where missing."""
-    if counts_from_1970(column):
-        values = column.numbers(missing=True)
-        return np.where(values > EPOCH_SECONDS[1], values / 1000, values)
-    readings = _PARSED.setdefault(column, {})
-    if day_first not in readings:
-        readings[day_first] = _parsed_dates(column, day_first)
-    return readings[day_first]
-
-
-def _parsed_dates(column: Column, day_first: bool) -> Floats:
-    # One date that reads only one way fills the gaps and, added at the end, settles the order.
-    anchor = "31/12/1999" if day_first else "12/31/1999"
-    missing = np.array([cell.strip().lower() in MISSING_NUMBER for cell in column.texts()], bool)
-    cells = np.append(np.where(missing, anchor, column.cells), anchor)
-    dates = Column.of_text(column.name, column.origin, cells).dates()[:-1]
-    return np.where(missing, np.nan, dates.astype(np.float64))
-
-
-def counts_from_1970(column: Column) -> bool:
-    """Whether every cell could be a Unix time, in seconds or in milliseconds."""
-    if not column.is_numeric:
-        return False
-    values, (earliest, latest) = column.numbers(missing=True), EPOCH_SECONDS
-    return not ((values < earliest) | (values > 1000 * latest)).any()
-
-
-def reads_as_dates(column: Column, day_first: bool) -> bool:
-    try:
-        seconds(column, day_first)
-    except ContractError:
-        return False
-    return True
+        day_first = archive.manifest["day_first"]
+        return cls(NumberEncoder.unpack(archive), None if day_first is None else bool(day_first))

@@ -7,12 +7,12 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from surecut.errors import RefusalError, listed
-from surecut.models.columns import ColumnKind, column_kinds
 from surecut.models.encoders import CategoryEncoder, DateEncoder, NumberEncoder
 from surecut.models.sparse import Matrix, dense, side_by_side
 from surecut.models.text import TextEncoder
 from surecut.numerics.arrays import Indices
 from surecut.rulefile import Archive
+from surecut.schema.kinds import ColumnKind, column_kinds
 from surecut.tables import Table
 
 Encoder: TypeAlias = NumberEncoder | CategoryEncoder | DateEncoder | TextEncoder

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from surecut.errors import RefusalError
-from surecut.models.columns import ColumnKind
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
 from surecut.models.logistic import LinearModel
@@ -17,6 +16,7 @@ from surecut.models.sparse import Matrix
 from surecut.models.trees import BoostedTrees, Forest
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
+from surecut.schema.kinds import ColumnKind
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Table
 

@@ -1,7 +1,5 @@
 """Free text as TF-IDF vectors over words, word stems and pairs of words."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,23 +12,13 @@ import numpy as np
 from surecut.models.sparse import SparseMatrix
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
+from surecut.schema.text import words
 from surecut.tables import Column
 
 # A term is kept only if this many different texts use it, so a rule quotes no one person.
 MIN_TEXTS = 3
 MAX_TERMS = 30_000
 STEM_LETTERS = 4
-
-# Thai, Japanese and Chinese put no spaces between words: there each character counts as one.
-UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff"
-# Listing the separators, unlike \w, keeps vowel signs and emoji, in every version of Python.
-_SEPARATORS = "\\s\x00-/:-@\\[-`{-\xbf\u2000-\u206f\u3000-\u303f\u060c\u061f\u0964"
-_WORD = re.compile(f"[{UNSPACED}]|[^{_SEPARATORS}{UNSPACED}]+")
-
-
-def words(text: str) -> list[str]:
-    """The words of a text, in lower case and without punctuation."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def terms(text: str) -> list[str]:

@@ -30,8 +30,10 @@ def failures_cluster(failed: Bools, codes: Indices, *, ordered: bool = False) ->
     Examples
     --------
     >>> customers = np.arange(400) // 20
-    >>> failures_cluster(customers < 2, customers), failures_cluster(np.arange(400) % 9 < 1, customers)
-    (True, False)
+    >>> failures_cluster(customers < 2, customers)
+    True
+    >>> failures_cluster(np.arange(400) % 10 == 0, customers)
+    False
     """
     rng = np.random.default_rng(0)
     if len(codes) > _MOST_ROWS:

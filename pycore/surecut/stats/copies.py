@@ -65,7 +65,7 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     twins = _chance_twins(distinct)
     isolated, copies = twins < _ISOLATED, np.ones(len(counts))
     if failed is not None:
-        failures = np.bincount(inputs, failed)
+        failures = np.bincount(inputs[failed], minlength=len(counts))
         if _outcomes_differ(failures, counts, isolated & (counts > 1)):
             return None
         rising = np.lexsort(distinct)
@@ -135,14 +135,14 @@ def _common_factor(counts: Indices, *, judged: bool) -> int:
     return int(np.gcd.reduce(counts))
 
 
-def _outcomes_differ(failures: Floats, counts: Indices, repeated: Bools) -> bool:
+def _outcomes_differ(failures: Indices, counts: Indices, repeated: Bools) -> bool:
     """Whether rows with the same input disagree about as often as unrelated rows do."""
     mixed = np.count_nonzero(repeated & (failures > 0) & (failures < counts))
     rate = failures.sum() / counts.sum()
     return bool(mixed >= max(2, rate * (1 - rate) * np.count_nonzero(repeated)))
 
 
-def _overdispersion(failures: Floats, counts: Indices) -> float:
+def _overdispersion(failures: Indices, counts: Indices) -> float:
     """How many rows count as one, judging by the failure rates of neighbouring inputs.
 
     Copying each row c times multiplies the variance of a difference between two rates by c.

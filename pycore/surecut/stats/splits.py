@@ -131,7 +131,7 @@ def _allowed_parts(
     part_of = np.full(len(allowed), len(shares))
     for pattern in np.unique(allowed[allowed.any(axis=1)], axis=0):
         rows, choices = np.flatnonzero((allowed == pattern).all(axis=1)), np.flatnonzero(pattern)
-        pieces = _divided(rows, [shares[part] for part in choices], rng, groups)
+        pieces = _divided(rows, [shares[part] for part in choices.tolist()], rng, groups)
         for part, piece in zip(choices, pieces, strict=True):
             part_of[piece] = part
     if groups is not None:

@@ -5,17 +5,17 @@ from typing import cast
 
 from surecut.classifier import ClassifierRule
 from surecut.classifier.held_out import LabelledScores, Split
-from surecut.classifier.scores import Unit
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
 from surecut.errors import ContractError, listed, quoted
 from surecut.findings import Finding
 from surecut.parameters import SEED, Choice, Names
+from surecut.schema.scores import Roles, guess_label, guess_roles
+from surecut.stats.probabilities import Unit
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
 from surecut.workflows.certify.certifying import GROUP, PARAMETERS, SEGMENT, certified
-from surecut.workflows.guessing.scores import Roles, guess_label, guess_roles
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow

@@ -4,23 +4,24 @@ from collections import Counter
 
 import numpy as np
 
-from surecut.classifier.checks import SLACK
-from surecut.classifier.class_columns import (
+from surecut.classifier.held_out import LabelledScores
+from surecut.classifier.scores import ScoreFormat
+from surecut.errors import ContractError, Question, listed, quoted
+from surecut.findings import Finding
+from surecut.numerics.arrays import Bools, Floats
+from surecut.schema.class_columns import (
     LOGIT_WORDS,
     PROBABILITY_WORDS,
     class_names,
     class_unit,
     sample_of,
 )
-from surecut.classifier.held_out import LabelledScores
-from surecut.classifier.naming import class_key, families, words
-from surecut.classifier.scores import ScoreFormat, Unit
-from surecut.errors import ContractError, Question, listed, quoted
-from surecut.findings import Finding
-from surecut.numerics.arrays import Bools, Floats
+from surecut.schema.class_names import class_key, families
+from surecut.schema.names import words
+from surecut.schema.scores import Roles
+from surecut.stats.probabilities import SLACK, Unit
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table, fold
-from surecut.workflows.guessing.scores import Roles
 
 _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud", "anomaly"}
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surecut.classifier.naming import words
 from surecut.events import Labelling, Variation
 from surecut.events.outputs import find_outputs
-from surecut.models import ColumnKind, column_kind
-from surecut.models.leaks import telltale_columns
 from surecut.numerics.arrays import Floats, Indices
+from surecut.schema.kinds import ColumnKind, column_kind
+from surecut.schema.leakage import leaking_columns
+from surecut.schema.names import words
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.bins import columns as score_columns
@@ -99,7 +99,7 @@ def propose_features(
             name: "not the classifier's output" for name in kinds if name not in outputs.columns
         }
         return Proposal(outputs.columns, _left_out(reasons | others, taken), (), totals)
-    telling = telltale_columns(table, kinds, events.labels, np.arange(table.n_rows))
+    telling = leaking_columns(table, kinds, events.labels, np.arange(table.n_rows))
     for name in telling:
         if len(table.column(name).categories(missing=True).names) <= FEW_VALUES and len(kinds) > 1:
             reasons[name] = "the label by another name"

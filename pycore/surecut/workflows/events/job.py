@@ -22,7 +22,7 @@ from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
 from surecut.workflows.events import columns, settings
 from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
 from surecut.workflows.events.view import events_view
-from surecut.workflows.guessing.jobs import LABEL_NAMES
+from surecut.workflows.offers import LABEL_NAMES
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.wording import counted

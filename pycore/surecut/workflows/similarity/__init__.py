@@ -9,6 +9,7 @@ import numpy as np
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.parameters import SEED, Names, Number, Switch
+from surecut.schema import pairs as guess
 from surecut.similarity import SimilarityRule
 from surecut.similarity.certificate import certify_pairs, item_codes
 from surecut.similarity.pairs import Pairs, cosines
@@ -16,7 +17,6 @@ from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.stats.settings import DELTA
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
-from surecut.workflows.guessing import pairs as guess
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.similarity.view import applied_view, similarity_view

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from surecut.classifier.held_out import LabelledScores
 from surecut.models import Family, ModelFit, fit_model
-from surecut.models.leaks import telltale_columns
 from surecut.models.rule import score_format
+from surecut.schema.leakage import leaking_columns
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows.request import Request
@@ -60,5 +60,5 @@ def _train(
     yield Progress("Measuring robustness")
     robustness = Robustness.measure(fit, parts.held_out.test, seed)
     yield Progress("Looking for columns that give the answer away")
-    telltales = telltale_columns(table, kinds, target.codes, parts.training)
+    telltales = leaking_columns(table, kinds, target.codes, parts.training)
     return Trained(labelled, parts, fit, scores, robustness, telltales)

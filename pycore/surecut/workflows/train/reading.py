@@ -8,13 +8,13 @@ import numpy as np
 
 from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.findings import Finding
-from surecut.models import ColumnKind, column_kind, column_kinds
-from surecut.models.columns import named_like_identifier
 from surecut.parameters import Names
+from surecut.schema.identifiers import named_like_identifier
+from surecut.schema.kinds import ColumnKind, column_kind, column_kinds
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Column, Table
 from surecut.workflows.certify.certifying import GROUP
-from surecut.workflows.guessing.jobs import LABEL_NAMES
+from surecut.workflows.offers import LABEL_NAMES
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.wording import counted
 
@@ -120,7 +120,7 @@ def _likely_group(table: Table, taken: Collection[str]) -> Steps[Column | None]:
     yield Progress("Reading the columns")
     fewest = min(FEWEST_GUESSED_GROUPS, table.n_rows / 4)
     for column in table.columns:
-        if column.name not in taken and named_like_identifier(column):
+        if column.name not in taken and named_like_identifier(column.name):
             names, codes, _ = column.categories(missing=True)
             if fewest < len(names) < table.n_rows and codes.min() >= 0:
                 return column

@@ -6,10 +6,10 @@ import numpy as np
 
 from surecut.classifier.held_out import Split
 from surecut.errors import RefusalError
-from surecut.models.leaks import joined_groups, repeated_items
 from surecut.numerics.arrays import Indices
 from surecut.parameters import Switch
-from surecut.stats.splits import one_per_group, random_split
+from surecut.schema.groups import repeated_items
+from surecut.stats.splits import joined_groups, one_per_group, random_split
 from surecut.steps import Progress, Steps
 from surecut.workflows.train.reading import Labelled
 from surecut.workflows.wording import counted

@@ -1,15 +1,20 @@
 """What each column of a raw table holds, judged from its name and its cells."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from surecut.errors import ContractError
-from surecut.models.encoders import counts_from_1970
-from surecut.models.text import UNSPACED
+from surecut.numerics.arrays import Floats, Indices
+from surecut.schema.identifiers import may_name_individual, named_like_identifier
+from surecut.schema.marks import mark_of
+from surecut.schema.names import spaced
+from surecut.schema.text import UNSPACED
+from surecut.schema.times import holds_dates, seconds
 from surecut.tables import Column, Table
+from surecut.tables.spelling import is_number
 
 ColumnKind: TypeAlias = Literal[
     "numeric", "categorical", "text", "date", "identifier", "split", "constant"
@@ -19,17 +24,13 @@ SAMPLE_SIZE = 200
 # Fewer rows than this are often all different by chance.
 MIN_IDENTIFIERS = 20
 FEW_VALUES = 50
+# Fewer values than this, such as `1 year` to `10 years`, do well enough as categories.
+FEW_MEASUREMENTS = 15
 
-_IDENTIFIER_NAME = re.compile(
-    r"(^| )(id|uuid|guid|ssn|idx)$|^id |^unnamed \d+$"
-    r"|^(index|key|row|rownames?|e ?mail( address)?|phone|((first|last|full|user|sur) ?)?name)$"
-    r"|^(patient|customer|client|user|participant|session|household)$"
-    r"|^(row|serial|account|customer|phone|order|invoice|ticket|case|event) (no|num|number)$"
-)
 _CODE_NAME = re.compile(r"(^| )(zip|zipcode|postcode|code)$")
-_TIME_NAME = re.compile(r"time|date|epoch|(^| )(ts|at|created|updated)$")
-_SPLIT_VALUE = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
 _RANGE = re.compile(r"[<>≤≥= ]*[\d.]+ ?(\+|[-–] ?[\d.]+|or \w+)?")
+_MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-+−]?[$€£¥]?\d[\d., ]*(?P<unit>[^\d\s.,]{0,7}[23²³]?)")
+_ORDINALS = {"st", "nd", "rd", "th"}
 _SPACED_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
 
 
@@ -47,13 +48,21 @@ def column_kind(column: Column) -> ColumnKind:
     try:
         return _kind_of_numbers(column)
     except ContractError:
-        if named_like_identifier(column) or _are_ranges(column):
+        if named_like_identifier(column.name) or _are_ranges(column):
             return _kind_of_words(column)
         raise
 
 
-def named_like_identifier(column: Column) -> bool:
-    return bool(_IDENTIFIER_NAME.search(_spaced(column.name)))
+def comparable(table: Table, kinds: Mapping[str, ColumnKind]) -> dict[str, Floats]:
+    """The features other than text, as numbers that are equal where the cells are."""
+    readers: dict[str, Callable[[Column], Floats]] = {
+        "numeric": lambda column: column.numbers(missing=True),
+        "categorical": lambda column: column.categories(missing=True).codes.astype(np.float64),
+        "date": seconds,
+    }
+    return {
+        name: readers[kind](table.column(name)) for name, kind in kinds.items() if kind in readers
+    }
 
 
 def _kind_of_numbers(column: Column) -> ColumnKind:
@@ -61,15 +70,14 @@ def _kind_of_numbers(column: Column) -> ColumnKind:
     present = values[~np.isnan(values)]
     if not len(present) or (len(present) == len(values) and present.min() == present.max()):
         return "constant"
-    name = _spaced(column.name)
-    if _TIME_NAME.search(name) and counts_from_1970(column):
+    if holds_dates(column):
         return "date"
     if (present != np.floor(present)).any():
         return "numeric"
     distinct = len(np.unique(present))
-    if named_like_identifier(column):
+    if named_like_identifier(column.name):
         return "identifier" if _too_many_for_categories(distinct, len(present)) else "categorical"
-    if _CODE_NAME.search(name):
+    if _CODE_NAME.search(spaced(column.name)):
         return "categorical"
     counts_rows = float(present.max()) - float(present.min()) < 1.05 * len(present)
     return (
@@ -82,15 +90,18 @@ def _kind_of_words(column: Column) -> ColumnKind:
     distinct, present = len(names), int(np.count_nonzero(codes >= 0))
     if distinct + (present < column.size) < 2:
         return "constant"
-    if distinct > 1 and all(map(_SPLIT_VALUE.fullmatch, names)):
+    if distinct > 1 and all(map(mark_of, names)):
         return "split"
     if column.is_dated:
         return "date"
+    _refuse_spoilt_numbers(column, names, codes)
     sample = names[:: distinct // SAMPLE_SIZE + 1]
     many = _too_many_for_categories(distinct, present)
-    if many and named_like_identifier(column):
-        return "identifier"
     words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
+    # A `subject` of several words is an e-mail's, and no person.
+    sentence = words >= 2.5 and may_name_individual(column.name)
+    if many and named_like_identifier(column.name) and not sentence:
+        return "identifier"
     mostly_different = distinct > present / 2
     # The fewer words a cell has, the more the cells must differ: job titles are categories.
     phrases = words >= 3 and distinct > present / 20
@@ -110,6 +121,14 @@ def _too_many_for_categories(distinct: int, rows: int) -> bool:
     return distinct > min(FEW_VALUES, rows / 4)
 
 
-def _spaced(name: str) -> str:
-    """`customerID` and `Customer_id` both give `customer id`."""
-    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+def _refuse_spoilt_numbers(column: Column, names: Sequence[str], codes: Indices) -> None:
+    """Measurements with words among them, or with their unit, must not pass for categories."""
+    coded = named_like_identifier(column.name) or _CODE_NAME.search(spaced(column.name))
+    if coded or len(names) <= FEW_MEASUREMENTS:
+        return
+    sample = names[:: len(names) // SAMPLE_SIZE + 1]
+    measured = [found for found in map(_MEASUREMENT.fullmatch, sample) if found]
+    units = {found["unit"].casefold() for found in measured}
+    if len(measured) >= 0.8 * len(sample) and len(units) <= 3 and units.isdisjoint(_ORDINALS):
+        words = np.array([not is_number(name) for name in names])[codes] & (codes >= 0)
+        column.refuse(words, "among numbers", "Leave only the number in each cell, or nothing")

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surecut.classifier.class_columns import (
+from surecut.errors import ContractError
+from surecut.schema.class_columns import (
     LOGIT_WORDS,
     PROBABILITY_WORDS,
     are_probabilities,
     find_class_columns,
     sample_of,
 )
-from surecut.classifier.naming import class_key, words
-from surecut.errors import ContractError
+from surecut.schema.class_names import class_key
+from surecut.schema.names import words
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 

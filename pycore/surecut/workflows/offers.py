@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from math import isnan
 
 from surecut.jobs import jobs_taking
+from surecut.schema.pairs import looks_like_pairs
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 from surecut.workflows import catalogue
-from surecut.workflows.guessing.pairs import looks_like_pairs
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
@@ -50,7 +50,7 @@ def arrange(job: str, items: Sequence[Input]) -> tuple[dict[Slot, list[int]], li
 
 def _job_for(table: Table) -> str:
     # Imported here: this brings in the classifier, which start-up does not need.
-    from surecut.workflows.guessing.scores import looks_like_scores
+    from surecut.schema.scores import looks_like_scores
 
     if looks_like_pairs(table):
         return "similarity"

@@ -1,10 +1,12 @@
 """Whether scores are what they claim to be: probabilities, shares or logits."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from surecut.numerics.arrays import Bools, Floats
+
+Unit: TypeAlias = Literal["probability", "percent", "logit"]
 
 # Half-precision arithmetic leaves probabilities and their sums up to about this far out.
 SLACK = 0.011

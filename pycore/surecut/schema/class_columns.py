@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from surecut.classifier.checks import adds_up
-from surecut.classifier.naming import Family, class_key, families, words
-from surecut.classifier.scores import Unit
 from surecut.numerics.arrays import Floats
+from surecut.schema.class_names import Family, class_key, families
+from surecut.schema.names import words
+from surecut.stats.probabilities import Unit, adds_up
 from surecut.tables import Column, Table
 
 PROBABILITY_WORDS = {"p", "pr", "prob", "proba", "probs", "probability", "probabilities", "softmax"}

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from surecut.schema.names import TOKEN
 from surecut.tables import fold
 
-_TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|\d+|.", re.S)
 _JOINT = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
 # No prefix or suffix has more tokens than this, which bounds the search in a long name.
 _LONGEST_AFFIX = 8
@@ -16,11 +16,6 @@ _LONGEST_AFFIX = 8
 def class_key(name: object) -> str:
     """The key under which a label and a column spell one class: `Credit card` and `credit_card`."""
     return fold(_JOINT.sub(" ", str(name)))
-
-
-def words(name: str) -> set[str]:
-    """The lower-case words of a name, whether it is written `predProb` or `pred_prob`."""
-    return {token.lower() for token in _TOKEN.findall(name) if token.isalnum()}
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def families(columns: Sequence[str], classes: Sequence[str]) -> list[Family]:
 
 
 def _cuts(name: str) -> Iterator[tuple[str, str, str]]:
-    edges = [0, *(token.end() for token in _TOKEN.finditer(name))]
+    edges = [0, *(token.end() for token in TOKEN.finditer(name))]
     for start in edges[: _LONGEST_AFFIX + 1]:
         for end in edges[-_LONGEST_AFFIX - 1 :]:
             middle = name[start:end]

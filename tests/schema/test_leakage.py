@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from surecut.models import column_kinds
-from surecut.models.leaks import joined_groups, repeated_items, telltale_columns
+from surecut.schema.groups import repeated_items
+from surecut.schema.kinds import column_kinds
+from surecut.schema.leakage import leaking_columns
+from surecut.stats.splits import joined_groups
 from surecut.tables import Table
 
 
@@ -45,5 +47,5 @@ def test_only_columns_that_give_the_label_away_are_pointed_out():
             "town": [f"t{number}" for number in rng.integers(200, size=600)],
         }
     )
-    found = telltale_columns(table, column_kinds(table), labels, np.arange(600))
+    found = leaking_columns(table, column_kinds(table), labels, np.arange(600))
     assert found == ["renamed", "weight"]

@@ -1,0 +1,120 @@
+"""Which rows are related: by an identifier that they share, or as copies of each other."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from surecut.errors import Question, listed
+from surecut.numerics.arrays import Indices, all_differ
+from surecut.schema import identifiers, text
+from surecut.schema.kinds import ColumnKind, column_kind, comparable
+from surecut.schema.names import words
+from surecut.stats.copies import copy_groups
+from surecut.stats.splits import count_groups, joined_groups
+from surecut.tables import Column, Table, fold
+from surecut.tables.spelling import MISSING_TEXT
+
+# With no more values than this, `store_id` is more likely the same few stores for ever.
+FEW_SITES = 20
+_NO_GROUP_WORDS = {"label", "class", "target", "pred", "predicted", "prediction", "fold", "split"}
+_SERIAL = re.compile(r"[\d@]")
+
+
+def guess_group(table: Table, taken: Collection[str] = ()) -> Column | None:
+    """The identifier that rows share, such as a patient's: such rows are seldom independent.
+
+    Of nested ones, such as a patient's and a visit's, the outermost is the group.
+    """
+    found = [c for c in table.columns if c.name not in taken and _sharing(c) == "group"]
+    if len(found) < 2:
+        return next(iter(found), None)
+    codes = [group_codes(column) for column in found]
+    counts = [count_groups(each, table.n_rows) for each in codes]
+    outermost = int(np.argmin(counts))
+    joined = (joined_groups(codes[outermost], each) for each in codes)
+    if all(count_groups(each, table.n_rows) == counts[outermost] for each in joined):
+        return found[outermost]
+    raise Question(
+        f"Rows of {table.name} share values of {listed(c.name for c in found)}, and such rows are "
+        "seldom independent. Which of these will be new when the rule is used?",
+        setting="group",
+        options={**{c.name: f"New values of {c.name}" for c in found}, "": "None of them"},
+    )
+
+
+def guess_sites(table: Table, taken: Collection[str] = ()) -> list[Column]:
+    """Identifiers with so few values that a promise can only be about those same ones."""
+    return [c for c in table.columns if c.name not in taken and _sharing(c) == "site"]
+
+
+def group_codes(column: Column) -> Indices:
+    """A code for each row. Rows with no value may be anyone's, so together they are one group."""
+    if column.is_numeric and column.typed != "text":
+        values, unreadable = column.try_numbers()
+        # Past 15 digits a float no longer holds an identifier.
+        if not unreadable.any() and not (np.abs(values) >= 1e15).any():
+            return np.unique(values, return_inverse=True)[1]
+    spellings, codes = column.distinct
+    numbers = dict.fromkeys(MISSING_TEXT, 0)
+    recoded = [numbers.setdefault(key, len(numbers)) for key in map(fold, spellings)]
+    return np.array(recoded, np.intp)[codes]
+
+
+def possible_segments(columns: Sequence[Column]) -> list[Column]:
+    """The columns whose values recur, and so may be groups or segments of the rows."""
+    return [
+        column
+        for column in columns
+        if not words(column.name) & _NO_GROUP_WORDS
+        and _is_discrete(column)
+        and 3 <= count_groups(group_codes(column), column.size) <= column.size / 2
+    ]
+
+
+def repeated_items(table: Table, kinds: Mapping[str, ColumnKind]) -> Indices | None:
+    """A code per row, shared by rows that are the same item; None if no item is repeated.
+
+    Items are the same if their main text is, ignoring case and punctuation. In a table without
+    text they must agree in every feature, more often than chance explains.
+    """
+    if texts := table.select(name for name, kind in kinds.items() if kind == "text"):
+        return same_texts(max(texts, key=lambda each: np.strings.str_len(each.cells).mean()))
+    features = list(comparable(table, kinds).values())
+    return copy_groups(features) if features else None
+
+
+def same_texts(column: Column) -> Indices | None:
+    """A code per row, shared by equal texts; None if all differ. Blank texts always differ."""
+    first_rows: dict[str, int] = {}
+    keys = (
+        "" if fold(cell) in MISSING_TEXT else " ".join(text.words(cell)) for cell in column.texts()
+    )
+    codes = np.array([first_rows.setdefault(key, at) if key else at for at, key in enumerate(keys)])
+    return None if all_differ(codes) else codes.astype(np.intp)
+
+
+def _sharing(column: Column) -> Literal["group", "site"] | None:
+    name = column.name
+    if words(name) & _NO_GROUP_WORDS or identifiers.named_like_row_number(name):
+        return None
+    named = identifiers.named_like_identifier(name)
+    if (not named and column.is_numeric) or not _is_discrete(column):
+        return None
+    present = ~np.isnan(column.try_numbers().values) if column.is_numeric else ~column.nulls
+    count = count_groups(group_codes(column)[present], 0)
+    if not 1 < count < np.count_nonzero(present):
+        return None
+    if not named:
+        return "group" if column_kind(column) == "identifier" else None
+    if identifiers.may_name_individual(name):
+        serial = all(_SERIAL.search(cell) for cell in column.head(200) if cell.strip())
+        return "group" if (serial and count > 2) or column_kind(column) == "identifier" else None
+    return "group" if count > FEW_SITES or identifiers.named_like_individual(name) else "site"
+
+
+def _is_discrete(column: Column) -> bool:
+    if column.is_numeric:
+        return not (column.try_numbers().values % 1 > 0).any()
+    return column.typed != "list" and not column.is_dated

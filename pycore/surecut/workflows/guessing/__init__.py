@@ -1,1 +1,0 @@
-"""Guessing the job and the columns' roles from a table, without importing the jobs."""
