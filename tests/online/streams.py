@@ -1,6 +1,7 @@
 """Score streams for tests and benchmarks: real ones, everyday simulated ones, and hostile ones."""
 
 import csv
+import gzip
 
 import numpy as np
 
@@ -31,6 +32,26 @@ def real_streams(folder):
         "brent": 100 * np.abs(np.diff(np.log(column("brent_daily.csv", "usd_per_barrel")))),
         "machine": column("machine_temperature.csv", "rcf_score"),
     }
+
+
+def nab_series(folder, half=None):
+    """Name to (values, whether each row is in a labelled window).
+
+    In the order of their names, the first, third, ... are the half for "tuning", and the others
+    are "held out".
+    """
+    rows = {}
+    with gzip.open(folder / "streams_nab.csv.gz", "rt") as lines:
+        for name, _, value, window in list(csv.reader(lines))[1:]:
+            rows.setdefault(name, []).append((float(value), float(window)))
+    names = sorted(rows)
+    chosen = {None: names, "tuning": names[::2], "held out": names[1::2]}[half]
+    return {name: (np.array(rows[name])[:, 0], np.array(rows[name])[:, 1] > 0) for name in chosen}
+
+
+def changes(values, delay):
+    """The error of the forecast that nothing changes in `delay` steps, on the first 4,000 rows."""
+    return np.abs(values[delay:4000] - values[:4000][:-delay])
 
 
 def simulated_streams(seed, size=6000):

@@ -18,7 +18,7 @@ def carry_on(calibrator):
     return calibrator.replay(SCORES[600:], delay=4).tolist()
 
 
-@pytest.mark.parametrize("method", CALIBRATORS)
+@pytest.mark.parametrize("method", [*CALIBRATORS, "detector"])
 @pytest.mark.parametrize("steps", [0, 5, 600])
 def test_every_method_resumes_exactly(method, steps, tmp_path):
     calibrator = ScoreCalibrator(method, alpha=0.15, window=60)
@@ -79,7 +79,7 @@ def test_a_key_that_cannot_be_saved_is_named(tmp_path):
         ({}, {"history/count": np.array(-1.0)}),
         ({}, {"method/debt": np.array(np.nan)}),
         ({}, {"method/mean_delay": np.array(-3.0)}),
-        ({}, {"method/regression/coefficients": np.zeros(2)}),
+        ({}, {"method/linear/coefficients": np.zeros(2)}),
         ({}, {"pending": np.zeros((2, 3))}),
     ],
 )

@@ -126,10 +126,10 @@ def test_the_pareto_fit_finds_a_planted_law(shape):
 def test_the_regression_finds_a_planted_quantile():
     rng = np.random.default_rng(0)
     regression = QuantileRegression(3, alpha=0.1)
-    for one, other in rng.normal(size=(2000, 2)):
-        regression.add(0.7 * one + rng.random(), 1.0, (1.0, one, other))
+    features = np.column_stack([np.ones(2000), rng.normal(size=(2000, 2))])
+    targets = 0.7 * features[:, 1] + rng.random(2000)
     for _ in range(30):
-        regression.refit(ridge=0.01)
+        regression.refit(features, targets, np.ones(2000), ridge=0.01)
     assert regression.coefficients == pytest.approx([0.9, 0.7, 0], abs=0.03)
 
 

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from surecut.online import CALIBRATORS, ScoreCalibrator, evaluate
-from tests.online.streams import hostile_streams, real_streams, relative_loss, simulated_streams
+from tests.online.streams import (
+    changes,
+    hostile_streams,
+    nab_series,
+    real_streams,
+    relative_loss,
+    simulated_streams,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +34,11 @@ def test_long_run_methods_hold_their_miss_rate_on_hostile_streams(method, delay)
     # ACI's theorem gives its bound; the trackers are held to a tighter one.
     bound = (0.9 + 0.01 * delay) / (0.01 * 4000) if "aci" in method else 0.01
     rates = {name: miss_rate(method, scores, delay) for name, scores in HOSTILE.items()}
-    assert rates == pytest.approx(dict.fromkeys(HOSTILE, 0.1), abs=bound)
+    expected = dict.fromkeys(HOSTILE, 0.1)
+    if method == "auto":
+        # It never goes under its floor, so only the scores above that can miss.
+        expected |= {"all zero": 0, "constant": 0, "mostly zero": HOSTILE["mostly zero"].mean()}
+    assert rates == pytest.approx(expected, abs=bound)
 
 
 @pytest.mark.parametrize("method", labelled("long_run"))
@@ -39,7 +50,11 @@ def test_long_run_methods_withstand_an_opponent_who_sees_the_threshold(method, s
         score = float(np.clip(threshold + spite * 1e-4, -1, 1)) if step > 20 else step / 100
         misses += score > threshold
         calibrator.update(step, score)
-    assert misses / 6000 == pytest.approx(0.1, abs=0.045)
+    if (method, spite) == ("auto", -1):
+        # This opponent sinks to a floor, under which auto does not follow.
+        assert misses / 6000 < 0.1
+    else:
+        assert misses / 6000 == pytest.approx(0.1, abs=0.045)
 
 
 @pytest.mark.parametrize("sabotage", [1e6, -1e6])
@@ -122,6 +137,27 @@ def test_auto_on_simulated_streams(alpha, delay, gap):
     assert losses.mean() < 0.92
     assert losses.max() < 1.1
     assert np.abs(rates - alpha).max() < gap
+
+
+@pytest.mark.parametrize("name", ["leading zeros", "all zero", "ties", "mostly zero", "outlier"])
+@pytest.mark.parametrize("delay", [1, 24])
+def test_auto_stays_between_its_floor_and_its_ceiling(name, delay):
+    scores = HOSTILE[name][:2000]
+    thresholds = ScoreCalibrator("auto", alpha=0.1).replay(scores, delay=delay)[delay:]
+    lowest, highest = (bound.accumulate(scores)[:-delay] for bound in (np.minimum, np.maximum))
+    assert (thresholds >= lowest).all()
+    assert (thresholds <= highest + 2 * (highest - lowest) + 1e-200)[9:].all()
+
+
+def test_a_spell_at_the_floor_earns_auto_no_misses_to_spend_later():
+    scores = np.concatenate([np.zeros(3000), np.random.default_rng(0).exponential(size=1000)])
+    assert miss_rate("auto", scores, skip=3000) == pytest.approx(0.1, abs=0.02)
+
+
+def test_auto_is_stable_on_a_series_with_vast_spikes(real_data):
+    scores = changes(nab_series(real_data)["ec2_network_in_257a54"][0], 1)
+    assert ScoreCalibrator("auto", alpha=0.1).replay(scores).min() >= 0
+    assert relative_loss("auto", scores, 0.1, 1)[0] < 1.02
 
 
 def test_saocp_learns_from_the_thresholds_it_gave_out(real_data):

@@ -1,13 +1,11 @@
 """A threshold on a stream of scores, learned online from feedback that may be late or absent."""
 
 from collections import OrderedDict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import isnan
-from os import PathLike
-from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,34 +13,47 @@ from numpy.typing import ArrayLike
 from surecut.errors import ContractError, quoted
 from surecut.numerics.arrays import Floats, as_floats
 from surecut.online.history import LARGEST_SCORE, ScoreHistory, checked_score
+from surecut.online.keys import key_from_json, key_to_json
 from surecut.online.methods.method import Ticket
-from surecut.online.registry import CALIBRATORS, METHOD
+from surecut.online.registry import AUTO_V1, METHOD, RUNNABLE
 from surecut.parameters import Number, Switch
+from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps, finish
 
-if TYPE_CHECKING:
-    from surecut.online.checkpoint import Checkpoint
+KIND = "stream"
 
 ALPHA = Number(
-    "alpha", "Target miss rate", 0.1, 0.005, 0.5, 0.005, 1e-9, 1, exclusive_maximum=True,
+    "alpha", "Target miss rate", default=0.1, low=0.005, high=0.5, step=0.005,
+    minimum=1e-9, maximum=1, exclusive_maximum=True,
     help="The share of scores that may exceed their threshold.",
 )  # fmt: skip
 DELAY = Number(
-    "delay", "Feedback delay", 1, 1, 200, 1, 1, 100_000, integer=True,
+    "delay", "Feedback delay", default=1, low=1, high=200, step=1, minimum=1, maximum=100_000,
+    integer=True,
     help="How many steps pass before a score is known: 1 means in time for the next threshold.",
 )  # fmt: skip
 CLIP = Switch(
     "clip", "Clip to the largest score", advanced=True,
     help="Keep thresholds within the largest absolute score so far. This voids every promise.",
 )  # fmt: skip
-MAX_PENDING = Number("max_pending", "Pending keys", 10_000, 1, 100_000, 1, 1, integer=True)
+MAX_PENDING = Number(
+    "max_pending", "Pending keys", default=10_000, low=1, high=100_000, step=1, minimum=1,
+    integer=True,
+)  # fmt: skip
 
 CLIPPED = "Thresholds are clipped, so every new record is a miss and no miss rate is promised."
 
 
 @runtime_checkable
 class OnlineCalibrator(Protocol):
-    """A threshold on one stream of scores. A score above its threshold is a miss."""
+    """Anything that issues a threshold for a key and later learns that key's score.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> isinstance(ScoreCalibrator(alpha=0.1), OnlineCalibrator)
+    True
+    """
 
     def predict(self, key: Hashable) -> float:
         """Issue the threshold for the prediction called `key`."""
@@ -51,20 +62,8 @@ class OnlineCalibrator(Protocol):
         """Learn the score of that prediction, once it is known."""
 
 
-class ScoreCalibrator:
-    """Runs one method of `CALIBRATORS`, aiming to leave a share `alpha` of scores above it.
-
-    `spec.condition` says what is promised. With `clip`, thresholds stay within the largest
-    absolute score seen, and nothing is promised. When more than `max_pending` keys await their
-    scores, the oldest is forgotten and counted in `expired`. A call that raises changes nothing.
-
-    >>> calibrator = ScoreCalibrator("aci", alpha=0.5, gamma=0.01)
-    >>> for step, score in enumerate([0.2, 0.4, 0.1]):
-    ...     threshold = calibrator.predict(step)
-    ...     calibrator.update(step, score)
-    >>> calibrator.predict("next")
-    0.2
-    """
+class Calibrator:
+    """The workings of `ScoreCalibrator`: one method, its keys, its delay and its state."""
 
     def __init__(
         self,
@@ -76,7 +75,7 @@ class ScoreCalibrator:
         max_pending: int = 10_000,
         **params: object,
     ) -> None:
-        spec = CALIBRATORS[METHOD.coerce(method)]
+        spec = RUNNABLE[method if str(method) in RUNNABLE else METHOD.coerce(method)]
         self.alpha = ALPHA.coerce(alpha)
         self.params = spec.resolve(params)
         self.clip = CLIP.coerce(clip)
@@ -122,7 +121,7 @@ class ScoreCalibrator:
             pending.popitem(last=False)
             self.expired += 1
         if self.in_transit:
-            self._deliver(len(self.in_transit) - 1)
+            self.deliver(len(self.in_transit) - 1)
         return ticket[0]
 
     def update(self, key: Hashable, score: float) -> None:
@@ -170,24 +169,71 @@ class ScoreCalibrator:
     def warm_start(self, scores: ArrayLike, *, delay: int = 1) -> Self:
         """Learn from past scores, oldest first. `delay` is the one that live feedback will have."""
         self.replay(scores, delay=delay)
-        self._deliver(0)
+        self.deliver(0)
         return self
 
-    def checkpoint(self) -> "Checkpoint":
-        """A frozen copy of the whole state, pending keys included."""
-        from surecut.online.checkpoint import Checkpoint
+    def step(self, score: float, held: int) -> float:
+        """Learn the scores in transit but the newest `held`, then issue this one's threshold."""
+        self.deliver(held)
+        ticket = self._clipped_ticket() if self.clip else self.method.issue()
+        self.in_transit.append((ticket, score))
+        return ticket[0]
 
-        return Checkpoint.of(self)
+    def deliver(self, held: int) -> None:
+        """Learn the scores in transit, all but the newest `held`."""
+        while len(self.in_transit) > held:
+            ticket, score = self.in_transit.popleft()
+            if not isnan(score):
+                self.method.learn(ticket, score)
+                self.history.push(score)
 
-    def save(self, path: str | PathLike[str]) -> Path:
-        """Write the state to a rule file, from which `load` resumes exactly."""
-        return self.checkpoint().save(path)
+    def pack(self) -> Archive:
+        """A copy of the whole state."""
+        manifest = {
+            "settings": self.settings,
+            "expired": self.expired,
+            "pending_keys": [key_to_json(key) for key in self.pending],
+        }
+        waiting = np.array([score for _, score in self.in_transit], np.float64)
+        width = self._ticket_width()
+        arrays = {
+            **self.history.state("history/"),
+            **self.method.state("method/"),
+            "pending": _stacked(list(self.pending.values()), width),
+            "transit/tickets": _stacked([ticket for ticket, _ in self.in_transit], width),
+            # A rule file holds no NaN, and no score is infinite.
+            "transit/scores": np.where(np.isnan(waiting), np.inf, waiting),
+        }
+        return Archive(KIND, manifest, arrays, version=self.method.version)
 
-    @staticmethod
-    def load(path: str | PathLike[str]) -> "ScoreCalibrator":
-        from surecut.online.checkpoint import Checkpoint
+    @classmethod
+    def unpack(cls, archive: Archive) -> Self:
+        """The inverse of `pack`."""
+        manifest = archive.manifest
+        settings = {**manifest["settings"]}
+        if archive.version == 1 and settings["method"] == "auto":
+            settings["method"] = AUTO_V1.id
+        calibrator = cls(**settings)
+        calibrator.history.restore(archive, "history/")
+        calibrator.method.restore(archive, "method/")
+        calibrator.expired = int(manifest["expired"])
 
-        return Checkpoint.load(path).resume()
+        width = calibrator._ticket_width()
+        keys = [key_from_json(written) for written in manifest["pending_keys"]]
+        tickets = archive.floats("pending", len(keys), width, infinite=True)
+        calibrator.pending.update(zip(keys, map(tuple, tickets.tolist()), strict=True))
+        if not len(keys) == len(calibrator.pending) <= calibrator.max_pending:
+            raise archive.damaged("its pending keys are repeated or too many")
+
+        scores = archive.floats("transit/scores", None, infinite=True).tolist()
+        tickets = archive.floats("transit/tickets", len(scores), width, infinite=True)
+        for ticket, score in zip(tickets.tolist(), scores, strict=True):
+            known = np.nan if score == np.inf else checked_score(score)
+            calibrator.in_transit.append((tuple(ticket), known))
+        return calibrator
+
+    def _ticket_width(self) -> int:
+        return len(self.spec.factory(ScoreHistory(1), self.alpha, self.params).issue())
 
     def _clipped_ticket(self) -> Ticket:
         threshold, *rest = self.method.issue()
@@ -200,16 +246,8 @@ class ScoreCalibrator:
             ticket = issue()
             thresholds.append(ticket[0])
             self.in_transit.append((ticket, score))
-            self._deliver(held)
+            self.deliver(held)
         return thresholds
-
-    def _deliver(self, held: int) -> None:
-        """Learn the scores in transit, all but the newest `held`."""
-        while len(self.in_transit) > held:
-            ticket, score = self.in_transit.popleft()
-            if not isnan(score):
-                self.method.learn(ticket, score)
-                self.history.push(score)
 
     def _not_pending(self, key: object, error: Exception) -> ContractError:
         if isinstance(error, TypeError):
@@ -219,6 +257,10 @@ class ScoreCalibrator:
             f"The key {quoted(key)}, of type {type(key).__name__}, is not awaiting a score. Use "
             f"the very key that was given to predict, and only once.{expiry * bool(self.expired)}"
         )
+
+
+def _stacked(tickets: Sequence[Ticket], width: int) -> Floats:
+    return np.array(tickets, np.float64).reshape(len(tickets), width)
 
 
 def _unhashable(key: object) -> ContractError:

@@ -3,26 +3,31 @@
 from bisect import bisect_left, insort
 from collections import deque
 from itertools import islice
-from math import ceil, inf, isnan
+from math import inf, isnan
 from numbers import Real
 
 import numpy as np
 
 from surecut.errors import ContractError, quoted
-from surecut.numerics.arrays import Floats
-from surecut.online.state import Stateful
+from surecut.online.state import Arrays, Stateful
 from surecut.parameters import Number
 from surecut.rulefile import Archive
+from surecut.stats.conformal import conformal_rank
 
 LOOKBACK = 1024
 # Leaves room to add and subtract scores without overflow.
 LARGEST_SCORE = 1e300
+# A score more than this many units from the window's median is an outlier.
+OUTLIER = 5.0
 
 WINDOW = Number(
-    "window", "Window", 100, 10, 2000, 10, 1, 1_000_000, integer=True, advanced=True,
+    "window", "Window", default=100, low=10, high=2000, step=10, minimum=1, maximum=1_000_000,
+    integer=True, advanced=True,
     help="How many recent scores the threshold is read from.",
 )  # fmt: skip
-_LOOKBACK = Number("lookback", "Lookback", LOOKBACK, 0, LOOKBACK, 1, 0, integer=True)
+_LOOKBACK = Number(
+    "lookback", "Lookback", default=LOOKBACK, low=0, high=LOOKBACK, step=1, minimum=0, integer=True
+)
 
 
 def checked_score(score: object) -> float:
@@ -42,6 +47,21 @@ class ScoreHistory(Stateful):
     A method learns a score before it joins the history, and so adapts against the window that it
     predicted from. `count`, `lowest` and `highest` cover the whole stream. `window_sorted` is in
     ascending order: do not change it.
+
+    Parameters
+    ----------
+    window : int
+        How many of the latest scores the quantiles are read from.
+    lookback : int
+        How many of the latest scores `recent` can return, if that is more than the window.
+
+    Examples
+    --------
+    >>> history = ScoreHistory(window=3)
+    >>> for score in (5.0, 1.0, 4.0, 2.0):
+    ...     history.push(score)
+    >>> history.window_sorted, history.conformal_quantile(0.5), history.highest
+    ([1.0, 2.0, 4.0], 2.0, 5.0)
     """
 
     saved = ("count", "lowest", "highest")
@@ -112,8 +132,7 @@ class ScoreHistory(Stateful):
             return -inf if beta <= 0.0 else inf
         ordered = self.window_sorted
         size = len(ordered)
-        # The allowance keeps a product such as 10 × 0.7 from being rounded up to the next rank.
-        rank = ceil((size + 1) * beta - 1e-12) or 1
+        rank = conformal_rank(size, 1.0 - beta) or 1
         return ordered[rank - 1] if rank <= size else inf
 
     def quantile(self, level: float) -> float:
@@ -122,7 +141,7 @@ class ScoreHistory(Stateful):
         return ordered[int(len(ordered) * level)]
 
     def unit(self) -> float:
-        """A positive yardstick that follows the scores' scale and ignores their offset.
+        """A robust, positive estimate of the scores' scale, which ignores their offset.
 
         It is the window's range without its outer 2% at each end, so one outlier cannot stretch
         it. Ties can make that zero, and then wider ranges stand in. Needs one score.
@@ -137,14 +156,14 @@ class ScoreHistory(Stateful):
             or abs(self.highest) * 1e-9 + 1e-280
         )
 
-    def tamed(self, score: float) -> float:
+    def winsorised(self, score: float) -> float:
         """`score`, or if it is an outlier, the nearest value within five units of the median."""
-        median, reach = self.quantile(0.5), 5.0 * self.unit() if self.varied else 0.0
+        median, reach = self.quantile(0.5), OUTLIER * self.unit() if self.varied else 0.0
         if score > median + reach:
             return median + reach
         return median - reach if score < median - reach else score
 
-    def state(self, prefix: str) -> dict[str, Floats]:
+    def state(self, prefix: str) -> Arrays:
         return {**super().state(prefix), f"{prefix}scores": np.array(self._arrivals, np.float64)}
 
     def restore(self, archive: Archive, prefix: str) -> None:

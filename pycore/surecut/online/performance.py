@@ -15,10 +15,27 @@ SPAN = 200
 
 @dataclass(frozen=True)
 class Performance:
-    """Over the `steps` that have a score. A figure with no step to rest on is NaN.
+    """How well a stream's thresholds did. A figure with no step to rest on is NaN.
 
-    `pinball` is the mean pinball loss at level 1 − alpha of the finite thresholds, and
-    `worst_window` is the highest miss rate of `SPAN` steps in a row (of all, if there are fewer).
+    Attributes
+    ----------
+    alpha : float
+        The target miss rate.
+    steps, misses : int
+        How many steps had a score, and how many of those were above their threshold.
+    miss_rate : float
+        misses / steps.
+    pinball : float
+        The mean of e · (1[e > 0] − alpha), with e = score − threshold, over finite thresholds.
+    worst_window : float
+        The highest miss rate of 200 steps in a row, or of all if there are fewer.
+    infinite_share : float
+        The share of thresholds that were infinite.
+
+    Examples
+    --------
+    >>> evaluate([1, 2, 3, 9], [4, 4, 4, 4], alpha=0.25).held
+    True
     """
 
     alpha: float
@@ -51,16 +68,17 @@ class Scorecard:
         self._mean_loss = self._worst = 0.0
         self._latest: Bools = np.zeros(0, bool)
 
-    def add(self, scores: Floats, thresholds: Floats) -> None:
+    def add(self, scores: Floats, thresholds: Floats, missed: Bools | None = None) -> None:
+        """`missed` is for intervals, which a bound can narrow beyond what their threshold says."""
         judged = ~np.isnan(scores)
         judged[: self._skip] = False
         self._skip = max(0, self._skip - len(scores))
         errors = (scores - thresholds)[judged]
-        missed = errors > 0
+        missed = errors > 0 if missed is None else missed[judged]
         self._steps += len(missed)
         self._misses += int(np.count_nonzero(missed))
 
-        losses = (errors * (missed - self._alpha))[np.isfinite(errors)]
+        losses = (errors * ((errors > 0) - self._alpha))[np.isfinite(errors)]
         if len(losses):
             self._finite += len(losses)
             self._mean_loss += float(((losses - self._mean_loss) / self._finite).sum())
@@ -87,7 +105,27 @@ class Scorecard:
 def evaluate(
     scores: ArrayLike, thresholds: ArrayLike, alpha: float, *, skip: int = 0
 ) -> Performance:
-    """Judge thresholds by their scores, leaving out the first `skip` steps and NaN scores."""
+    """Judge thresholds by their scores: miss rate, pinball loss and worst stretch.
+
+    Parameters
+    ----------
+    scores, thresholds : array_like
+        One of each for every step. Steps whose score is NaN are left out.
+    alpha : float
+        The target miss rate.
+    skip : int
+        How many first steps to leave out.
+
+    Returns
+    -------
+    Performance
+
+    Examples
+    --------
+    >>> result = evaluate([1, 2, 3, 9], [4, 4, 4, 4], alpha=0.25)
+    >>> result.miss_rate, result.pinball
+    (0.25, 1.3125)
+    """
     stream, issued = as_floats(scores, "scores", 1), as_floats(thresholds, "thresholds", 1)
     if len(stream) != len(issued):
         raise ContractError(

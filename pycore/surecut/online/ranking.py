@@ -6,7 +6,7 @@ from math import inf, isnan
 from numpy.typing import ArrayLike
 
 from surecut.numerics.arrays import as_floats
-from surecut.online.calibrator import ScoreCalibrator
+from surecut.online.calibrator import Calibrator
 from surecut.online.performance import Performance, evaluate
 from surecut.online.registry import CALIBRATORS
 from surecut.parameters import Choice
@@ -31,7 +31,31 @@ RANK_BY = Choice(
 def rank_methods(
     scores: ArrayLike, *, alpha: float, delay: int = 1, window: int = 100, by: str = "overall"
 ) -> dict[str, Performance]:
-    """Each method's performance after a warm-up, best first. NaN is a score that never comes."""
+    """Try every method of `CALIBRATORS` at its defaults on one stream.
+
+    Parameters
+    ----------
+    scores : array_like
+        Oldest first. NaN is a score that never comes.
+    alpha : float
+        The target miss rate.
+    delay : int
+        The score of step t is learned just before step t + delay.
+    window : int
+        How many recent scores a threshold is read from.
+    by : {"overall", "miss_rate", "pinball", "worst_window", "infinite_share"}
+        "overall" goes by pinball loss, with the methods that are `dependable` first.
+
+    Returns
+    -------
+    dict of str to Performance
+        Best first. The first fifth of the steps, and at most 500, are not counted.
+
+    Examples
+    --------
+    >>> next(iter(rank_methods([1, 1, 1, 9] * 60, alpha=0.1, by="pinball")))
+    'auto'
+    """
     return ranked(finish(trying_methods(scores, alpha, delay, window)), by)
 
 
@@ -42,7 +66,7 @@ def trying_methods(
     performances = {}
     for done, method in enumerate(CALIBRATORS):
         yield Progress(f"Comparing the methods: {done + 1} of {len(CALIBRATORS)}")
-        calibrator = ScoreCalibrator(method, alpha=alpha, window=window)
+        calibrator = Calibrator(method, alpha=alpha, window=window)
         thresholds = yield from calibrator.replaying(stream, delay=delay, missing=True)
         performances[method] = evaluate(stream, thresholds, alpha, skip=warm_up(len(stream)))
     return performances

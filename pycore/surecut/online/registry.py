@@ -8,7 +8,9 @@ from typing import Literal, TypeAlias
 from surecut.errors import ContractError, listed
 from surecut.online.methods import (
     auto,
+    auto_v1,
     bayesian,
+    detector,
     experts,
     extremes,
     rolling,
@@ -27,13 +29,22 @@ NO_PROMISE = "Nothing is proved about the miss rate: check it on your own stream
 
 @dataclass(frozen=True)
 class CalibratorSpec:
-    """A method. `coverage` names its promise, and `condition` says it in full.
+    """A calibration method, as listed in `CALIBRATORS`.
+
+    `factory` is its class, whose docstring gives the formula, and `parameters` are the keywords
+    that it takes. `coverage` names its promise, and `condition` says it in full:
 
     - "exchangeable": a score that is exchangeable with the window's exceeds the threshold with
       probability at most alpha.
     - "long_run": the share of scores above their thresholds tends to alpha. That counts every
       exceedance, so it is not a false-alarm rate on normal scores alone.
     - "none": calibrated only in practice.
+
+    Examples
+    --------
+    >>> spec = CALIBRATORS["aci"]
+    >>> spec.coverage, spec.defaults()
+    ('long_run', {'gamma': 0.01})
     """
 
     id: str
@@ -63,30 +74,42 @@ class CalibratorSpec:
 
 
 def _fading(key: str, label: str, default: float) -> Number:
-    return share(key, label, default, 0.8, 0.9999, 0.0001, "Nearer 1, old scores fade more slowly.")
+    help = "Nearer 1, old scores fade more slowly."
+    return share(key, label, default=default, low=0.8, high=0.9999, step=0.0001, help=help)
 
 
 # fmt: off
-GAMMA = Number("gamma", "Step", 0.01, 0.001, 0.2, 0.001, 0, exclusive_minimum=True,
-               help="How far each miss or cover moves the quantile level.")
-LR = Number("lr", "Learning rate", 0.05, 0.001, 0.5, 0.001, 0, exclusive_minimum=True,
-            help="How far each miss or cover moves the threshold, in ranges of the window.")
-INTERVAL = Number("interval", "Interval", 100, 10, 1000, 10, 1,
-                  help="The number of steps over which the best expert should be matched.")
-KI = Number("ki", "Integrator gain", 0.5, 0, 5, 0.05, 0,
-            help="How hard an accumulated excess of misses pushes the threshold.")
-STEEPNESS = Number("c", "Steepness", 1, 0.05, 50, 0.05, 0, exclusive_minimum=True,
-                   help="The larger it is, the more only near misses nudge the threshold.")
-DEAD_ZONE = Number("h", "Dead zone", 0, 0, 1, 0.01, 0,
-                   help="Errors under this share of the window's range give no nudge.")
-LIFETIME = Number("g", "Expert lifetime", 8, 1, 64, 1, 1, 4096, integer=True,
-                  help="Multiplies how long each expert lives.")
-RUN_LENGTH = Number("lambda", "Expected run length", 250, 10, 5000, 10, 1,
-                    help="The expected number of steps between changes.")
-LEVEL = share("level", "Peak level", 0.98, 0.8, 0.999, 0.001,
-              "Scores above this quantile of the window are the peaks that the tail is fitted to.")
-DEPTH = Number("depth", "Drift depth", 10, 1, 200, 1, 1, 100_000, integer=True,
-               help="How many recent scores give the local mean.")
+GAMMA = Number(
+    "gamma", "Step", default=0.01, low=0.001, high=0.2, step=0.001, minimum=0,
+    exclusive_minimum=True, help="How far each miss or cover moves the quantile level.")
+LR = Number(
+    "lr", "Learning rate", default=0.05, low=0.001, high=0.5, step=0.001, minimum=0,
+    exclusive_minimum=True,
+    help="How far each miss or cover moves the threshold, in ranges of the window.")
+INTERVAL = Number(
+    "interval", "Interval", default=100, low=10, high=1000, step=10, minimum=1,
+    help="The number of steps over which the best expert should be matched.")
+KI = Number(
+    "ki", "Integrator gain", default=0.5, low=0, high=5, step=0.05, minimum=0,
+    help="How hard an accumulated excess of misses pushes the threshold.")
+STEEPNESS = Number(
+    "c", "Steepness", default=1, low=0.05, high=50, step=0.05, minimum=0, exclusive_minimum=True,
+    help="The larger it is, the more only near misses nudge the threshold.")
+DEAD_ZONE = Number(
+    "h", "Dead zone", default=0, low=0, high=1, step=0.01, minimum=0,
+    help="Errors under this share of the window's range give no nudge.")
+LIFETIME = Number(
+    "g", "Expert lifetime", default=8, low=1, high=64, step=1, minimum=1, maximum=4096,
+    integer=True, help="Multiplies how long each expert lives.")
+RUN_LENGTH = Number(
+    "lambda", "Expected run length", default=250, low=10, high=5000, step=10, minimum=1,
+    help="The expected number of steps between changes.")
+LEVEL = share(
+    "level", "Peak level", default=0.98, low=0.8, high=0.999, step=0.001,
+    help="Scores above this quantile of the window are the peaks that the tail is fitted to.")
+DEPTH = Number(
+    "depth", "Drift depth", default=10, low=1, high=200, step=1, minimum=1, maximum=100_000,
+    integer=True, help="How many recent scores give the local mean.")
 
 _EXCHANGEABLE = (
     "A score misses with probability at most the target, provided that it is exchangeable with "
@@ -101,14 +124,15 @@ _STANDARDISED = (
     "that scores stay within some fixed number of the window's ranges from the window."
 )
 _BOUNDED = (
-    "The miss rate tends to the target for any bounded scores, provided that feedback is not "
-    "delayed without bound. Thresholds are finite once nine scores have arrived."
+    "In the long run the miss rate is at most the target, for any bounded scores, provided that "
+    "feedback is not delayed without bound. It is the target unless scores keep to their floor. "
+    "Thresholds are finite once nine scores have arrived."
 )
 
 _SPECS = (
     CalibratorSpec(
         "auto", "Auto", "Surecut",
-        "Forecasts the next quantile from recent levels and cycles, and repays excess misses.",
+        "Forecasts the next quantile from levels, spikes and cycles, and repays excess misses.",
         "conformal", "long_run", (), auto.Auto, _BOUNDED),
     CalibratorSpec(
         "split", "Rolling split CP", "Vovk, Gammerman and Shafer, 2005",
@@ -181,9 +205,19 @@ _SPECS = (
         "SPOT on the distance from a moving average.",
         "extreme_value", "none", (LEVEL, DEPTH), extremes.DSPOT),
 )
+DETECTOR = CalibratorSpec(
+    "detector", "Detector", "Surecut",
+    "Flags scores, and short runs of them, that break a record which anomalies hardly raise.",
+    "extreme_value", "none", (), detector.Detector)
+AUTO_V1 = CalibratorSpec(
+    "auto_v1", "Auto, first version", "Surecut",
+    "What a checkpoint of format version 1 calls auto: one regression, with no floor.",
+    "conformal", "long_run", (), auto_v1.AutoV1, _BOUNDED)
 # fmt: on
 
 CALIBRATORS: Mapping[str, CalibratorSpec] = MappingProxyType({spec.id: spec for spec in _SPECS})
+# These two can be run, but are neither offered nor ranked beside the others.
+RUNNABLE = {**CALIBRATORS, DETECTOR.id: DETECTOR, AUTO_V1.id: AUTO_V1}
 
 METHOD = Choice(
     "method",

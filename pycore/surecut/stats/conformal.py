@@ -1,7 +1,6 @@
 """The finite-sample rank of split conformal prediction, and what follows from it."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,8 @@ _ALPHA = share("alpha", "Miss rate", 0.1, 0.005, 0.5, 0.005, "One minus the cove
 
 def conformal_rank(n: int, alpha: float) -> int:
     """⌈(n + 1)(1 - alpha)⌉ for the decimal that was meant, where floats can come out one high."""
-    return math.ceil((n + 1) * (1 - Fraction(alpha).limit_denominator(10**12)))
+    # The allowance is far above the rounding of alpha. A stream takes this rank at every step.
+    return math.ceil((n + 1) * (1 - alpha - 1e-14))
 
 
 def conformal_quantile(scores: ArrayLike, alpha: float) -> float:

@@ -16,9 +16,27 @@ INVERSE_DEGREES = np.linspace(1e-6, 0.5, 128)
 
 
 class DiscountedBayes(Method):
-    """One normal-inverse-gamma model with a vague prior, whose evidence fades by delta a step.
+    """A normal-inverse-gamma model with a vague prior, whose evidence fades by delta a step.
 
-    `root` is the root of the discounted squared deviations, so that no score is ever squared.
+    With N the discounted count, m the discounted mean and S the discounted squared deviations, the
+    threshold is m + √(S / N) times Student's 1 − alpha quantile on N + 1 degrees of freedom.
+    `root` holds √S, so that no score is ever squared.
+
+    Parameters
+    ----------
+    delta : float
+        The factor by which the evidence fades at each step.
+
+    References
+    ----------
+    West and Harrison (1997), Bayesian forecasting and dynamic models.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("nig", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.2
     """
 
     saved = ("evidence", "mean", "root")
@@ -39,7 +57,7 @@ class DiscountedBayes(Method):
         history = self.history
         if history.varied:
             # Unchecked, one outlier or wild spell would inflate the variance for a thousand steps.
-            score, self.mean = history.tamed(score), history.tamed(self.mean)
+            score, self.mean = history.winsorised(score), history.winsorised(self.mean)
             self.root = min(self.root, 2 * history.unit() * sqrt(self.evidence))
         error = score - self.mean
         faded = self.delta * self.evidence
@@ -49,7 +67,27 @@ class DiscountedBayes(Method):
 
 
 class BOCPD(Method):
-    """The quantile of the changepoint model's forecast."""
+    """Bayesian online changepoint detection, as a forecast of the next score.
+
+    The threshold is the 1 − alpha quantile of Σᵣ P(r) · Student(r), over the lengths r that the run
+    since the last change may have. A change comes with probability 1 / lambda_ at each step.
+
+    Parameters
+    ----------
+    lambda_ : float
+        The expected number of steps between changes.
+
+    References
+    ----------
+    Adams and MacKay (2007), Bayesian online changepoint detection.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("bocpd", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.2
+    """
 
     saved = ("runs",)
 
@@ -65,7 +103,29 @@ class BOCPD(Method):
 
 
 class BOCPDWithACI(ACI):
-    """The same forecast, read at ACI's level, and so with ACI's guarantee."""
+    """BOCPD's forecast read at ACI's level 1 − a, and so with ACI's guarantee.
+
+    Each score sets a ← a − gamma · (miss − alpha).
+
+    Parameters
+    ----------
+    lambda_ : float
+        The expected number of steps between changes.
+    gamma : float
+        How far one miss or cover moves the level.
+
+    References
+    ----------
+    Adams and MacKay (2007), Bayesian online changepoint detection.
+    Gibbs and Candès (2021), Adaptive conformal inference under distribution shift.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("bocpd_aci", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.3
+    """
 
     saved = ("miss_level", "runs")
 

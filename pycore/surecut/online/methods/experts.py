@@ -29,7 +29,29 @@ class ACIExperts(Method):
 
 
 class DtACI(ACIExperts):
-    """Averages the experts' levels, with exponential weights that are kept from dying out."""
+    """Dynamically tuned ACI: the conformal quantile at the weighted mean of eight experts' levels.
+
+    Expert i is ACI with gamma = 0.001 · 2ⁱ. With ℓᵢ the pinball loss of its level against the
+    score's rank, vᵢ = wᵢ · exp(−η ℓᵢ) and wᵢ ← (1 − σ) vᵢ / Σv + σ / 8. Here σ = 1 / (2 · interval)
+    and η = √(3 (ln(8 · interval) + 2) / interval) / (alpha (1 − alpha)).
+
+    Parameters
+    ----------
+    interval : float
+        The number of steps over which the best expert should be matched.
+
+    References
+    ----------
+    Gibbs and Candès (2024), Conformal inference for online prediction with arbitrary
+    distribution shifts.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("dtaci", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.0
+    """
 
     saved = ("levels", "weights")
 
@@ -61,10 +83,23 @@ class DtACI(ACIExperts):
 
 
 class AgACI(ACIExperts):
-    """Averages the experts' thresholds by Bernstein online aggregation of linearised losses.
+    """Aggregated ACI: Σ wᵢ qᵢ over eight ACI experts, by Bernstein online aggregation.
 
-    As in the paper, a threshold is made finite before it is averaged. Regrets are in units of the
-    window's range. The ticket ends with the bounds that were used.
+    With rᵢ = (miss − alpha)(qᵢ − q) in units of the window's range and ηᵢ = √(ln 8 / Σ rᵢ²),
+    wᵢ ∝ ηᵢ · exp(ηᵢ Σ (rᵢ − ηᵢ rᵢ²)). As in the paper, each qᵢ is made finite before it is
+    averaged. The ticket ends with the bounds that were used.
+
+    References
+    ----------
+    Zaffran, Féron, Goude, Josse and Dieuleveut (2022), Adaptive conformal predictions for time
+    series.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("agaci", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.1
     """
 
     saved = ("levels", "weights", "regrets", "variances")

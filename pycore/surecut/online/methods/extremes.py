@@ -15,7 +15,28 @@ GRID = np.sqrt(32 / (np.arange(32) + 0.5)) - 1
 
 
 class SPOT(Method):
-    """Fits the scores above the window's `level` quantile. With too few, it is split conformal."""
+    """Streaming peaks over threshold: a generalised Pareto law fitted to the window's peaks.
+
+    With N of n scores above the base u, and fitted shape ξ and scale σ, the threshold is about
+    u + (σ / ξ) · ((N / (alpha · n))^ξ − 1). With too few peaks it is split conformal.
+
+    Parameters
+    ----------
+    level : float
+        Scores above this quantile of the window are the peaks.
+
+    References
+    ----------
+    Siffer, Fouque, Termier and Largouët (2017), Anomaly detection in streams with extreme value
+    theory.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("spot", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
+    """
 
     def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
         super().__init__(history, alpha, params)
@@ -33,26 +54,45 @@ class SPOT(Method):
             base = ordered[min(int(self.level * size), size - 1 - LEAST_PEAKS)]
             # The base, then the peaks above it.
             tail = ordered[bisect_right(ordered, base) - 1 :]
-            rarity = len(tail) / (self.alpha * (size + 1))
-            if len(tail) > LEAST_PEAKS and rarity > 1:
-                return base + self._excess(tail, rarity)
+            return_period = len(tail) / (self.alpha * (size + 1))
+            if len(tail) > LEAST_PEAKS and return_period > 1:
+                return base + self._excess(tail, return_period)
         return history.conformal_quantile(1.0 - self.alpha)
 
-    def _excess(self, tail: list[float], rarity: float) -> float:
-        """How far above the base lies the score that one peak in `rarity` exceeds."""
+    def _excess(self, tail: list[float], return_period: float) -> float:
+        """How far above the base lies the score that one peak in `return_period` exceeds."""
         if tail != self._fitted_tail:
             self._fitted_tail = tail
             self._shape, self._scale = fit_pareto([peak - tail[0] for peak in tail[1:]])
-        # log(rarity), lengthened by just what makes up for estimating a scale from few peaks.
+        # log(return_period), lengthened to make up for estimating a scale from few peaks.
         peaks = len(tail) - 1
-        reach = peaks * expm1(log(rarity) / peaks)
+        reach = peaks * expm1(log(return_period) / peaks)
         return self._scale * expm1(min(self._shape * reach, 700.0)) / self._shape
 
 
 class DSPOT(SPOT):
-    """SPOT on each score's distance from the mean of the `depth` scores before its prediction.
+    """SPOT with drift: m + SPOT(score − m), for m the mean of the scores before the prediction.
 
-    A ticket is (threshold, that mean).
+    A ticket is (threshold, m).
+
+    Parameters
+    ----------
+    level : float
+        Scores above this quantile of the window are the peaks.
+    depth : int
+        How many recent scores give the mean.
+
+    References
+    ----------
+    Siffer, Fouque, Termier and Largouët (2017), Anomaly detection in streams with extreme value
+    theory.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("dspot", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
     """
 
     saved = ("latest", "distances")

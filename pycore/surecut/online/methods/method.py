@@ -21,6 +21,8 @@ class Method(Stateful, ABC):
     """
 
     lookback: ClassVar[int] = 0
+    # The oldest format of rule file that knows the method's state.
+    version: ClassVar[int] = 1
 
     def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
         self.history = history

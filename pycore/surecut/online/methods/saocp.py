@@ -15,10 +15,29 @@ THRESHOLD, PRIOR, END, AGE, SQUARES, GAINS, WEALTH, BET = range(8)
 
 
 class SAOCP(Method):
-    """An expert is born with each score and lives g·2ᵏ steps, where 2ᵏ divides its birth time.
+    """Strongly adaptive online conformal prediction: short-lived trackers, weighed by betting.
 
-    The experts learn each score as if it were immediate, as in the paper. Their average misses
-    too often, above all under delay, so a slow tracker corrects it by the thresholds given out.
+    An SF-OGD expert is born with score j and lives g · 2ᵏ steps, where 2ᵏ is the largest power of
+    two that divides j. The threshold averages them with weights max(bet, 0) / (j² (1 + ⌊log₂ j⌋)).
+    They learn each score as if it were immediate, as in the paper. Their average misses too often,
+    above all under delay, so a slow tracker corrects it by the thresholds given out.
+
+    Parameters
+    ----------
+    g : int
+        Multiplies how long each expert lives.
+
+    References
+    ----------
+    Bhatnagar, Wang, Xiong and Bai (2023), Improved online conformal prediction via strongly
+    adaptive online learning.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("saocp", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.7
     """
 
     saved = ("experts", "average", "correction")
@@ -43,7 +62,7 @@ class SAOCP(Method):
             return
         time = self.history.count
         self._start_expert(time)
-        self._step_experts(self.history.tamed(score))
+        self._step_experts(self.history.winsorised(score))
         if self.lifetime % 2:
             # With an even g, each expert is replaced just as its time runs out.
             self.experts[PRIOR, self.experts[END] == time] = 0
@@ -79,7 +98,7 @@ class SAOCP(Method):
 
     def _rein_in(self) -> None:
         """An expert from a spell on a far larger scale would never find its own way back."""
-        low, high = self.history.tamed(-inf), self.history.tamed(inf)
+        low, high = self.history.winsorised(-inf), self.history.winsorised(inf)
         self.experts[THRESHOLD] = self.experts[THRESHOLD].clip(low, high)
         self.experts[WEALTH] = np.minimum(self.experts[WEALTH], RICHEST)
 

@@ -1,5 +1,7 @@
 """Finding the cycles of a stream, and what they say about the next score."""
 
+from array import array
+
 import numpy as np
 
 from surecut.numerics.arrays import Floats
@@ -22,29 +24,31 @@ class Seasons(Stateful):
 
     def __init__(self) -> None:
         self.steps = 0
-        self.timeline = [0.0] * MEMORY
+        self.timeline = array("d")
         self.period = self.other_period = 0
 
     def begin(self, first_score: float) -> None:
         """Let the first score stand in for every step opened before it came."""
-        self.timeline = [first_score] * MEMORY
+        self.timeline = array("d", [first_score]) * len(self.timeline)
 
     def open_step(self, stand_in: float) -> None:
-        del self.timeline[0]
+        if len(self.timeline) >= MEMORY:
+            del self.timeline[0]
         self.timeline.append(stand_in)
         self.steps += 1
 
     def record(self, age: int, score: float) -> None:
         """Fill in the score of the step opened `age` steps ago; 1 is the newest."""
-        if 0 < age <= MEMORY:
+        if 0 < age <= len(self.timeline):
             self.timeline[-age] = score
 
     def settled(self, delay: int) -> Floats:
         """The steps whose scores have had time to arrive, oldest first."""
-        return np.array(self.timeline[max(0, MEMORY - self.steps) : MEMORY + 1 - delay])
+        size = len(self.timeline)
+        return np.array(self.timeline[max(0, size - self.steps) : max(0, size + 1 - delay)])
 
-    def search(self, delay: int) -> None:
-        self.period, self.other_period = find_periods(self.settled(delay))
+    def search(self, settled: Floats) -> None:
+        self.period, self.other_period = find_periods(settled)
 
     def echo(self, period: int, delay: int, otherwise: float) -> tuple[float, float]:
         """The latest known score at the next step's place in the cycle, and the mean of several."""
@@ -65,7 +69,7 @@ def find_periods(scores: Floats) -> tuple[int, int]:
     if low == high:
         return 0, 0
     shape = (np.clip(scores, low, high) - low) / (high - low)
-    spectrum = np.fft.rfft(shape - shape.mean(), 2 * MEMORY)
+    spectrum = np.fft.rfft(shape - shape.mean(), 2 << (size - 1).bit_length())
     covariance = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[: size // 2]
     rise = (covariance - np.minimum.accumulate(covariance)) / covariance[0]
     rise[rise < LEAST_RISE / np.sqrt(size)] = 0

@@ -33,8 +33,8 @@ class Tracker(Method):
         self._step(ticket, score, (score > ticket[0]) - self.alpha)
         history = self.history
         if history.count:
-            centre = history.tamed(self.centre)
-            self.centre = centre + CENTRING_RATE * (history.tamed(score) - centre)
+            centre = history.winsorised(self.centre)
+            self.centre = centre + CENTRING_RATE * (history.winsorised(score) - centre)
         else:
             self.centre = score
 
@@ -47,7 +47,26 @@ class Tracker(Method):
 
 
 class QuantileTracker(Tracker):
-    """A constant step, so that the position's net change is lr times the excess of misses."""
+    """The quantile tracker: x ← x + lr · (miss − alpha), where x is the standardised threshold.
+
+    The step is constant, so the net change of x is lr times the excess of misses.
+
+    Parameters
+    ----------
+    lr : float
+        The step, in ranges of the window.
+
+    References
+    ----------
+    Angelopoulos, Candès and Tibshirani (2023), Conformal PID control for time series prediction.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("qt", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
+    """
 
     def __init__(self, history: ScoreHistory, alpha: float, params: Params) -> None:
         super().__init__(history, alpha, params)
@@ -58,7 +77,23 @@ class QuantileTracker(Tracker):
 
 
 class ScaleFreeOGD(Tracker):
-    """A step that shrinks as one over the root of the summed squared gradients."""
+    """Scale-free online gradient descent on the standardised threshold x.
+
+    With g = miss − alpha, each score sets G ← G + g² and x ← x + g / √G.
+
+    References
+    ----------
+    Orabona and Pál (2016), Scale-free online learning.
+    Bhatnagar, Wang, Xiong and Bai (2023), Improved online conformal prediction via strongly
+    adaptive online learning.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("sfogd", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.7
+    """
 
     saved = (*Tracker.saved, "squares")
 
@@ -73,7 +108,31 @@ class ScaleFreeOGD(Tracker):
 
 
 class ECI(QuantileTracker):
-    """The tracker, with the next threshold alone nudged by how far the last one was off."""
+    """Error-quantified conformal inference: the tracker, nudged by the size of the last error.
+
+    With u the standardised score − threshold and f the logistic function of c · u, the next
+    threshold alone gains lr · c · u · f (1 − f).
+
+    Parameters
+    ----------
+    lr : float
+        The step, in ranges of the window.
+    c : float
+        The steepness: the larger, the more only near misses nudge.
+    h : float
+        Errors with |u| ≤ h give no nudge.
+
+    References
+    ----------
+    Wu, Hu, Bao, Xia and Zou (2025), Error-quantified conformal inference for time series.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("eci", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
+    """
 
     saved = (*Tracker.saved, "nudge")
 
@@ -95,11 +154,30 @@ class ECI(QuantileTracker):
 
 
 class ConformalPID(QuantileTracker):
-    """The tracker (P), a tangent of the summed errors (I), and a forecast of the score (D).
+    """Conformal PID control: the tracker x (P), an integrator (I) and a forecast of the score (D).
 
-    The integrator reaches ±∞, which is what bounds the errors for any scores whatever. The
-    forecast regresses each score on the latest one known when its threshold was issued.
-    A ticket is (threshold, that latest score standardised).
+    The standardised threshold is x + ki · tan(E · ln t / (C · t)) + forecast, where
+    E = Σ (miss − alpha) and C is just under 2/π. The tangent reaches ±∞, which bounds E for any
+    scores whatever. The forecast regresses each score on the latest one known when its threshold
+    was issued. A ticket is (threshold, that latest score standardised).
+
+    Parameters
+    ----------
+    lr : float
+        The step, in ranges of the window.
+    ki : float
+        The integrator's gain.
+
+    References
+    ----------
+    Angelopoulos, Candès and Tibshirani (2023), Conformal PID control for time series prediction.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("pid", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.7
     """
 
     saved = (*Tracker.saved, "debt", "latest", "squares", "products")

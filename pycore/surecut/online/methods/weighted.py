@@ -56,7 +56,27 @@ class AgedScores(Method):
 
 
 class NexCP(AgedScores):
-    """Weights rho to the power of age."""
+    """Non-exchangeable conformal prediction: a conformal quantile in which old scores count less.
+
+    A score of age a has weight rhoᵃ, and +∞ has weight 1. The threshold is the lowest value at
+    which the cumulative weight reaches 1 − alpha of the total.
+
+    Parameters
+    ----------
+    rho : float
+        The factor by which a weight fades at each step.
+
+    References
+    ----------
+    Barber, Candès, Ramdas and Tibshirani (2023), Conformal prediction beyond exchangeability.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("nexcp", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
+    """
 
     lookback = 500
 
@@ -70,7 +90,27 @@ class NexCP(AgedScores):
 
 
 class ChangepointCP(AgedScores):
-    """Weights each score by the chance that no change has come since, above a fading floor."""
+    """NexCP with weights from changepoint detection.
+
+    A score of age a has weight max(P(no change in the last a steps), 0.02 · 0.99ᵃ).
+
+    Parameters
+    ----------
+    lambda_ : float
+        The expected number of steps between changes.
+
+    References
+    ----------
+    Barber, Candès, Ramdas and Tibshirani (2023), Conformal prediction beyond exchangeability.
+    Adams and MacKay (2007), Bayesian online changepoint detection.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("cpcp", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    5.0
+    """
 
     lookback = 500
     saved = ("runs",)
@@ -90,9 +130,26 @@ class ChangepointCP(AgedScores):
 
 
 class Belief(AgedScores):
-    """The quantile of a mixture: discounted scores, and a uniform prior across the window.
+    """Bayesian belief conformal prediction: the quantile of discounted scores mixed with a prior.
 
-    The prior spans the window rather than all time, so that an outlier is forgotten.
+    A score of age a has mass d · (1 − beta) · betaᵃ, with d = beta / (beta + √(1 − beta)). The rest
+    is uniform across the window, rather than all time, so that an outlier is forgotten.
+
+    Parameters
+    ----------
+    beta : float
+        The factor by which a score's mass fades at each step.
+
+    References
+    ----------
+    Zhang, Lu and Yang (2024), The benefit of being Bayesian in online conformal prediction.
+
+    Examples
+    --------
+    >>> from surecut.online import ScoreCalibrator
+    >>> calibrator = ScoreCalibrator("belief", alpha=0.2).warm_start([1, 4, 2, 5, 3] * 40)
+    >>> round(calibrator.predict("next"), 1)
+    4.2
     """
 
     lookback = 5000
@@ -109,7 +166,7 @@ class Belief(AgedScores):
 
     def _quantile(self) -> float:
         history = self.history
-        low, high = (history.tamed(history.window_sorted[end]) for end in (0, -1))
+        low, high = (history.winsorised(history.window_sorted[end]) for end in (0, -1))
         prior = 1 - self._totals[len(self._by_score)]
         room = self.alpha
         for score, mass in self._from_the_top(self._masses):

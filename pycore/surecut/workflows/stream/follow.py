@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from surecut.errors import ContractError, quoted
 from surecut.findings import Finding
 from surecut.online.performance import Scorecard
+from surecut.online.series import Plan
 from surecut.tables import Column, Table
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
@@ -50,7 +51,7 @@ class StreamFollower:
 
     def result(self) -> Result:
         checkpoint = replace(
-            self._calibrator.checkpoint(), columns=self._roles.named(), delay=self._setup.delay
+            self._calibrator.checkpoint(), columns=self._roles.named(), plan=Plan(self._setup.delay)
         )
         view = summary(self._scorecard.performance(), checkpoint, self._n_rows, self._n_blank)
         if self._n_late:

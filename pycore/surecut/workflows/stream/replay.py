@@ -12,6 +12,7 @@ from surecut.numerics.arrays import Floats
 from surecut.online import CALIBRATORS, Checkpoint, Performance, evaluate
 from surecut.online.performance import SPAN, rolling_rate
 from surecut.online.ranking import RANK_BY, ranked, trying_methods
+from surecut.online.series import Plan
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.request import Request
@@ -74,7 +75,8 @@ def _read(table: Table, roles: Roles, time: Column | None) -> Steps[Stream]:
 def _replay(stream: Stream, setup: Setup) -> Steps[tuple[Floats, Checkpoint]]:
     calibrator = setup.calibrator()
     thresholds = yield from calibrator.replaying(stream.scores, delay=setup.delay, missing=True)
-    checkpoint = replace(calibrator.checkpoint(), columns=stream.roles.named(), delay=setup.delay)
+    plan = Plan(setup.delay)
+    checkpoint = replace(calibrator.checkpoint(), columns=stream.roles.named(), plan=plan)
     return stream.roles.usable(thresholds), checkpoint
 
 
