@@ -223,14 +223,14 @@ class Auto(Method):
         # matters most in a stream's first few hundred steps.
         delay = self.mean_delay
         caution = self._miss_deviation * delay**0.25 * (1 + (delay - 1) * (350 / self.n_rows) ** 2)
-        young = self.n_rows <= 256
+        young = self.n_rows <= 512
         if young or self.refits % 2:
             self._refit_linear(rows.astype(np.float64, order="F"), LINEAR_RIDGE * caution)
         if young or not self.refits % 2:
             self._refit_root(
                 rows[:, : 2 + N_ROOTS].astype(np.float64, order="F"), ROOT_RIDGE * caution
             )
-        if young or not self.refits % 4:
+        if self.n_rows <= 256 or not self.refits % 4:
             self._review()
 
     def _refit_linear(self, rows: Floats, ridge: float) -> None:
