@@ -1,7 +1,7 @@
 """Builds the static site into the package: `python build/make_site.py`.
 
-Everything but the front page and the service worker goes into a folder named after its contents,
-so that no cache can ever mix two versions.
+Everything but the front page, the manual and the service worker goes into a folder named after
+its contents, so that no cache can ever mix two versions.
 """
 
 import json
@@ -20,6 +20,7 @@ SITE = ROOT / "pycore" / "surecut" / "site"
 def make_site(folder: Path) -> None:
     # While a wheel is being built, the package is not installed yet.
     sys.path[:0] = [str(ROOT), str(ROOT / "pycore")]
+    from manual import write_manual
     from previews import write_samples
 
     install_node_packages()
@@ -31,8 +32,11 @@ def make_site(folder: Path) -> None:
         run("node", "tools/bundle.mjs", assets, cwd=WEB)
         offline = (assets / "offline.js").rename(draft / "surecut-offline.js")
         files = [file for file in assets.rglob("*") if file.is_file()]
-        version = f"v-{fingerprint([*files, offline, WEB / 'index.html'])}"
+        write_manual(draft / "manual")
+        manual = sorted((draft / "manual").iterdir())
+        version = f"v-{fingerprint([*files, *manual, offline, WEB / 'index.html'])}"
         paths = sorted(f"{version}/{file.relative_to(assets).as_posix()}" for file in files)
+        paths += [f"manual/{file.name}" for file in manual]
         assets.rename(draft / version)
         site = json.dumps({"version": version, "files": ["./", *paths]})
         offline.write_text(f"const SITE = {site};\n{offline.read_text('utf-8')}", "utf-8")

@@ -26,6 +26,8 @@ def test_offline_and_updates(browser, site, tmp_path):
             app = Surecut(context.new_page(), address)
             app.open()
             keep_offline_copy(app)
+            before_ready = asked[: asked.index("/surecut-offline.js")]
+            assert not any("/manual/" in path for path in before_ready)
 
             old = next(copy.glob("v-*")).name
             (copy / old).rename(copy / "v-next")
@@ -43,6 +45,10 @@ def test_offline_and_updates(browser, site, tmp_path):
         app.sample("digits")
         assert app.values["accuracy"] > 0.9
         app.page.wait_for_selector(".chart svg")
+        with context.expect_page() as opened:
+            app.page.get_by_role("link", name="Manual").click()
+        opened.value.get_by_role("link", name="surecut.binning", exact=True).click()
+        opened.value.wait_for_selector("h2#fit_quantizer")
 
 
 def test_policy_stops_the_page_and_the_worker_from_reaching_another_origin(fresh, tmp_path):

@@ -83,7 +83,8 @@ def whole_job(app, job, n_rows, files, settings):
         float, subprocess.run(command, capture_output=True, check=True).stdout.split()
     )
     python = best_time(lambda: surecut.run(job, *files, **settings), 1)
-    page = seconds_to_result(app, *files)
-    in_page = "sent to the desktop" if app.problem else duration(page)
-    remark = f"peak {peak / 1000:.0f} MB; Python {duration(python)}; page {in_page}"
+    remark = f"peak {peak / 1000:.0f} MB; Python {duration(python)}"
+    if job != "certify":  # The page's own benchmark times that job.
+        page = seconds_to_result(app, *files)
+        remark += f"; page {'sent to the desktop' if app.problem else duration(page)}"
     return Row(f"`{' '.join([job, *options[:1]])}`, {n_rows:,} rows", seconds, remark=remark)

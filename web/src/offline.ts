@@ -23,9 +23,10 @@ async function dropOlderVersions() {
   await self.clients.claim();
 }
 
-async function frontPage(request: Request): Promise<Response> {
+// The front page and the manual keep their addresses, so the cached copy is only for going offline.
+async function freshOrKept(request: Request, file: string): Promise<Response> {
   const fresh = await fetch(request).catch(() => null);
-  const kept = fresh?.ok ? null : await caches.match("./", { cacheName: CACHE });
+  const kept = fresh?.ok ? null : await caches.match(file, { cacheName: CACHE });
   return kept ?? fresh ?? Response.error();
 }
 
@@ -36,6 +37,8 @@ self.addEventListener("install", (event) => event.waitUntil(install()));
 self.addEventListener("activate", (event) => event.waitUntil(dropOlderVersions()));
 self.addEventListener("fetch", (event) => {
   const path = event.request.url.replace(self.registration.scope, "").replace(/[?#].*/, "");
-  if (path === "" || path === "index.html") event.respondWith(frontPage(event.request));
+  if (path === "" || path === "index.html") event.respondWith(freshOrKept(event.request, "./"));
+  else if (path.startsWith("manual/"))
+    event.respondWith(freshOrKept(event.request, path.replace(/\/$/, "/index.html")));
   else if (path.startsWith("v-")) event.respondWith(asset(event.request));
 });

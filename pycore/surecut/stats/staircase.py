@@ -3,7 +3,7 @@
 Follow a walk whose rows are each wrong with probability `risk`. Step k is the first row m at which
 stopping the walks that have exactly k errors keeps the total stopped within delta * sqrt(m / n).
 A threshold with too high a risk is certified only if such a walk is stopped, so that happens with
-probability at most delta, for all thresholds together. docs/classifier.md has the proof.
+probability at most delta, for all thresholds together. docs/staircase.md has the proof.
 
 Rather than advance row by row, this jumps from step to step. The next few dozen steps depend only
 on as many of the lowest error counts, so the other counts catch up once per flight of steps.

@@ -21,6 +21,9 @@ export function App() {
         <button type="button" class="brand" onClick={() => started && setFiles([])}>
           Surecut<span class="unseen">: start again</span>
         </button>
+        <a class="manual" href="manual/index.html" target="_blank" rel="noopener">
+          Manual
+        </a>
         <span class={`status ${status.value}`}>{STATUS[status.value]}</span>
       </header>
       <main aria-busy={busy.value} class={started ? "workspace" : "landing"}>
