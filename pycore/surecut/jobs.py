@@ -73,7 +73,7 @@ _JOBS = (
         summary="Test whether new batches still look like the reference.",
         function="check_drift",
         makes=RuleKind("reference", "drift.Reference", predicts=False),
-        takes=("reference",),
+        takes=("reference", "monitor"),
     ),
     Job(
         "similarity",
@@ -127,6 +127,7 @@ _JOBS = (
 
 JOBS = {job.name: job for job in _JOBS}
 RULE_KINDS = {job.makes.name: job.makes for job in _JOBS if job.makes}
+RULE_KINDS["monitor"] = RuleKind("monitor", "monitoring.Monitor", predicts=False)
 PREDICTING_KINDS = tuple(name for name, kind in RULE_KINDS.items() if kind.predicts)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from surecut import drift
-from surecut.drift.batches import column_tests
+from surecut.drift.columns import Comparer
+from surecut.drift.families import column_tests
 from surecut.drift.sample import observations
 from surecut.steps import finish
 from tests.benchmarks.drift_cases import LEFT_OUT, data_file, evidently_scores
@@ -14,8 +15,8 @@ PEER = "Evidently DataDriftPreset"
 
 
 def per_column_tests(reference, batch):
-    kept = observations(*drift.Reference.of(reference).beside(batch), np.random.default_rng(0))
-    return drift.holm([finding.p for finding in finish(column_tests(kept, {}, 0))])
+    kept = observations(*drift.Reference.of(reference).beside(batch)[:2], np.random.default_rng(0))
+    return drift.holm([test.p for test in finish(column_tests(kept, Comparer((True, True)), {}))])
 
 
 def compared(case, reference, batch):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from surecut import ContractError, RefusalError
-from surecut.drift import Reference, by_period, check, check_series
+from surecut import RefusalError
+from surecut.drift import Fault, Reference, by_period, check, check_series
 
 
 def orders(n, seed, *, shift=0.0):
@@ -140,9 +140,52 @@ def test_degenerate_columns_get_a_verdict(reference, batch, alarm):
     assert check({"x": reference}, {"x": batch}).alarm == alarm
 
 
-def test_a_word_among_numbers_is_refused_by_row_and_column():
-    with pytest.raises(ContractError, match=r"row 1, column 'amount'.*'oops'"):
-        check(orders(50, 0), {"amount": ["1", "oops", "3"]})
+@pytest.mark.parametrize("cell", ["oops", "inf", "-Infinity"])
+def test_a_stray_cell_is_an_alarm_and_the_rest_is_still_tested(cell):
+    batch = orders(300, 1)
+    batch |= {"amount": [cell, *map(str, batch["amount"][1:])], "units": batch["units"] + 2}
+    result = check(orders(600, 0), batch)
+    assert result.faults == (Fault("amount", "stray", 1, f"{cell!r} in row 0"),)
+    assert moved(result) == [("units", "values")]
+
+
+def test_strays_that_the_reference_has_too_are_judged_by_their_rate():
+    def with_words(seed, every):
+        return {
+            "x": [x if at % every else "?!" for at, x in enumerate(orders(400, seed)["amount"])]
+        }
+
+    assert not check(with_words(0, 100), with_words(1, 100)).alarm
+    assert moved(check(with_words(0, 100), with_words(1, 4))) == [("x", "missing")]
+
+
+def test_a_lost_column_is_an_alarm_unless_it_held_the_labels():
+    reference, batch = orders(400, 0) | {"label": [0, 1] * 200}, orders(200, 1)
+    assert not check(reference, batch).alarm
+    del batch["units"]
+    result = check(reference, batch)
+    assert (result.alarm, result.faults) == (True, (Fault("units", "lost"),))
+
+
+def test_prices_that_the_table_was_sorted_by_are_tested():
+    rng = np.random.default_rng(0)
+    old, new = (np.sort(rng.choice(500_000, 200, replace=False)) + low for low in (0, 150_000))
+    tables = ({"price": price, "units": rng.poisson(2, 200)} for price in (old, new))
+    assert moved(check(*tables)) == [("price", "values")]
+
+
+def test_version_numbers_are_categories_and_not_dates():
+    old, new = (
+        orders(200, seed) | {"client": [f"2.{seed + 1}.10", f"2.{seed + 1}.11"] * 100}
+        for seed in (0, 1)
+    )
+    assert moved(check(old, new)) == [("client", "categories")]
+
+
+def test_a_few_wild_values_are_found_in_the_tail():
+    batch = orders(500, 1)
+    batch["amount"][::20] = np.linspace(200, 900, 25)
+    assert moved(check(orders(2_000, 0), batch)) == [("amount", "high values")]
 
 
 def test_a_series_shares_its_level():

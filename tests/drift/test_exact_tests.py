@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from surecut import ContractError
-from surecut.drift import category_test, counts, holm, ks_test, rate_test
+from surecut.drift import category_test, counts, holm, ks_test, rate_test, tail_test
 from surecut.drift.ranks import rank_sum_test
 
 
@@ -126,6 +126,20 @@ def test_sparse_categories_keep_the_level():
     )
     for level in (0.01 / 3, 0.05, 0.5):
         assert np.mean(p <= level) <= level + 3 * math.sqrt(level / len(p))
+
+
+@pytest.mark.parametrize(("size", "share", "planted"), [(20, 0.2, 3), (100, 0.05, 3), (150, 1, 12)])
+def test_the_tail_test_agrees_with_dealing_the_rows_again(size, share, planted):
+    rng, total = np.random.default_rng(0), 400
+    batch = np.append(
+        np.arange(planted), rng.choice(np.arange(planted, total), size - planted, False)
+    )
+    grades = np.maximum(np.ceil(10 * (1 - (np.arange(total) + 0.5) / total / share)), 0).astype(int)
+    deals = rng.multivariate_hypergeometric(np.bincount(grades), size, 200_000) @ np.arange(11)
+    expected = np.mean(deals >= grades[batch].sum())
+    assert 1e-4 < expected < 0.3
+    found = tail_test(np.setdiff1d(np.arange(total), batch), batch, share).p
+    assert found == pytest.approx(expected, rel=0.2)
 
 
 def test_holm_by_hand():

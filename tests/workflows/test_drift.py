@@ -1,5 +1,6 @@
 import json
 import pickle
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from samples.drift import MORE_BILLING, SAMPLES
 from samples.tickets import TEAMS, tickets
 from surecut import ContractError, RefusalError
 from surecut.drift import Reference, check
+from surecut.drift.levels import open_ended_share
 from surecut.rulefile import Archive
 
 
@@ -34,7 +36,8 @@ def unlabelled(*arguments, **drift):
 def test_unchanged_tickets_are_quiet(folder):
     view = surecut.run("drift", folder, unlabelled(600, 1)[0]).view
     assert (view.values["alarm"], view.tone) == (False, "good")
-    assert view.headline.startswith("No drift found in the 600 new rows")
+    assert view.headline.startswith("No drift found in the")
+    assert 570 < view.values["rows"] <= 600
 
 
 def test_label_shift_alarms_and_recovers_the_mix(folder):
@@ -81,9 +84,98 @@ def test_a_date_that_the_model_reads_raises_no_alarm_by_itself(tmp_path):
     assert not surecut.run("drift", folder, rows(400, 1, "2025-01-01")).values["alarm"]
 
 
-def test_a_batch_without_the_models_inputs_is_refused(folder):
-    with pytest.raises(ContractError, match="no column named 'channel'"):
-        surecut.run("drift", folder, {"text": ["hello"], "earlier_tickets": [1]})
+def test_a_batch_without_one_of_the_models_inputs_is_an_alarm(folder):
+    batch = unlabelled(300, 1)[0]
+    del batch["channel"]
+    result = surecut.check_drift(folder, batch)
+    assert result.headline == "Alarm: the feed is broken: column 'channel' is gone."
+
+
+def test_texts_that_the_model_was_trained_on_raise_no_alarm(folder):
+    old, new = unlabelled(3_000, 0)[0], unlabelled(600, 1)[0]
+    result = surecut.check_drift(folder, {name: [*old[name][:2_400], *new[name]] for name in old})
+    assert not result.values["alarm"]
+    assert 400 < result.values["rows"] <= 600
+
+
+def test_no_cell_can_be_read_in_a_reference_or_a_report(tmp_path):
+    def rows(seed, shares):
+        rng = np.random.default_rng(seed)
+        return {
+            "owner": rng.choice(["Zebulon", "Quillon"], 300, p=shares),
+            "note": [
+                f"the xylograph came {n} days late again" for n in rng.integers(999, size=300)
+            ],
+            "user_id": [f"wombat-{seed}-{n}" for n in range(300)],
+        }
+
+    reference, batch = Reference.of(rows(0, [0.5, 0.5])), rows(1, [0.1, 0.9])
+    result = surecut.check_drift(reference.save(tmp_path / "reference.rule"), batch)
+    assert "'owner' is 'Quillon'" in result.headline
+    assert result.values["p_value"] == check(reference, batch).p
+    with zipfile.ZipFile(tmp_path / "reference.rule") as saved:
+        written = b"".join(map(saved.read, saved.namelist()))
+    written += json.dumps([(shared := result.view.shareable()).text()]).encode()
+    written += json.dumps([chart.to_dict() for chart in shared.charts()]).encode()
+    assert not [
+        word for word in (b"zebulon", b"quillon", b"xylog", b"wombat") if word in written.lower()
+    ]
+
+
+def test_a_change_of_letter_case_is_said_even_from_a_saved_reference():
+    reference = surecut.load(Reference.of({"sex": ["Male", "Female"] * 50}).to_bytes())
+    result = surecut.check_drift(reference, {"sex": ["MALE", "Female"] * 50})
+    assert not result.values["alarm"]
+    assert ["'MALE'" in f.message for f in result.findings if f.code == "merged_spellings"] == [
+        True
+    ]
+
+
+def hourly(weeks, seed=0):
+    hours = np.datetime64("2024-01-01T00") + np.arange(weeks * 168).astype("m8[h]")
+    return {
+        "when": hours.astype("M8[s]").astype(str).astype(object),
+        "x": np.random.default_rng(seed).normal(size=len(hours)),
+    }
+
+
+def test_one_dated_table_is_its_own_reference_even_if_given_twice():
+    table = hourly(8)
+    table["x"][-168:] += 1
+    for tables, date in (([table], None), ([table, table], "when")):
+        values = surecut.check_drift(*tables, date=date).values
+        assert [each["alarm"] for each in values["batches"]] == [False, False, False, True]
+        assert values["reference_rows"] == 4 * 168
+    assert surecut.check_drift(table, until="2024-01-14").values["reference_rows"] == 2 * 168
+    with pytest.raises(ContractError, match="All of the rows"):
+        surecut.check_drift(table, until="2024")
+    with pytest.raises(ContractError, match="nothing to be compared with"):
+        surecut.check_drift({"x": table["x"]})
+
+
+def test_a_blank_date_is_an_alarm_in_its_batch_alone():
+    batch = hourly(3, seed=1)
+    batch["when"][200] = ""
+    batches = surecut.check_drift(hourly(3), batch, date="when").values["batches"]
+    assert [each["alarm"] for each in batches] == [False, True, False]
+    assert batches[1]["faults"] == [{"column": "when", "problem": "undated", "rows": 1}]
+
+
+def test_checks_with_no_known_end_share_one_level():
+    reference, state, levels = hourly(2), None, []
+    for seed in (1, 2, 3, 2):
+        result = surecut.check_drift(reference, hourly(1, seed), ongoing=True, resume=state)
+        state = surecut.load(result.rule.to_bytes())
+        levels.append(result.values["batch_level"])
+    assert levels == pytest.approx([0.01 / 13, 0.12 / 182, 0.12 / 210, 0.12 / 182])
+    assert 0.99 < sum(map(open_ended_share, range(10_000))) < 1
+
+
+def test_a_p_value_shown_for_a_series_allows_for_its_batches():
+    view = surecut.check_drift(hourly(4), hourly(12, 1), date="when").view
+    shown = [float(row[2]) for row in view.details[0].rows]
+    expected = [min(12 * each["p_value"], 1) for each in view.values["batches"]]
+    assert shown == pytest.approx(expected, rel=0.06)
 
 
 def test_a_reference_survives_saving_and_pickling(folder, tmp_path):
@@ -140,8 +232,10 @@ def test_columns_on_one_side_only_and_ignored_ones_are_left_out():
     reference = {name: rng.normal(size=200) for name in ("kept", "gone", "noisy")}
     batch = {"kept": rng.normal(size=200), "noisy": rng.normal(5, size=200), "added": [1] * 200}
     view = surecut.run("drift", reference, batch, ignore="noisy").view
-    assert view.tone == "caution"
-    assert all(any(name in note for note in view.notes) for name in ("'gone'", "'added'"))
+    assert (view.tone, view.values["moved"]) == ("alarm", [])
+    assert all(
+        any(name in note for note in view.notes) for name in ("'gone'", "'added'", "'noisy'")
+    )
     with pytest.raises(RefusalError, match="nothing to compare"):
         surecut.run("drift", reference, {"other": [1, 2]})
 

@@ -167,7 +167,9 @@ class Session:
 
 
 def _check_places(places: dict[Slot, list[int]], spare: list[str]) -> None:
-    if empty := [slot.label for slot in places if not places[slot] and not slot.option]:
+    if empty := [
+        slot.label for slot in places if not (places[slot] or slot.option or slot.optional)
+    ]:
         raise ContractError(f"This job also needs a file for {listed(empty)}. Add one.")
     if spare:
         raise ContractError(f"This job has no use for {listed(spare)}. Remove it.")

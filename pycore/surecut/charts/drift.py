@@ -9,7 +9,7 @@ from surecut.charts.chart import BLUE, GREY, ORANGE, RED, Chart, Spec, axis, rec
 from surecut.numerics.arrays import Floats
 
 if TYPE_CHECKING:
-    from surecut.drift.findings import Spread
+    from surecut.drift.comparisons import Spread
 
 SIDES = ("Reference", "Batch")
 _SIDE_COLOUR: Spec = {"field": "side", "scale": {"domain": SIDES, "range": [BLUE, ORANGE]}}
@@ -62,7 +62,9 @@ def overlaid_shares(title: str, caption: str, names: Sequence[str], shares: Floa
     return Chart(title, caption, spec)
 
 
-def timeline(batches: Sequence[str], p_values: Sequence[float], level: float) -> Chart:
+def timeline(
+    batches: Sequence[str], p_values: Sequence[float], alarms: Sequence[bool], level: float
+) -> Chart:
     verdicts = ("Quiet", "Alarm")
     height = {
         **axis("p", "Adjusted p-value", type="log", reverse=True),
@@ -72,7 +74,7 @@ def timeline(batches: Sequence[str], p_values: Sequence[float], level: float) ->
         "data": records(
             batch=batches,
             p=np.maximum(p_values, _SMALLEST_P_DRAWN),
-            verdict=[verdicts[p <= level] for p in p_values],
+            verdict=[verdicts[alarm] for alarm in alarms],
         ),
         "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
         "encoding": {
@@ -87,7 +89,7 @@ def timeline(batches: Sequence[str], p_values: Sequence[float], level: float) ->
         "encoding": {"y": height},
     }
     caption = (
-        "Higher is stronger evidence of drift. A batch above the dashed line raises the alarm."
+        "Higher is stronger evidence. Above the dashed line, or with a broken feed, is an alarm."
     )
     return Chart("Timeline", caption, {"layer": [threshold, points]}, wide=True)
 

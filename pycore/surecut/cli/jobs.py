@@ -67,7 +67,9 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
         for destination in (*workflow.destinations, REPORT)
         if (key := destination.option.replace("-", "_")) in given
     }
-    sources = _source_paths(workflow, inputs, given)
+    given |= {place.implies: True for place in paths if place.implies}
+    continued = {place.continues for place in paths}
+    sources = _source_paths(workflow, inputs, {k: given[k] for k in given.keys() - continued})
     check_destinations(paths, sources)
     rows_path = next((path for place, path in paths.items() if place.output == "rows"), None)
     rows_printed = False
@@ -98,7 +100,7 @@ def _take_inputs(workflow: Workflow, given: dict[str, Any]) -> list[str]:
     inputs: list[str] = []
     for slot in workflow.inputs:
         if not slot.option:
-            inputs += given.pop(slot.key) if slot.many else [given.pop(slot.key)]
+            inputs += given.pop(slot.key, ()) if slot.many else [given.pop(slot.key)]
     return inputs
 
 

@@ -32,7 +32,7 @@ def destination_option(destination: Destination) -> click.Option:
 def _slot_option(slot: Slot) -> click.Parameter:
     if slot.option:
         return click.Option([_flag(slot.key)], metavar="FILE", help=f"{slot.label}. {slot.help}")
-    return click.Argument([slot.key], nargs=-1 if slot.many else 1, required=True)
+    return click.Argument([slot.key], nargs=-1 if slot.many else 1, required=not slot.optional)
 
 
 def _setting_option(parameter: Parameter) -> click.Option:

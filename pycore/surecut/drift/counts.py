@@ -17,7 +17,19 @@ _TIE = 1e-7
 
 
 def rate_test(reference: int, reference_rows: int, batch: int, batch_rows: int) -> Outcome:
-    """The difference between two rates, given as counts, and Fisher's two-sided p-value."""
+    """The difference between two rates, given as counts, and Fisher's two-sided p-value.
+
+    Parameters
+    ----------
+    reference, reference_rows, batch, batch_rows : int
+        For each sample, the rows that had the event, and all rows.
+
+    Examples
+    --------
+    >>> effect, p = rate_test(10, 1_000, 9, 200)
+    >>> round(effect, 3), round(p, 4)
+    (0.035, 0.0017)
+    """
     return category_test([reference, reference_rows - reference], [batch, batch_rows - batch])
 
 
@@ -27,6 +39,21 @@ def category_test(reference: ArrayLike, batch: ArrayLike, *, seed: int = 0) -> O
     The p-value is the chance of a table no likelier than this one when the pooled rows are dealt
     out again: summed for two categories, and from permutations for more. Both samples count as
     samples, so a small reference raises no false alarm. Past 100, the rarest categories are joined.
+    This is Fisher's exact test as Freeman and Halton (1951) extend it. The distance is half the sum
+    of the differences between the shares.
+
+    Parameters
+    ----------
+    reference, batch : array of int
+        The rows in each category, in the same order.
+    seed : int
+        For the permutations.
+
+    Examples
+    --------
+    >>> effect, p = category_test([500, 300, 200], [50, 20, 60])
+    >>> round(effect, 2), p < 1e-6
+    (0.26, True)
     """
     old, new = _whole(reference, "reference"), _whole(batch, "batch")
     if len(old) != len(new):

@@ -33,7 +33,24 @@ class LabelShift:
 def label_shift(
     reference_probs: ArrayLike, reference_labels: ArrayLike, batch_probs: ArrayLike
 ) -> LabelShift:
-    """Estimate the batch's class mix and accuracy. Labels are column positions."""
+    """Estimate a batch's class mix and accuracy without its labels.
+
+    EM (Saerens, Latinne and Decaestecker, 2002) repeats π ← mean of the posteriors, each
+    reweighted by π over the reference's mix. Black-box shift estimation, BBSE (Lipton, Wang and
+    Smola, 2018), solves confusion matrix · weights = the batch's predicted shares.
+
+    Parameters
+    ----------
+    reference_probs, batch_probs : array of shape (rows, classes)
+    reference_labels : array of int
+        The true classes, as column positions.
+
+    Examples
+    --------
+    >>> sure = np.eye(2)
+    >>> label_shift(sure, [0, 1], sure[[0, 1, 1, 1]]).em.tolist()
+    [0.25, 0.75]
+    """
     old = _probabilities(reference_probs, "reference_probs")
     new = _probabilities(batch_probs, "batch_probs")
     classes = old.shape[1]

@@ -30,7 +30,21 @@ def ks_test(reference: ArrayLike, batch: ArrayLike) -> Outcome:
 
     The p-value is the share of all ways to deal the pooled values into the two samples that give
     at least this distance. Beyond 20,000 distinct values, the distance is read at 2,000 pooled
-    quantiles, and the p-value is exact for that reading.
+    quantiles, and the p-value is exact for that reading. The distance is D = max |F(x) − G(x)| over
+    the two empirical distribution functions (Smirnov, 1939).
+
+    Parameters
+    ----------
+    reference, batch : array of float
+        Independent rows.
+
+    Examples
+    --------
+    Two of the 20 ways to deal six values set them wholly apart.
+
+    >>> effect, p = ks_test([1, 2, 3], [4, 5, 6])
+    >>> effect, round(p, 6)
+    (1.0, 0.1)
     """
     samples = finite_floats(reference, "reference", 1), finite_floats(batch, "batch", 1)
     smaller, larger = sorted(samples, key=len)
@@ -57,7 +71,7 @@ def ks_test(reference: ArrayLike, batch: ArrayLike) -> Outcome:
 
 
 def rank_sum_test(reference: Floats, batch: Floats, rng: np.random.Generator) -> Outcome:
-    """The chance that a batch value exceeds a reference value (AUC), and a one-sided p-value.
+    """Mann and Whitney's (1947) test: P(batch > reference), the AUC, and a one-sided p-value.
 
     Ties are broken at random, so the null distribution is the untied one, whose far tail is
     lighter than the normal tail used here.

@@ -43,6 +43,7 @@ class Baseline:
     """Histograms of a rule's `Signals`, which hold no row.
 
     `scores` are multiples of `step`, and `counts` says how many rows were nearest to each.
+    `name` is "confidence", of which only a fall is suspect, or else "score".
 
     Examples
     --------
@@ -53,6 +54,8 @@ class Baseline:
     ([1, 2], [1, 2], 1)
     """
 
+    name: str
+    answers: tuple[str, ...]
     step: float
     scores: Floats
     counts: Indices
@@ -72,7 +75,9 @@ class Baseline:
         scores, counts = np.unique(np.rint(signals.score[rows] / step) * step, return_counts=True)
         answers = signals.answer[rows] if signals.answers else rows[:0]
         answer_counts = np.bincount(answers, minlength=len(signals.answers))
-        return cls(step, scores, counts, answer_counts, int(signals.abstain[rows].sum()))
+        name = "confidence" if signals.name == "confidence" else "score"
+        abstained = int(signals.abstain[rows].sum())
+        return cls(name, signals.answers, step, scores, counts, answer_counts, abstained)
 
     @property
     def size(self) -> int:
@@ -85,13 +90,18 @@ class Baseline:
     def pack(self) -> Archive:
         arrays = {"scores": self.scores, "counts": self.counts, "answers": self.answer_counts}
         return Archive(
-            "baseline", {"step": self.step, "abstained": self.abstained}, arrays, version=2
+            "baseline",
+            {key: getattr(self, key) for key in ("name", "answers", "step", "abstained")},
+            arrays,
+            version=2,
         )
 
     @classmethod
     def unpack(cls, archive: Archive, n_answers: int) -> Self:
         scores = archive.floats("scores", None)
         baseline = cls(
+            "confidence" if archive.manifest["name"] == "confidence" else "score",
+            tuple(map(str, archive.manifest["answers"])),
             float(archive.manifest["step"]),
             scores,
             archive.indices("counts", len(scores), least=1, below=MOST_ROWS + 1),
@@ -101,6 +111,7 @@ class Baseline:
         size = baseline.size
         if not (
             0 < baseline.step < np.inf
+            and len(baseline.answers) == n_answers
             and 0 < size <= MOST_ROWS
             and 0 <= baseline.abstained <= size
             and baseline.answer_counts.sum() == (size if n_answers else 0)

@@ -23,7 +23,7 @@ class Slot:
     """A file that a workflow takes: positional, or with `option` an optional `--<key> FILE`.
 
     `accepts` lists `TABLE` and kinds of rule. Given a folder, the file `in_folder` is read.
-    `help` says what the file must hold.
+    `help` says what the file must hold. A last slot of `many` files may be `optional`.
     """
 
     key: str
@@ -33,6 +33,7 @@ class Slot:
     option: bool = False
     in_folder: str | None = None
     help: str = ""
+    optional: bool = False
 
 
 class TooLargeForBrowser(RefusalError):

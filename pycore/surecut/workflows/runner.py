@@ -156,7 +156,8 @@ def _described(kinds: Sequence[str]) -> str:
 
 def _positional(workflow: Workflow, inputs: Sequence[object]) -> dict[Slot, Sequence[object]]:
     slots = [slot for slot in workflow.inputs if not slot.option]
-    if len(inputs) < len(slots) or (len(inputs) > len(slots) and not slots[-1].many):
+    needed = sum(not slot.optional for slot in slots)
+    if len(inputs) < needed or (len(inputs) > len(slots) and not slots[-1].many):
         raise ContractError(
             f"This job takes {listed(slot.label for slot in slots)}, "
             f"but it was given {len(inputs)} inputs."

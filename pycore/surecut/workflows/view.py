@@ -41,6 +41,9 @@ class View:
     A job that makes promises says whether this one is `certified`, and a job that watches says
     whether it raises an `alarm`, which is exit status 3. Both are copied into `values`. The first
     void finding overrules `headline` and `certified`, here and nowhere else.
+
+    A view whose headline, tables or charts name the user's categories gives, in `without_cells`,
+    the same view without them. That one is saved.
     """
 
     headline: str
@@ -54,6 +57,7 @@ class View:
     certified: bool | None = None
     alarm: bool | None = None
     provenance: Provenance | None = None
+    without_cells: Callable[[], "View"] | None = None
 
     def __post_init__(self) -> None:
         if void := self.void:
@@ -102,10 +106,13 @@ class View:
             for finding in self.findings
             if not finding.quotes_data or finding.severity == "void"
         ]
+        view = self.without_cells() if self.without_cells else self
         return replace(
-            self,
+            view,
             findings=findings,
-            charts=lambda: [chart for chart in self.charts() if not chart.shows_rows],
+            charts=lambda: [chart for chart in view.charts() if not chart.shows_rows],
+            provenance=self.provenance,
+            without_cells=None,
         )
 
     def text(self) -> dict[str, Any]:

@@ -16,13 +16,16 @@ from surecut.workflows.view import View
 class Destination:
     """The option `--<option> PATH`, which writes the result's output called `output`.
 
-    With no `output`, PATH is a folder that receives them all.
+    With no `output`, PATH is a folder that receives them all. Giving it turns on the switch that
+    it `implies`. It may replace the file in the slot that it `continues`.
     """
 
     option: str
     output: str | None
     metavar: str
     help: str
+    implies: str | None = None
+    continues: str | None = None
 
     @property
     def example(self) -> str:

@@ -13,22 +13,27 @@ def check_drift(
     level: float | None = None,
     date: Name | None = None,
     period: str | None = None,
+    until: Name | None = None,
     focus: Name | None = None,
     ignore: Name | Sequence[Name] | None = None,
+    ongoing: bool | None = None,
+    resume: Data | None = None,
     horizon: int | None = None,
     group: Name | None = None,
     include: Name | Sequence[Name] | None = None,
+    independent: bool | None = None,
     seed: int | None = None,
 ) -> Result:
     """Test whether new batches still look like the reference.
 
-    Each column is tested, and all of them together. If nothing has changed and the rows are
-    independent, the chance of any alarm is at most the level.
+    Each column is tested, and all of them together. If nothing has changed, the chance of any alarm
+    is at most the level. A broken feed is an alarm too.
 
     Returns
     -------
     Result
         ``values`` has ``alarm``, ``p_value``, the columns that ``moved``, and every test.
+        With `ongoing` or `resume`, ``rule`` is the state from which the next check resumes.
 
     Examples
     --------

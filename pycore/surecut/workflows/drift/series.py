@@ -3,83 +3,169 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from typing import NamedTuple
 
-from surecut.drift import DriftCheck, Reference, by_period
-from surecut.drift.batches import checking
-from surecut.errors import listed
+import numpy as np
+
+from surecut.drift import DriftCheck, Fault, Reference
+from surecut.drift.api import checking
+from surecut.errors import ContractError, listed, quoted
 from surecut.findings import Finding
-from surecut.steps import Progress, Steps, finish
-from surecut.tables import Table
+from surecut.numerics.arrays import Bools
+from surecut.rulefile import Rule
+from surecut.schema.periods import in_time_order, periods_of, up_to
+from surecut.schema.watched import is_label
+from surecut.steps import Progress, Steps
+from surecut.tables import Column, Table
 
 
 class Roles(NamedTuple):
     date: str | None
     period: str
+    until: str | None
     group: str | None
     include: tuple[str, ...]
     ignore: tuple[str, ...]
+    independent: bool
+
+
+class _Batch(NamedTuple):
+    rows: Table
+    faults: tuple[Fault, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """`checks` are in order, by the batch's name. `absent` columns are lacking from some batch."""
+    """`checks` and `batches` are in order, by the batch's name."""
 
     reference: Reference
+    batches: Mapping[str, Table]
     checks: Mapping[str, DriftCheck]
-    absent: tuple[str, ...]
     findings: tuple[Finding, ...]
 
     @property
     def alarms(self) -> list[str]:
         return [name for name, check in self.checks.items() if check.alarm]
 
-    def at(self, level: float) -> "Series":
-        return replace(self, checks={name: check.at(level) for name, check in self.checks.items()})
+    def at(self, levels: Sequence[float]) -> "Series":
+        pairs = zip(self.checks.items(), levels, strict=True)
+        return replace(self, checks={name: check.at(level) for (name, check), level in pairs})
 
 
 def check_batches(
-    source: Reference | Table, tables: Sequence[Table], roles: Roles, seed: int
+    source: Rule | Table, tables: Sequence[Table], roles: Roles, seed: int
 ) -> Steps[Series]:
     yield Progress("Reading the reference")
+    findings: list[Finding] = []
+    if isinstance(source, Table) and not tables:
+        source, later, finding = _earlier_and_later(source, roles)
+        batches, findings = later, [finding]
+    else:
+        batches = _batches(tables, roles)
     reference = _reference(source, roles)
-    batches = _batches(tables, roles)
-    checks = {}
-    for done, (name, batch) in enumerate(batches.items()):
-        if len(batches) == 1:
-            checks[name] = yield from checking(reference, batch, seed)
-        else:
-            yield Progress("Testing the batches", done / len(batches))
-            checks[name] = finish(checking(reference, batch, seed))
-    absent = tuple(name for name in reference.columns if not all(t.find(name) for t in tables))
-    notes = _column_notes(source, reference, tables, roles)
-    return Series(reference, checks, absent, tuple(notes))
+    rows = {name: batch.rows for name, batch in batches.items()}
+    found = yield from checking(reference, [*rows.values()], seed, independent=roles.independent)
+    checks = {
+        name: replace(check, faults=check.faults + batch.faults)
+        for (name, batch), check in zip(batches.items(), found, strict=True)
+    }
+    findings += _column_notes(source, reference, tables, roles)
+    return Series(reference, rows, checks, tuple(findings))
 
 
-def _reference(source: Reference | Table, roles: Roles) -> Reference:
-    untested = [*roles.ignore, *([roles.date] if roles.date else [])]
-    if isinstance(source, Reference):
-        return source.without(untested)
+def digests(batches: Mapping[str, Table]) -> Steps[list[str]]:
+    """By these, a batch that is checked again keeps the part of the level that it had."""
+    yield Progress("Recognising the batches")
+    return [_digest(table) for table in batches.values()]
+
+
+def same_table(one: Table, other: Table) -> bool:
+    alike = (one.names, one.n_rows) == (other.names, other.n_rows)
+    pairs = zip(one.columns, other.columns, strict=False)
+    return alike and all(np.array_equal(left.cells, right.cells) for left, right in pairs)
+
+
+def _digest(table: Table) -> str:
+    digest = blake2b(digest_size=8)
+    for column in table.columns:
+        digest.update("\0".join(column.texts()).encode(errors="replace"))
+    return digest.hexdigest()
+
+
+def _reference(source: Rule | Table, roles: Roles) -> Reference:
+    if isinstance(source, Rule):
+        return Reference.of(source).without([*roles.ignore, *filter(None, [roles.date])])
+    source = in_time_order(source, source.find(roles.date) if roles.date else None)
+    untested = [*roles.ignore, *filter(None, [roles.date])]
     return Reference.of(source, group=roles.group, include=roles.include, ignore=untested)
 
 
-def _batches(tables: Sequence[Table], roles: Roles) -> dict[str, Table]:
+def _earlier_and_later(table: Table, roles: Roles) -> tuple[Table, dict[str, _Batch], Finding]:
+    """One table as a reference and the batches that follow it."""
+    assert roles.date
+    column = table.column(roles.date)
+    if roles.until:
+        earlier, end = up_to(column, roles.until), f"up to {roles.until}"
+    else:
+        periods = periods_of(column, roles.period)
+        before = np.cumsum(np.bincount(periods.codes))[:-1]
+        first = 1 + int(np.argmin(np.abs(before - table.n_rows / 2))) if before.size else 0
+        earlier, end = periods.codes < first, f"before {periods.names[first]}"
+    if earlier.all() or not earlier.any():
+        raise ContractError(
+            f"{'All' if earlier.all() else 'None'} of the rows of {table.name} are {end}, so there "
+            "is nothing to compare. Set until to a date within the table, or a shorter period.",
+            setting="until",
+        )
+    message = f"The reference is the {np.count_nonzero(earlier):,} rows {end}."
+    later = _cut(table.take(np.flatnonzero(~earlier)), roles)
+    finding = Finding("earlier_rows", message, setting="until")
+    return table.take(np.flatnonzero(earlier)), later, finding
+
+
+def _batches(tables: Sequence[Table], roles: Roles) -> dict[str, _Batch]:
     """Each batch under a name of its own: its file's, its period's, or both."""
     uses = Counter(table.name for table in tables)
     batches = {}
     for place, table in enumerate(tables, 1):
         name = table.name if uses[table.name] == 1 else f"{table.name} {place}"
+        column = table.find(roles.date) if roles.date else None
         if roles.date is None:
-            batches[name] = table
-            continue
-        for start, rows in by_period(table, roles.date, roles.period).items():
-            batches[start if len(tables) == 1 else f"{start} ({name})"] = rows
+            batches[name] = _Batch(table)
+        elif column is None or column.nulls.all():
+            batches[name] = _Batch(table, (Fault(roles.date, "lost"),))
+        else:
+            for start, batch in _cut(table, roles).items():
+                batches[start if len(tables) == 1 else f"{start} ({name})"] = batch
     return batches
 
 
+def _cut(table: Table, roles: Roles) -> dict[str, _Batch]:
+    assert roles.date
+    column = table.column(roles.date)
+    periods = periods_of(column, roles.period)
+    return {
+        name: _Batch(table.take(rows), _undated(column.take(rows), periods.undated[rows]))
+        for name, rows in zip(periods.names, periods.rows(), strict=True)
+    }
+
+
+def _undated(column: Column, undated: Bools) -> tuple[Fault, ...]:
+    if not undated.any():
+        return ()
+    first = int(np.argmax(undated))
+    cell = quoted(column.cells[first]) if column.cells[first].strip() else "an empty cell"
+    where = f"{cell} in row {column.origin.row_number(first)}"
+    return (Fault(column.name, "undated", int(undated.sum()), where),)
+
+
 def _column_notes(
-    source: Reference | Table, reference: Reference, tables: Sequence[Table], roles: Roles
+    source: Rule | Table, reference: Reference, tables: Sequence[Table], roles: Roles
 ) -> Iterator[Finding]:
+    if roles.ignore:
+        message = f"Not tested, as the ignore setting says: {listed(roles.ignore, 40)}."
+        yield Finding("ignored_columns", message, setting="ignore")
     if reference.set_aside:
         remedy = " The include setting overrules this." if isinstance(source, Table) else ""
         yield Finding(
@@ -93,15 +179,6 @@ def _column_notes(
             yield Finding(
                 "new_columns", f"Not tested, as the reference has no such column: {listed(extra)}."
             )
-    for reading in reference.sample.readings:
-        columns = (t.find(reading.column) for t in tables if reading.kind == "categorical")
-        merged = {
-            text for column in columns if column for text in column.categories(missing=True).merged
-        }
-        if merged:
-            yield Finding(
-                "merged_spellings",
-                f"In column {listed([reading.column])}, {listed(sorted(merged))} counted as other "
-                "spellings of the same categories.",
-                quotes_data=True,
-            )
+    absent = [name for name in reference.columns if not all(t.find(name) for t in tables)]
+    if labels := list(filter(is_label, absent)):
+        yield Finding("absent_labels", f"Not tested, as new rows have no labels: {listed(labels)}.")

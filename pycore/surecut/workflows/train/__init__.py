@@ -46,7 +46,11 @@ def _reference(rule: ModelRule, trained: Trained) -> bytes:
 
     labelled = trained.labelled
     return Reference.of(
-        trained.test_table, model=rule, label=labelled.target_name, group=labelled.group_name
+        trained.test_table,
+        model=rule,
+        label=labelled.target_name,
+        group=labelled.group_name,
+        trained_on=labelled.table,
     ).to_bytes()
 
 

@@ -5,11 +5,13 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
+from surecut.drift.readings import is_hidden
 from surecut.numerics.arrays import Floats
 
 Aspect: TypeAlias = Literal[
-    "values", "categories", "missing", "length", "vocabulary", "confidence", "predictions"
-]
+    "values", "categories", "missing", "length", "vocabulary", "low values", "high values",
+    "confidence", "doubt", "score", "predictions", "abstain",
+]  # fmt: skip
 
 _BINS = 20
 _MOST_BARS = 10
@@ -30,13 +32,18 @@ class Spread:
     above: Floats
 
     @classmethod
-    def of(cls, reference: Floats, batch: Floats) -> Self:
+    def of(cls, reference: Floats, batch: Floats, tail: float = 0) -> Self:
+        """With `tail`, the cut lies in that share of the highest values, or lowest if < 0."""
         samples = np.sort(reference), np.sort(batch)
         marks = np.unique(
-            [np.quantile(s, np.arange(1, 100) / 100, method="lower") for s in samples]
+            [s[(np.arange(1, 100) / 100 * (len(s) - 1)).astype(int)] for s in samples]
         )
         beyond = np.array([1 - np.searchsorted(s, marks, "right") / len(s) for s in samples])
-        widest = np.argmax(np.abs(beyond[0] - beyond[1]))
+        gaps = np.abs(beyond[0] - beyond[1])
+        if tail:
+            outside = (beyond[0] if tail > 0 else 1 - beyond[0]) > abs(tail)
+            gaps = np.sign(tail) * (beyond[1] - beyond[0]) - 2 * outside
+        widest = np.argmax(gaps)
         edges = _edges(marks)
         counts = [
             np.diff(np.searchsorted(s, edges[1:-1]), prepend=0, append=len(s)) for s in samples
@@ -58,16 +65,32 @@ class Shares:
         shares = counts / counts.sum(axis=1, keepdims=True)
         order = np.argsort(-np.abs(shares[1] - shares[0]).round(12), kind="stable")
         shown = order[counts.sum(axis=0)[order] > 0][:_MOST_BARS]
-        return cls(tuple(names[place] for place in shown), shares[:, shown])
+        written = (f"old value {at + 1}" if is_hidden(names[at]) else names[at] for at in shown)
+        return cls(tuple(written), shares[:, shown])
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
-    """One test of one `aspect` of a column.
+class Comparison:
+    """One test of one aspect of a column, or of a rule's output.
 
-    `effect` is the share of rows that would have to change for the samples to agree: the KS or
-    total-variation distance. `adjusted_p` allows for every other test of the same batch. `new`
-    lists the commonest categories or words that the reference lacks.
+    Attributes
+    ----------
+    column : str
+        Empty for a rule's output.
+    aspect : str
+        What was compared, such as "values", "missing" or "low values". "doubt" is the lowest
+        fifth of a model's confidence.
+    effect : float
+        The share of rows that would have to change for the samples to agree: the
+        Kolmogorov–Smirnov or total-variation distance.
+    p, adjusted_p : float
+        The test's own p-value, and one that allows for every other test of the same batch.
+    summary : Spread or Shares
+        Both samples, small enough to draw.
+    new : tuple of str
+        The commonest categories or words that the reference lacks.
+    serial : bool
+        Whether neighbouring rows were found to be related, which `p` then allows for.
     """
 
     column: str
@@ -76,7 +99,23 @@ class Finding:
     p: float
     summary: Spread | Shares
     new: tuple[str, ...] = ()
+    serial: bool = False
     adjusted_p: float = 1.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A sign of a broken feed, which raises the alarm without a test.
+
+    `problem` is "lost" for a column that the batch lacks, "stray" for words or infinities among
+    numbers, "undated" for rows without a date, and "refused" if a rule cannot take the batch.
+    `rows` counts the cells. `detail` quotes the first of them, or the refusal.
+    """
+
+    column: str
+    problem: Literal["lost", "stray", "undated", "refused"]
+    rows: int = 0
+    detail: str = ""
 
 
 def _edges(marks: Floats) -> Floats:

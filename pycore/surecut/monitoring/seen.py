@@ -1,0 +1,105 @@
+"""Which rows of a new file were in an earlier one, when rows are known only by short hashes.
+
+Equal rows need not be the same row: a model gives a confidence of exactly 1 to many inputs, nearly
+all of which it gets right. Skipping those would raise the measured error, and with it false alarms.
+So where ties are common, a row is taken as seen only as part of a run, or of a whole earlier file.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.splitmix import Hashes, scrambled
+
+Keys: TypeAlias = NDArray[np.uint32]
+
+# At most about this share of new rows may be mistaken for seen ones.
+_MISTAKEN = 1e-3
+_LONGEST_RUN = 200
+# A file with this many rows that occur only once is not contained in another by chance.
+_FEWEST_SINGLES = 20
+
+
+def keys_of(columns: Sequence[Floats]) -> Keys:
+    """A 32-bit hash of each row's numbers."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        bits = (np.where(np.isnan(column), np.inf, column) + 0.0).astype(np.float64).view(np.uint64)
+        hashes = scrambled(hashes ^ bits, 0)
+    return hashes.astype(np.uint32)
+
+
+def earlier_places(known: Keys, ends: Sequence[int], new: Keys) -> Indices:
+    """For each new row, its place among the `known` rows, or -1 if it is not one of them.
+
+    Parameters
+    ----------
+    known : array
+        The rows of earlier files, in order. `ends` says where each file's rows end.
+    new : array
+
+    Examples
+    --------
+    >>> earlier_places(np.uint32([7, 8, 9]), [3], np.uint32([9, 4])).tolist()
+    [2, -1]
+    """
+    places = np.full(len(new), -1, np.intp)
+    if not (len(known) and len(new)):
+        return places
+    pairs = sum(len(side) * (len(side) - 1.0) for side in (known, new))
+    tie = (_equal_pairs(known) + _equal_pairs(new)) / max(pairs, 1)
+    if tie * len(known) <= _MISTAKEN:
+        return _places_of(new, known)
+    length = math.ceil(math.log(_MISTAKEN / len(known)) / math.log(min(tie, 0.999)))
+    # Rows sorted by their score make the same runs in every file.
+    shuffled = np.count_nonzero(new[1:] == new[:-1]) <= (1 - (1 - tie) * 0.8) * len(new)
+    if shuffled and length <= min(len(known), len(new), _LONGEST_RUN):
+        starts = _places_of(_runs(new, length), _runs(known, length))
+        found = np.flatnonzero(starts >= 0)
+        for offset in range(length):
+            places[found + offset] = starts[found] + offset
+    for start, end in zip([0, *ends], ends, strict=False):
+        _match_whole_file(known, np.arange(start, end), new, places)
+    return places
+
+
+def _match_whole_file(known: Keys, file: Indices, new: Keys, places: Indices) -> None:
+    """If all the rows of an earlier file are among the new ones, in any order, fill in `places`."""
+    left, free = np.setdiff1d(file, places, assume_unique=False), np.flatnonzero(places < 0)
+    if not 0 < len(left) <= len(free):
+        return
+    found = _places_of(_numbered(known[left]), _numbered(new[free]))
+    singles = np.count_nonzero(np.unique(known[file], return_counts=True)[1] == 1)
+    if found.min() >= 0 and (singles >= _FEWEST_SINGLES or len(file) == len(new)):
+        places[free[found]] = left
+
+
+def _equal_pairs(keys: Keys) -> float:
+    counts = np.unique(keys, return_counts=True)[1]
+    return float(counts @ (counts - 1.0))
+
+
+def _places_of(wanted: Keys | Hashes, among: Keys | Hashes) -> Indices:
+    order = np.argsort(among, kind="stable")
+    places = order[np.minimum(np.searchsorted(among[order], wanted), len(among) - 1)]
+    return np.where(among[places] == wanted, places, -1)
+
+
+def _runs(keys: Keys, length: int) -> Hashes:
+    """A hash of each run of `length` consecutive rows."""
+    hashes = np.zeros(len(keys) - length + 1, np.uint64)
+    for offset in range(length):
+        hashes = scrambled(hashes ^ keys[offset : offset + len(hashes)], 0)
+    return hashes
+
+
+def _numbered(keys: Keys) -> Hashes:
+    """Each key joined with how often it has occurred before, so that all differ."""
+    order = np.argsort(keys, kind="stable")
+    earlier = np.empty(len(keys), np.uint64)
+    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return np.asarray(keys.astype(np.uint64) << np.uint64(32) | earlier)
