@@ -130,6 +130,8 @@ def _given(series: nw.Series[Any]) -> Given:
 
 
 def _given_items(series: nw.Series[Any]) -> Given:
+    if series.dtype == nw.String and 0 < series.null_count() < len(series):
+        series = series.fill_null("")  # The same cells, without a look at each one's type.
     # As an array, whole numbers with gaps would turn into floats, and long identifiers change.
     items = series.to_numpy() if series.dtype == nw.String else series.to_list()
     return given_objects(np.fromiter(items, object, len(series)))

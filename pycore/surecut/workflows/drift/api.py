@@ -17,7 +17,7 @@ def check_drift(
     focus: Name | None = None,
     ignore: Name | Sequence[Name] | None = None,
     ongoing: bool | None = None,
-    resume: Data | None = None,
+    resume: Data = None,
     horizon: int | None = None,
     group: Name | None = None,
     include: Name | Sequence[Name] | None = None,
