@@ -142,6 +142,18 @@ def test_the_tail_test_agrees_with_dealing_the_rows_again(size, share, planted):
     assert found == pytest.approx(expected, rel=0.2)
 
 
+def test_the_tail_test_gives_a_p_value_for_any_samples():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        sizes, shift, digits = (
+            rng.choice([1, 2, 7, 60, 3_000], 2),
+            rng.choice([1, 3, 50]),
+            rng.integers(3),
+        )
+        old, new = (rng.normal(size=size).round(digits) for size in sizes)
+        assert 0 <= tail_test(old, new - shift, rng.choice([0.05, 0.2, 1])).p <= 1
+
+
 def test_holm_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 

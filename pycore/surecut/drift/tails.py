@@ -11,7 +11,8 @@ from surecut.numerics.arrays import Floats, finite_floats
 from surecut.numerics.tails import normal_sf
 
 _GRADES = 10
-_MOST_ITERATIONS = 60
+_MOST_ITERATIONS = 100
+_LONGEST_STEP = 3
 
 
 def tail_test(reference: ArrayLike, batch: ArrayLike, share: float = 0.2) -> Outcome:
@@ -80,6 +81,8 @@ def _upper_tail(pooled: Floats, batch: Floats) -> float:
         chances = (1 + np.tanh(tilt @ design / 2)) / 2
         curvature = (design * counts * chances * (1 - chances)) @ design.T
         move = np.linalg.solve(curvature, target - design @ (counts * chances))
+        # A long step could land where every chance is 0 or 1, and no curvature is left.
+        move /= max(np.abs(move @ design).max() / _LONGEST_STEP, 1)
         while (reached := gain(tilt + move)) < best - 1e-9:
             move /= 2
         tilt, gained, best = tilt + move, reached - best, reached
