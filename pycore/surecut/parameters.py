@@ -124,7 +124,7 @@ class Names:
     """Names from the user's data, such as columns or classes, or free text such as `b=0.1`.
 
     With `many`, the option may be repeated, and Python may give any collection, or `{"b": 0.1}`.
-    The page never puts these in its address.
+    The page never puts these in its address. With `quotes_data` they are cells, and never saved.
     """
 
     key: str
@@ -133,6 +133,7 @@ class Names:
     many: bool = False
     metavar: str = "COL"
     advanced: bool = False
+    quotes_data: bool = False
 
     @property
     def names_columns(self) -> bool:

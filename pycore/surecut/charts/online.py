@@ -59,6 +59,24 @@ def miss_rate_chart(steps: Indices, rates: Floats, span: int, alpha: float, time
     return Chart("Rolling miss rate", caption, {"layer": [line, guide("y", alpha)]})
 
 
+def series_chart(rates: Floats, alpha: float, span: int) -> Chart:
+    """`rates` has a row for each series, most trouble first: its miss rate and its worst window."""
+    shown = np.unique(np.linspace(0, len(rates) - 1, BUCKETS).astype(np.intp))
+    kinds = ("Whole series", f"Worst {span:,} steps")
+    dots = {"type": "circle", "size": 40 if len(rates) < 60 else 12, "opacity": 0.9}
+    encoding = {
+        "x": {**axis("x", "Series, most trouble first", zero=False), "axis": {"tickMinStep": 1}},
+        "y": axis("y", "Miss rate", percent=True),
+        "color": {"field": "series", "scale": {"domain": kinds, "range": [BLUE, RED]}},
+    }
+    layers = [
+        {**_series(kind, records(x=shown + 1, y=column), dots), "encoding": encoding}
+        for kind, column in zip(kinds, rates[shown].T, strict=True)
+    ]
+    caption = "Each series' miss rate, overall and at its worst. The dashed line is the target."
+    return Chart("All the series", caption, {"layer": [*layers, guide("y", alpha)]})
+
+
 def ranking_chart(
     names: Sequence[str], losses: Sequence[float], dependable: Sequence[bool]
 ) -> Chart:

@@ -3,20 +3,24 @@
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from surecut.cli.following import Following
 from surecut.cli.options import destination_option, options_of
 from surecut.cli.saving import REPORT, check_destinations, save_outputs
 from surecut.cli.terminal import print_json, print_view, progress_bar
 from surecut.files import reading, replacing
+from surecut.findings import Finding
 from surecut.jobs import JOBS
 from surecut.steps import Progress, finish
 from surecut.tables import csv_bytes, read_blocks
 from surecut.workflows import catalogue
+from surecut.workflows.request import Request
 from surecut.workflows.result import Result
 from surecut.workflows.runner import (
     STANDARD_INPUT,
@@ -26,7 +30,7 @@ from surecut.workflows.runner import (
     prepare,
     prepare_to_follow,
 )
-from surecut.workflows.workflow import Workflow
+from surecut.workflows.workflow import Destination, EndlessFollower, Follower, Workflow
 
 ALARM = 3
 
@@ -71,8 +75,9 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     continued = {place.continues for place in paths}
     sources = _source_paths(workflow, inputs, {k: given[k] for k in given.keys() - continued})
     check_destinations(paths, sources)
+    fresh = _first_run(paths, given)
     rows_path = next((path for place, path in paths.items() if place.output == "rows"), None)
-    rows_printed = False
+    rows_printed, stopped_by = False, 0
     if scheduler:
         from surecut.cli.cluster import run_on_cluster
 
@@ -80,7 +85,15 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     elif workflow.follow and (workflow.streams_files or inputs[-1] == STANDARD_INPUT):
         has_rows = any(place.output == "rows" for place in workflow.destinations)
         rows_printed = has_rows and rows_path is None and not json
-        result = _follow(job, inputs, given, rows_path, rows_printed)
+        request = finish(prepare_to_follow(workflow, inputs, given))
+        follower = workflow.follow(request)
+        if isinstance(follower, EndlessFollower):
+            save = next((path for place, path in paths.items() if place.continues), None)
+            following = Following(follower, rows_path, rows_printed, save)
+            block, stopped_by = following.run()
+            result = completed(job, follower.result(), request, [block])
+        else:
+            result = _follow(job, request, follower, inputs[-1], rows_path, rows_printed)
     else:
         rows_path = None
         with progress_bar() as watch:
@@ -88,12 +101,25 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
             result = finish(execute(job, request), watch)
     unwritten = {place: path for place, path in paths.items() if path is not rows_path}
     save_outputs(result, unwritten, sources)
+    result = replace(result, view=result.view.with_findings(*fresh))
     if json:
         print_json(result.view)
     else:
         print_view(result.view, to_stderr=rows_printed)
+    if stopped_by:
+        sys.exit(128 + stopped_by)
     if result.view.alarm:
         sys.exit(ALARM)
+
+
+def _first_run(paths: Mapping[Destination, Path], given: dict[str, Any]) -> list[Finding]:
+    """`--resume s --save s` starts afresh while there is no `s`, so one line serves a cron job."""
+    for place, path in paths.items():
+        slot = place.continues or ""
+        if slot in given and Path(given[slot]) == path and not path.exists():
+            del given[slot]
+            return [Finding("first_run", f"There was no {path.name} yet, so this run started it.")]
+    return []
 
 
 def _take_inputs(workflow: Workflow, given: dict[str, Any]) -> list[str]:
@@ -115,23 +141,20 @@ def _source_paths(
 
 def _follow(
     job: str,
-    inputs: Sequence[str],
-    settings: Mapping[str, object],
+    request: Request,
+    follower: Follower,
+    followed: str,
     rows_path: Path | None,
     rows_printed: bool,
 ) -> Result:
     """Pass the last input through block by block, writing each block's rows as they are made."""
-    workflow = catalogue.workflow(job)
-    assert workflow.follow
-    request = finish(prepare_to_follow(workflow, inputs, settings))
-    follower = workflow.follow(request)
     with ExitStack() as stack:
-        if inputs[-1] == STANDARD_INPUT:
+        if followed == STANDARD_INPUT:
             name = "standard input"
             source = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
         else:
-            name = Path(inputs[-1]).name
-            source = stack.enter_context(reading(Path(inputs[-1])))
+            name = Path(followed).name
+            source = stack.enter_context(reading(Path(followed)))
         sink = stack.enter_context(replacing(rows_path)) if rows_path else sys.stdout.buffer
         watch = stack.enter_context(progress_bar(shown=not rows_printed))
         n_rows = 0

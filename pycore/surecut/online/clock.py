@@ -12,6 +12,8 @@ from surecut.rulefile import Archive
 SPACINGS_KEPT = 64
 # A gap is this many times longer than all but one of the recent spacings, so weekends are none.
 GAP_FACTOR = 1.5
+# A time this many usual spacings ahead, from which the series then comes back, was a bad cell.
+STRAY_FACTOR = 100
 
 
 class Clock(Stateful):
@@ -22,14 +24,17 @@ class Clock(Stateful):
     no times is recognised by `digest`, a checksum of its `rows` values.
     """
 
-    saved = ("rows", "digest", "latest", "at_latest", "first_value", "previous", "tied", "spacings")
+    saved = (
+        *("rows", "digest", "latest", "at_latest", "first_value"),
+        *("previous", "tied", "spacings", "strays"),
+    )
 
     def __init__(self) -> None:
         self.rows = self.digest = self.at_latest = self.tied = 0
         self.latest = self.previous = 0.0
         # The checksum of the first value at the latest time.
         self.first_value = 0
-        self.spacings = array("d")
+        self.spacings, self.strays = array("d"), array("d")
         # The time of the last row before a restart and of the first after it, if far apart.
         self.gap: tuple[float, float] | None = None
         self._restarted = False
@@ -44,7 +49,10 @@ class Clock(Stateful):
         if not self._restarted:
             return False
         opens_the_run = self._reached == -inf
-        if time > self._reached:
+        if self._comes_back(time):
+            self._restarted = False
+            return False
+        if time > self._reached and time not in self.strays:
             self._reached = time
         if self._reached == -inf:
             return False
@@ -79,6 +87,9 @@ class Clock(Stateful):
         """Count a new row. Returns how many rows just before it have the same time."""
         self.rows += 1
         self.digest = _checksum(value, self.digest)
+        if self._comes_back(time):
+            self.strays = self.strays[1 - SPACINGS_KEPT :] + array("d", [self.latest])
+            self.latest -= self.spacings.pop()
         if isnan(time):
             self.at_latest += self.at_latest > 0
             self.tied = 0
@@ -94,6 +105,13 @@ class Clock(Stateful):
                 del self.spacings[:-SPACINGS_KEPT]
             self.latest, self.at_latest, self.first_value = time, 1, _checksum(value)
         return self.tied
+
+    def _comes_back(self, time: float) -> bool:
+        """Whether `time` shows the latest to be a slip, which would make all rows look seen."""
+        if self.at_latest != 1 or not time < self.latest or len(self.spacings) < 2:
+            return False
+        usual, leap = self.spacings[-2:]
+        return leap > STRAY_FACTOR * usual and time > self.latest - leap + usual / 2
 
 
 def _checksum(value: float, so_far: int = 0) -> int:

@@ -1,11 +1,14 @@
 """One series of a table, row by row: its thresholds or intervals, its clock and its episodes."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import inf, isnan, nan
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from surecut.numerics.arrays import Floats
 from surecut.online.calibrator import Calibrator
 from surecut.online.clock import Clock
 from surecut.online.state import Stateful
@@ -125,9 +128,12 @@ class Series(Stateful):
                     side.step(nan, held)
         del self.awaited[:]
 
-    def await_rows(self, times: list[float]) -> None:
+    @staticmethod
+    def awaiting(earlier: Sequence[float], times: Sequence[float]) -> Floats:
+        """`awaited` for these blank rows, after those of the `earlier` that did not come again."""
+        kept = [time for time in earlier if not time >= times[0]]
         # A rule file holds no NaN.
-        self.awaited = array("d", [-NEVER if isnan(time) else time for time in times])
+        return np.array([-NEVER if isnan(time) else time for time in (*kept, *times)], np.float64)
 
     def next_reach(self) -> tuple[float, float]:
         """How far below and above its forecast a later row's interval would reach.

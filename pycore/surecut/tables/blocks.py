@@ -3,8 +3,9 @@
 import csv
 import io
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from surecut.errors import ContractError
 from surecut.steps import finish
 from surecut.tables.delimited import Body, Dialect, as_utf8, text_lines
 from surecut.tables.layout import find_separator
@@ -12,21 +13,41 @@ from surecut.tables.limits import MAX_CELL_CHARACTERS, check_size
 from surecut.tables.table import Table
 
 BLOCK_BYTES = 8 << 20
+# Where bad rows are left out, a stray quote holds back at most this many lines.
+QUOTED_LINES = 20
 
 
-def delimited_blocks(stream: io.BufferedIOBase, name: str) -> Iterator[Table]:
+def delimited_blocks(
+    stream: io.BufferedIOBase, name: str, on_bad_row: Callable[[ContractError], None] | None = None
+) -> Iterator[Table]:
     """The first block settles the dialect and the header for all the others."""
     dialect, first = None, 1
-    for piece in _pieces(stream, name):
-        content, skip = as_utf8(piece, name), 0
-        if dialect is None:
-            dialect = Dialect.of(text_lines(content), name)
-            skip = dialect.layout.start
-        yield finish(Body(content, dialect, name, skip, first + skip).table())
-        first += content.count(b"\n")
+    for piece in _pieces(stream, name, patient=on_bad_row is None):
+        parts = [piece]
+        while parts:
+            part = parts.pop()
+            try:
+                content = as_utf8(part, name)
+                found = dialect or Dialect.of(text_lines(content), name)
+                skip = 0 if dialect else found.layout.start
+                table = finish(Body(content, found, name, skip, first + skip).table())
+            except ContractError as error:
+                lines = part.splitlines(keepends=True)
+                if on_bad_row is None or (dialect is None and len(lines) <= 2):
+                    raise
+                # Halving finds a bad line without reading every good one by itself.
+                if len(lines) > 1:
+                    middle = (len(lines) + 1) // 2
+                    parts += [b"".join(lines[middle:]), b"".join(lines[:middle])]
+                    continue
+                on_bad_row(error)
+            else:
+                dialect = found
+                yield table
+            first += part.count(b"\n")
 
 
-def _pieces(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
+def _pieces(stream: io.BufferedIOBase, name: str, patient: bool) -> Iterator[bytes]:
     # On a pipe, `read1` returns what has arrived and does not wait for a full block.
     is_file = stream.seekable() and not stream.isatty()
     read = stream.read if is_file else stream.read1
@@ -35,7 +56,8 @@ def _pieces(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
         pending += arrived
         check_size(len(pending), name)
         whole = pending[: pending.rfind(b"\n") + 1]
-        if whole.count(b"\n") >= lines_needed and not _ends_inside_quotes(whole):
+        overdue = not patient and whole.count(b"\n", whole.rfind(b'"') + 1) > QUOTED_LINES
+        if whole.count(b"\n") >= lines_needed and (overdue or not _ends_inside_quotes(whole)):
             yield whole
             pending, lines_needed = pending[len(whole) :], 1
     yield pending

@@ -4,7 +4,7 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -57,8 +57,13 @@ def unpack_table(stream: IO[bytes], name: str) -> Steps[Table]:
     return table
 
 
-def read_blocks(stream: io.BufferedReader, name: str) -> Iterator[Table]:
-    """The table a few megabytes at a time, or as its rows arrive on a pipe."""
+def read_blocks(
+    stream: io.BufferedReader, name: str, on_bad_row: Callable[[ContractError], None] | None = None
+) -> Iterator[Table]:
+    """The table a few megabytes at a time, or as its rows arrive on a pipe.
+
+    With `on_bad_row`, a line of CSV that is no row is reported to it and left out.
+    """
     from surecut.tables.blocks import delimited_blocks
 
     head = stream.peek(8)
@@ -68,7 +73,7 @@ def read_blocks(stream: io.BufferedReader, name: str) -> Iterator[Table]:
         blocks = binary.parquet_blocks(stream, name)
     else:
         blocks = delimited_blocks(
-            gzip.GzipFile(fileobj=stream) if head[:2] == GZIP else stream, name
+            gzip.GzipFile(fileobj=stream) if head[:2] == GZIP else stream, name, on_bad_row
         )
     n_rows = 0
     with _gzip_damage_refused(name):

@@ -45,7 +45,7 @@ class Provenance:
             elif names := list(parameter.coerce(value)):
                 if parameter.names_columns:
                     columns[parameter.key] = names
-                else:
+                elif not parameter.quotes_data:
                     settings[parameter.key] = names if parameter.many else names[0]
         return cls(job, list(request.file_names), columns, settings)
 

@@ -23,12 +23,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Detail:
-    """A small table of formatted text. Never the user's own rows."""
+    """A small table of formatted text. One that `quotes_data` is shown, but never saved."""
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
+    quotes_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class View:
     certified: bool | None = None
     alarm: bool | None = None
     provenance: Provenance | None = None
+    # The keys of `values` that hold the user's cells.
+    private: Sequence[str] = ()
     without_cells: Callable[[], "View"] | None = None
 
     def __post_init__(self) -> None:
@@ -98,7 +101,7 @@ class View:
         return replace(self, findings=[*self.findings, *findings])
 
     def shareable(self) -> "View":
-        """What a rule or a report may hold: no finding or chart that shows the user's cells."""
+        """What a rule or a report may hold: nothing that shows the user's cells."""
         findings = [
             replace(finding, message=_REASON_WITHHELD, quotes_data=False)
             if finding.quotes_data
@@ -109,7 +112,9 @@ class View:
         view = self.without_cells() if self.without_cells else self
         return replace(
             view,
+            values={key: value for key, value in self.values.items() if key not in self.private},
             findings=findings,
+            details=[detail for detail in self.details if not detail.quotes_data],
             charts=lambda: [chart for chart in view.charts() if not chart.shows_rows],
             provenance=self.provenance,
             without_cells=None,

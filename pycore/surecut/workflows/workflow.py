@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from surecut.parameters import Parameter
+from surecut.rulefile import Rule
 from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows.request import Request, Slot
@@ -44,6 +45,20 @@ class Follower(Protocol):
 
     def result(self) -> Result:
         """The summary of every block so far."""
+
+
+@runtime_checkable
+class EndlessFollower(Follower, Protocol):
+    """One whose state is saved as it goes, so that it can be stopped and resumed.
+
+    `written` is how many bytes of rows the state has put in a file, and is saved with it.
+    """
+
+    resumed: bool
+    written: int | None
+
+    def state(self) -> Rule | None:
+        """The state after every block so far; None before the first."""
 
 
 @dataclass(frozen=True)

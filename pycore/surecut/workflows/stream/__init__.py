@@ -4,11 +4,14 @@ from surecut.online.calibrator import ALPHA, CLIP, DELAY
 from surecut.online.history import WINDOW
 from surecut.online.ranking import RANK_BY
 from surecut.online.registry import METHOD
-from surecut.workflows.stream.columns import ACTUAL, FORECAST, SCORE
+from surecut.workflows.stream.columns import ACTUAL, FORECAST, SCORE, SERIES, TIME
 from surecut.workflows.stream.follow import StreamFollower
-from surecut.workflows.stream.order import TIME
 from surecut.workflows.stream.replay import replay_table
 from surecut.workflows.stream.settings import (
+    ALARMS,
+    ASYMMETRIC,
+    BOUNDS,
+    FOCUS,
     METHOD_PARAMETERS,
     RANK,
     RANK_STEPS,
@@ -22,13 +25,17 @@ WORKFLOW = Workflow(
     replay_table,
     inputs=(STREAM, RESUME),
     parameters=(
-        SCORE, FORECAST, ACTUAL, TIME,
-        METHOD, ALPHA, DELAY, *METHOD_PARAMETERS, WINDOW, CLIP, SKIP,
+        FOCUS, SCORE, FORECAST, ACTUAL, SERIES, TIME, ALARMS,
+        METHOD, ALPHA, DELAY, ASYMMETRIC, BOUNDS, *METHOD_PARAMETERS, WINDOW, CLIP, SKIP,
         RANK, RANK_BY, RANK_STEPS,
     ),
     destinations=(
+        # Files are put in place last to first, so the state never gets ahead of the rows.
+        Destination(
+            "save", "rule", "RULE", "Write a checkpoint. It may replace the one that is resumed.",
+            continues=RESUME.key,
+        ),
         Destination("out", "rows", "OUT.csv", "Write the rows with their thresholds and misses."),
-        Destination("save", "rule", "RULE", "Write a checkpoint, from which to resume exactly."),
     ),
     follow=StreamFollower,
 )  # fmt: skip

@@ -1,5 +1,7 @@
 """`surecut.threshold_stream`."""
 
+from collections.abc import Sequence
+
 from surecut.workflows.result import Result
 from surecut.workflows.typed import Data, Name, call, documented
 
@@ -12,6 +14,11 @@ def threshold_stream(
     score: Name | None = None,
     forecast: Name | None = None,
     actual: Name | None = None,
+    series: Name | Sequence[Name] | None = None,
+    focus: Name | None = None,
+    alarms: bool | None = None,
+    asymmetric: bool | None = None,
+    bounds: Name | None = None,
     method: str | None = None,
     alpha: float | None = None,
     delay: int | None = None,
@@ -40,13 +47,15 @@ def threshold_stream(
 
     The rows are replayed in time order. Each gets a threshold that was set before its score was
     seen, and the share of scores above their thresholds should be alpha. Given forecasts and
-    actual values, the thresholds become intervals. A setting that names a method is for that one.
+    actual values, the thresholds become intervals. Each series of a long table gets thresholds of
+    its own. A setting that names a method is for that one.
 
     Returns
     -------
     Result
         Its rule is a checkpoint to ``resume`` from. ``values`` has ``miss_rate`` and
-        ``next_threshold``.
+        ``next_threshold``; for many series, ``series``, most trouble first; and with ``alarms``,
+        ``episodes``. ``to_frame()`` gives the rows with their thresholds.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Which columns hold the stream, and which are added to it."""
+"""Which columns hold the stream, how their cells are read, and which columns are added."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.errors import ContractError, listed
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, Indices
+from surecut.online import panel
 from surecut.online.history import LARGEST_SCORE
 from surecut.parameters import Names
+from surecut.schema import stream as schema
 from surecut.tables import Column, Table
 from surecut.workflows.request import Request
-from surecut.workflows.stream.order import TIME_NAMES
 
 SCORE = Names(
     "score", "Score column", help="Higher is worse. A blank is feedback that never comes."
@@ -20,91 +21,147 @@ FORECAST = Names(
     "forecast", "Forecast column", help="With actual, in place of score: makes intervals."
 )
 ACTUAL = Names("actual", "Actual column", help="What happened. The score is |actual − forecast|.")
-
-_FORECASTS = ("forecast", "prediction", "predicted", "pred", "y_pred", "yhat", "y_hat")
-_ACTUALS = ("actual", "actuals", "observed", "truth", "y_true", "y", "value")
-_NOT_SCORES = (*TIME_NAMES, "t", "step", "id", "index", "row")
+SERIES = Names(
+    "series",
+    "Series column",
+    many=True,
+    help="Each value gets a threshold of its own. An empty name makes all the rows one stream.",
+)
+TIME = Names(
+    "time",
+    "Time column",
+    help="Rows are replayed in this column's order, and those of one time never learn from each "
+    "other. An empty name keeps the file's order.",
+    advanced=True,
+)
 
 
 class Roles(NamedTuple):
-    """The name of the score column, or else those of the forecast and actual columns."""
+    """Column names: a score, or else a forecast and an actual. `hour` completes a whole date."""
 
     score: str = ""
     forecast: str = ""
     actual: str = ""
+    time: str = ""
+    hour: str = ""
+    series: tuple[str, ...] = ()
 
     def named(self) -> dict[str, str]:
-        return {role: name for role, name in self._asdict().items() if name}
+        """As a checkpoint keeps them. Further series columns are `series 2`, and so on."""
+        roles = {role: name for role, name in self._asdict().items() if name and role != "series"}
+        for position, name in enumerate(self.series, 1):
+            roles["series" if position == 1 else f"series {position}"] = name
+        return roles
 
-    def scores(self, table: Table) -> Floats:
-        """NaN where a cell is blank."""
-        if self.score:
-            return _numbers(table.column(self.score), LARGEST_SCORE)
-        forecast, actual = (
-            _numbers(table.column(name), LARGEST_SCORE / 2) for name in (self.forecast, self.actual)
+    def values(self, table: Table, *, strict: bool) -> tuple[Floats, Floats, int]:
+        """The scores or actuals, the forecasts, and how many rows have an unreadable one.
+
+        A blank is NaN. So is an unreadable cell, unless `strict`, which refuses it.
+        """
+        names = [self.score] if self.score else [self.actual, self.forecast]
+        largest = LARGEST_SCORE / len(names)
+        read, spoilt = [np.zeros(table.n_rows)] * 2, np.zeros(table.n_rows, bool)
+        for position, column in enumerate(table.select(names)):
+            if strict:
+                vast = np.abs(column.numbers(missing=True)) > largest
+                column.refuse(vast, f"which is larger in size than {largest:g}")
+            numbers, unreadable = column.try_numbers()
+            unreadable = unreadable | (np.abs(numbers) > largest)
+            read[position] = np.where(unreadable, np.nan, numbers)
+            spoilt |= unreadable
+        return read[0], read[1], int(np.count_nonzero(spoilt))
+
+    def series_of(self, table: Table, *, strict: bool) -> tuple[list[str], Indices]:
+        """The series' names, and each row's position among them: −1 where its name is blank."""
+        if not self.series:
+            return [""], np.zeros(table.n_rows, np.intp)
+        columns = table.select(self.series)
+        if strict:
+            for column in columns:
+                column.refuse(column.nulls, "where the name of a series is needed")
+        _, firsts, codes = np.unique(
+            schema.joint_codes(columns), return_index=True, return_inverse=True
         )
-        return np.abs(actual - forecast)
+        cells = zip(*(map(_series_name, column.cells[firsts].tolist()) for column in columns))  # noqa: B905
+        positions: dict[str, int] = {}
+        merged = [
+            positions.setdefault(" / ".join(parts), len(positions)) if all(parts) else -1
+            for parts in cells
+        ]
+        return list(positions), np.array(merged, np.intp)[codes]
 
-    def usable(self, thresholds: Floats) -> Floats:
-        """An interval cannot be narrower than its forecast alone."""
-        return thresholds if self.score else np.maximum(thresholds, 0)
-
-    def with_thresholds(self, table: Table, thresholds: Floats) -> Table:
-        scores = self.scores(table)
-        miss = np.where(np.isnan(scores), "", np.where(scores > thresholds, "true", "false"))
-        if self.score:
-            return table.with_columns({"threshold": thresholds, "miss": miss})
-        forecast = table.column(self.forecast).numbers(missing=True)
-        interval = {"lower": forecast - thresholds, "upper": forecast + thresholds}
-        return table.with_columns({"threshold": thresholds, **interval, "miss": miss})
+    def with_answers(self, table: Table, answers: Floats, alarms: bool) -> Table:
+        scores, thresholds, lower, upper, episodes = answers.T
+        added = {"threshold": thresholds}
+        if self.forecast:
+            added |= {"lower": lower, "upper": upper}
+        missed = answers[:, panel.EPISODE] > 0
+        added["miss"] = np.where(np.isnan(scores), "", np.where(missed, "true", "false"))
+        if alarms:
+            added["episode"] = np.where(missed, np.nan_to_num(episodes).astype(int).astype(str), "")
+        return table.with_columns(added)
 
 
 def read_roles(request: Request, table: Table, remembered: Mapping[str, str]) -> Roles:
     """`remembered` are the columns of the run that is being resumed."""
-    guesses = _guesses(request, table, remembered)
+    given = {
+        role.key: role.coerce(request.settings[role.key])
+        for role in (SCORE, FORECAST, ACTUAL, SERIES)
+        if role.key in request.settings
+    }
+    taken = [name for names in given.values() for name in names]
+    guess = table.find(remembered.get("time", "")) or schema.guess_stream_time(table, taken)
+    time = request.column(TIME, table, guess)
+    hour = time and schema.guess_hour(table, time, taken)
+    times = [column for column in (time, hour) if column]
+    taken += [column.name for column in times]
+
+    guesses = _guess_values(table, given, taken, remembered)
     score, forecast, actual = (
-        request.column(role, table, guesses.get(role.key)) for role in (SCORE, FORECAST, ACTUAL)
+        column.name if (column := request.column(role, table, guesses.get(role.key))) else ""
+        for role in (SCORE, FORECAST, ACTUAL)
     )
-    if score and not (forecast or actual):
-        return Roles(score=score.name)
-    if forecast and actual and forecast is not actual and not score:
-        return Roles(forecast=forecast.name, actual=actual.name)
-    raise ContractError(
-        f"Choose the stream among the columns of {table.name}, which are {listed(table.names, 12)}."
-        " Give either the score setting alone, or two different columns as forecast and actual.",
-        setting=SCORE.key,
+    if (forecast or actual) if score else not (forecast and actual and forecast != actual):
+        raise ContractError(
+            f"Choose the stream among the columns of {table.name}, which are "
+            f"{listed(table.names, 12)}. Give either the score setting alone, or two different "
+            "columns as forecast and actual.",
+            setting=SCORE.key,
+        )
+    series: list[Column] = []
+    if remembered and SERIES.key not in given:
+        series = table.select(_remembered_series(remembered))
+    elif SERIES.key not in given:
+        series = schema.guess_series(table, times, [*taken, score, forecast, actual])
+    names = tuple(column.name for column in request.columns(SERIES, table, series))
+    return Roles(
+        score, forecast, actual, time.name if time else "", hour.name if hour else "", names
     )
 
 
-def _guesses(
-    request: Request, table: Table, remembered: Mapping[str, str]
+def _guess_values(
+    table: Table,
+    given: Mapping[str, tuple[str, ...]],
+    taken: list[str],
+    remembered: Mapping[str, str],
 ) -> Mapping[str, Column | None]:
-    given = {role.key for role in (SCORE, FORECAST, ACTUAL) if request.settings.get(role.key)}
-    if "score" in given:
+    if given.get(SCORE.key):
         return {}
-    if remembered and not given:
-        return dict(zip(remembered, table.select(remembered.values()), strict=True))
-    pair = {"forecast": table.find(*_FORECASTS), "actual": table.find(*_ACTUALS)}
-    if given or (all(pair.values()) and not table.find("score")):
-        return pair
-    return {"score": _likely_score(table)}
+    if given.get(FORECAST.key) or given.get(ACTUAL.key):
+        return schema.guess_pair(table)
+    if known := {role.key: remembered[role.key] for role in _VALUES if role.key in remembered}:
+        return dict(zip(known, table.select(known.values()), strict=True))
+    return schema.guess_values(table, taken, may_ask=FORECAST.key not in given)
 
 
-def _likely_score(table: Table) -> Column | None:
-    """The one column named like a score, or else the one that measures something."""
-    if exact := table.find("score"):
-        return exact
-    numeric = [
-        column
-        for column in table.columns
-        if column.is_numeric and column.name.lower() not in _NOT_SCORES
-    ]
-    named = [column for column in numeric if "score" in column.name.lower()]
-    measures = [column for column in numeric if set(column.head(1000)) - {"0", "1", ""}]
-    return next((found[0] for found in (named, numeric, measures) if len(found) == 1), None)
+_VALUES = (SCORE, FORECAST, ACTUAL)
 
 
-def _numbers(column: Column, largest: float) -> Floats:
-    values = column.numbers(missing=True)
-    column.refuse(np.abs(values) > largest, f"which is larger in size than {largest:g}")
-    return values
+def _remembered_series(columns: Mapping[str, str]) -> list[str]:
+    return [columns[role] for role in sorted(columns) if role.startswith(SERIES.key)]
+
+
+def _series_name(cell: str) -> str:
+    """A frame with a blank anywhere among its whole numbers writes 7 as 7.0."""
+    name = cell.strip()
+    return name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name
