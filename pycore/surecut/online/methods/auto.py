@@ -230,7 +230,7 @@ class Auto(Method):
             self._refit_root(
                 rows[:, : 2 + N_ROOTS].astype(np.float64, order="F"), ROOT_RIDGE * caution
             )
-        if self.n_rows <= 256 or not self.refits % 4:
+        if not self.refits % (2 if self.n_rows <= 256 else 4):
             self._review()
 
     def _refit_linear(self, rows: Floats, ridge: float) -> None:
