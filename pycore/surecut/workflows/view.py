@@ -112,9 +112,9 @@ class View:
         view = self.without_cells() if self.without_cells else self
         return replace(
             view,
-            values={key: value for key, value in self.values.items() if key not in self.private},
+            values={key: value for key, value in view.values.items() if key not in self.private},
             findings=findings,
-            details=[detail for detail in self.details if not detail.quotes_data],
+            details=[detail for detail in view.details if not detail.quotes_data],
             charts=lambda: [chart for chart in view.charts() if not chart.shows_rows],
             provenance=self.provenance,
             without_cells=None,
