@@ -11,6 +11,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
 from surecut.classifier import abstention_threshold, certify, conformal_sets
+from surecut.classifier.reading import read_scores
 from surecut.classifier.scorer import Scorer
 from surecut.classifier.scores import ScoreFormat
 from surecut.steps import finish
@@ -69,8 +70,8 @@ def calibrator(shape, probs, labels, new, method):
     format = ScoreFormat(names, names)
 
     def ours():
-        return finish(Scorer.fit(format, format.read(probs), labels, method)).score(
-            format.read(new)
+        return finish(Scorer.fit(format, read_scores(format, probs), labels, method)).score(
+            read_scores(format, new)
         )
 
     def theirs():

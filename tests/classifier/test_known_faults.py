@@ -16,6 +16,7 @@ from surecut.classifier import (
     conformal_sets,
 )
 from surecut.classifier.metrics import quality, reliability
+from surecut.classifier.reading import read_scores
 from surecut.classifier.scorer import CALIBRATORS, Scored, Scorer
 from surecut.classifier.scores import ScoreFormat
 from surecut.classifier.sets import SetScore
@@ -31,8 +32,8 @@ def aps_set(monkeypatch, row, cutoff, u):
 
 def calibrated(method, unit, scores, labels, new):
     format = ScoreFormat((0, 1), ("score",), "binary", unit)
-    scorer = finish(Scorer.fit(format, format.read(scores), np.array(labels), method))
-    return scorer.score(format.read(new)).probabilities[:, 1]
+    scorer = finish(Scorer.fit(format, read_scores(format, scores), np.array(labels), method))
+    return scorer.score(read_scores(format, new)).probabilities[:, 1]
 
 
 def test_the_cutoff_is_not_one_rank_too_high():

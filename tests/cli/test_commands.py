@@ -77,7 +77,7 @@ def test_json_equals_python_and_inspect_remembers_it(folder):
 def test_predict_prints_only_rows_and_keeps_identifiers(folder):
     done = cli("predict", "a.rule", "scores.csv")
     header, first, *rest = done.stdout.splitlines()
-    assert header == "id,label,p_cat,p_dog,prediction,confidence,label_set,abstain"
+    assert header == "id,label,p_cat,p_dog,prediction,confidence,label_set,abstain,reason"
     assert first.startswith("0000,")
     assert len(rest) == 1499
     assert "1,500" in done.stderr

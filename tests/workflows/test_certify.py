@@ -193,12 +193,12 @@ def test_bad_files_are_refused_by_row_and_column(tmp_path, table, message):
         surecut.run("certify", tmp_path / "scores.csv")
 
 
-def test_predict_adds_the_four_columns_from_a_saved_rule(tmp_path):
+def test_predict_adds_its_columns_from_a_saved_rule(tmp_path):
     result = surecut.run("certify", scores(), coverage=0.99)
     new = {"id": ["007", "8"], "p_dog": [0.5, 0], "p_big cat": [0, 0], "p_cat": [0.49, 1]}
     predicted = surecut.run("predict", result.save(tmp_path / "a.rule"), new)
     rows = predicted.rows()
-    assert rows.names == (*new, "prediction", "confidence", "label_set", "abstain")
+    assert rows.names == (*new, "prediction", "confidence", "label_set", "abstain", "reason")
     assert rows.column("prediction").texts() == ["dog", "cat"]
     assert rows.column("label_set").texts() == ["cat|dog", "cat"]
     assert rows.column("abstain").texts() == ["true", "false"]
@@ -212,7 +212,7 @@ def test_groups_and_segments_come_from_columns():
     ungrouped = surecut.run("certify", {**scores(), "patient_id": table["patient"]})
     assert any("group setting" in note for note in ungrouped.view.notes)
     assert set(result.values["segment_coverage"]) == {"cat", "dog"}
-    with pytest.raises(ContractError, match="no column named 'site'"):
+    with pytest.raises(ContractError, match="each value of 'site'"):
         surecut.run("predict", result.rule, scores())
 
 

@@ -8,6 +8,7 @@ import pytest
 import surecut
 from samples.tickets import tickets
 from surecut import ContractError, RefusalError
+from surecut.errors import Question
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.request import Request, TooLargeForBrowser
@@ -56,7 +57,7 @@ def test_the_command_writes_a_folder_that_predict_and_drift_take(tmp_path):
     assert written == {"model.rule", "reference.rule", "report.html"}
 
     header = command("predict", "m", "new.csv", cwd=tmp_path).stdout.splitlines()[0]
-    assert header.endswith("team,prediction,confidence,label_set,abstain")
+    assert header.endswith("team,prediction,confidence,label_set,abstain,reason")
     assert command("drift", "m", "new.csv", cwd=tmp_path).returncode == 3
 
 
@@ -121,12 +122,15 @@ def test_a_group_stays_on_one_side_and_is_no_feature(name, settings):
     assert noted(result, f"share '{name}'")
 
 
-def test_identifiers_are_left_out_and_a_telltale_is_pointed_out():
+def test_identifiers_are_left_out_and_a_leak_is_asked_about():
     data = blobs(400)
     data |= {"row": np.arange(400), "verdict": np.where(data["label"], "fraud", "fine")}
-    result = train(data)
-    assert "row" not in result.rule.columns
-    assert (result.values["telltale_columns"], result.view.tone) == (["verdict"], "caution")
+    with pytest.raises(Question, match="can be read off 'verdict' alone"):
+        train(data)
+    kept = train(data, leakage="keep")
+    assert kept.rule.columns == ("x0", "x1", "x2", "verdict")
+    assert kept.values["telltale_columns"] == ["verdict"]
+    assert train(data, leakage="ignore").rule.columns == ("x0", "x1", "x2")
     assert train(data, ignore="verdict").rule.columns == ("x0", "x1", "x2")
 
 
@@ -145,7 +149,7 @@ def test_embeddings_come_beside_a_table_of_labels(tmp_path):
     data = {"title": [f"item number {row}" for row in range(500)], "label": labels}
     result = train(data, embeddings=tmp_path / "vectors.npy")
     assert result.values["accuracy"] > 0.9
-    assert result.rule.predict(np.ones((1, 16))).label.tolist() == ["1"]
+    assert result.rule.predict(np.ones((1, 16))).label.tolist() == [1]
     assert surecut.run("predict", result.rule, tmp_path / "vectors.npy").values["rows"] == 500
     with pytest.raises(ContractError, match=r"500 rows.* has 499"):
         train({"label": labels[1:]}, embeddings=tmp_path / "vectors.npy")
@@ -172,7 +176,7 @@ def test_guesses_and_merged_spellings_are_named():
 
 
 def test_words_in_the_first_column_are_a_likelier_target_than_a_year():
-    table = {"species": ["a", "b"] * 50, "size": np.arange(100) / 7, "year": [2007, 2008] * 50}
+    table = {"species": ["a", "b"] * 50, "size": np.arange(100) / 7, "year": [7, 7, 8, 8] * 25}
     assert noted(train(table), "predicts 'species'")
 
 
@@ -187,8 +191,13 @@ def test_a_model_of_one_text_column_takes_sentences():
     [
         (blobs(6), {}, RefusalError, "6 labelled rows. It takes at least 10"),
         (blobs(99) | {"label": ["a"] * 99}, {}, RefusalError, "at least two classes"),
-        (blobs(99), {"target": "x0"}, RefusalError, "looks like a measurement"),
-        (blobs(3000), {"target": "x0"}, RefusalError, "limit is 2,000 classes"),
+        (blobs(99), {"target": "x0"}, RefusalError, "are no classes.*surecut intervals"),
+        (
+            blobs(3000),
+            {"target": "x0", "category_col": "x0"},
+            RefusalError,
+            "limit is 2,000 classes",
+        ),
         (blobs(99), {"target": "nope"}, ContractError, "no column named 'nope'"),
         (blobs(99), {"text_col": "label"}, ContractError, "another role"),
         (blobs(99), {"group": "label"}, ContractError, "another role"),

@@ -58,6 +58,12 @@ export function chooseJob(job: string) {
   go({ ...wish.value, job, settings: {} });
 }
 
+/** A question is about a setting, or about the job itself. */
+export function answer(setting: string, value: Value) {
+  if (setting === "job") chooseJob(String(value));
+  else set(setting, value);
+}
+
 /** While a slider is still moving, the history is left alone. */
 export function set(key: string, value: Value, settled = true) {
   const { job, settings } = wish.value;

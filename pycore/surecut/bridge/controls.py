@@ -1,6 +1,9 @@
 """A workflow's parameters as the page's controls, each with the value that the run used."""
 
-from surecut.errors import Question, SurecutError
+from collections.abc import Sequence
+
+from surecut.errors import Question, SurecutError, listed
+from surecut.jobs import JOBS
 from surecut.parameters import Choice, Names, Number, Parameter
 from surecut.workflows.request import Request
 
@@ -29,6 +32,15 @@ def problem(parameters: tuple[Parameter, ...], error: SurecutError) -> dict[str,
             ]
             return {"message": error.question, "setting": error.setting, "answers": answers}
     return {"message": str(error)}
+
+
+def which_job(names: Sequence[str], likely: Sequence[str]) -> dict[str, object]:
+    """The question for files that could be meant for several jobs."""
+    return {
+        "message": f"It is not clear what you want from {listed(names)}. Choose a job.",
+        "setting": "job",
+        "answers": [[job, JOBS[job].title] for job in likely],
+    }
 
 
 def _control(parameter: Parameter, request: Request) -> dict[str, object]:

@@ -8,14 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from surecut.bridge import rows as screen
-from surecut.bridge.controls import controls, problem
+from surecut.bridge.controls import controls, problem, which_job
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.jobs import JOBS, jobs_taking
 from surecut.rulefile import Rule
+from surecut.schema.labels import LABEL_NAMES
 from surecut.steps import Steps, finish
 from surecut.tables import Table
 from surecut.workflows import catalogue
-from surecut.workflows.offers import LABEL_NAMES, arrange, offered_jobs
+from surecut.workflows.offers import Offer, arrange, offer
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
 from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser
@@ -50,7 +51,7 @@ class Session:
 
     def __init__(self) -> None:
         self._files: dict[int, tuple[str, Input]] = {}
-        self._jobs: dict[tuple[int, ...], list[str]] = {}
+        self._jobs: dict[tuple[int, ...], Offer] = {}
         self._stages = Stages()
         self._shown: _Shown | None = None
 
@@ -65,7 +66,7 @@ class Session:
         # The start of a packed file tells nothing, and then there is no command to offer.
         with suppress(SurecutError):
             head = finish(unpack_input(io.BytesIO(content.rpartition(b"\n")[0]), name))
-            job = offered_jobs([head])[0]
+            job = offer([head]).jobs[0]
             slot = catalogue.workflow(job).inputs[0]
             label = head.find(*LABEL_NAMES) if isinstance(head, Table) and job == "events" else None
             settings = {"label": label.name} if label else {}
@@ -78,7 +79,8 @@ class Session:
     def run(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[object]:
         """The controls, and either the result or the reason why there is none."""
         names, items = zip(*(self._files[id] for id in files), strict=True)
-        jobs = self._select(files, items)
+        jobs, likely = self._select(files, items)
+        unclear = job not in jobs and len(likely) > 1
         job = job if job in jobs else jobs[0]
         workflow = catalogue.workflow(job)
         places, spare = arrange(job, items)
@@ -92,6 +94,8 @@ class Session:
             "jobs": [[name, JOBS[name].title] for name in jobs],
             "files": [_file_summary(item) for item in items],
         }
+        if unclear:
+            return {**reply, "job": "", "problem": which_job(names, likely), "controls": []}
         failure = None
         try:
             _check_places(places, [names[at] for at in spare])
@@ -139,12 +143,12 @@ class Session:
             raise ContractError("There is no result yet. Open a file first.")
         return self._shown
 
-    def _select(self, files: list[int], items: Sequence[Input]) -> list[str]:
+    def _select(self, files: list[int], items: Sequence[Input]) -> Offer:
         """Let go of every other file and its stages, and give the jobs that suit these."""
         if tuple(files) not in self._jobs:
             self._files = {id: self._files[id] for id in files}
             self._stages = Stages()
-            self._jobs = {tuple(files): offered_jobs(items)}
+            self._jobs = {tuple(files): offer(items)}
         return self._jobs[tuple(files)]
 
     def _described(self, recipe: Recipe, names: Sequence[str]) -> dict[str, object]:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from surecut.classifier.held_out import LabelledScores
-from surecut.classifier.scores import ScoreFormat, as_column, as_matrix, is_table, label_text
+from surecut.classifier.reading import as_column, as_matrix, is_table, read_scores
+from surecut.classifier.scores import Label, ScoreFormat, label_text
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Indices
 from surecut.schema.class_columns import class_names, find_class_columns, sample_of
 from surecut.schema.class_names import families
-from surecut.schema.labels import Label
 from surecut.stats.probabilities import Unit
 from surecut.tables import Column, Table, fold
 
@@ -30,7 +30,7 @@ def labelled_scores(
         format = _table_format(table, classes, label, unit)
         if classes is None:
             format = replace(format, classes=_typed_like(format.class_names, labels))
-        return LabelledScores(format, format.read(table), _positions(label, format))
+        return LabelledScores(format, read_scores(format, table), _positions(label, format))
     scores = table.matrix(table.names) if table else as_matrix(probs, 1)
     label, numbers = as_column(labels, "labels", len(scores)), tuple(range(max(scores.shape[1], 2)))
     # Whole numbers that are their own positions are spared being written out and matched as text.
@@ -41,7 +41,7 @@ def labelled_scores(
     else:
         format = ScoreFormat(classes, tuple(map(label_text, classes)), "per_class", unit)
     codes = np.asarray(labels, np.intp) if numbered else _positions(label, format)
-    return LabelledScores(format, format.read(scores), codes)
+    return LabelledScores(format, read_scores(format, scores), codes)
 
 
 def _names_classes(table: Table, classes: tuple[Label, ...] | None) -> bool:

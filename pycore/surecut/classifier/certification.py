@@ -1,24 +1,44 @@
 """A certified rule together with the evidence for it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 
-from surecut.classifier.held_out import Split
+from surecut.classifier.held_out import Part, Split
 from surecut.classifier.metrics import Quality
 from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome
+from surecut.classifier.raw_cut import RawCut, raw_cut
 from surecut.classifier.rule import ClassifierRule
 from surecut.stats.abstention import RiskCurve
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certification:
-    """Every figure comes from the test rows, which fitted nothing.
+    """A certified rule, and its figures on the test rows, which fitted nothing.
 
-    There is no `outlook` when each class has its own threshold.
+    Attributes
+    ----------
+    rule : ClassifierRule
+    answered, answered_error : float
+        The share of rows answered, and the share of those answers that were wrong.
+    threshold : float
+        The least calibrated confidence that is answered. `raw_cut` has it on the model's own score.
+    accuracy, coverage, mean_set_size : float
+    split : Split
+        The rows that calibrated, certified and tested.
+
+    Examples
+    --------
+    >>> import surecut
+    >>> fit = surecut.classifier.certify([0.1, 0.9] * 100, [0, 1] * 100)
+    >>> fit.answered, fit.answered_error, fit.raw_cut.threshold
+    (1.0, 0.0, 0.9)
     """
 
     rule: ClassifierRule
     split: Split
+    certifying: Part
+    testing: Part
     quality: Quality
     risk_curve: RiskCurve
     sets: SetOutcome
@@ -49,6 +69,11 @@ class Certification:
     def answered_error(self) -> float:
         """NaN if nothing was answered."""
         return 1 - self.answers.by_class.overall
+
+    @cached_property
+    def raw_cut(self) -> RawCut | None:
+        """The threshold as a cut on the model's own score, where there is one."""
+        return raw_cut(self.rule.scorer, self.rule.thresholds, (self.certifying, self.testing))
 
     def figures(self) -> dict[str, float]:
         names = ("accuracy", "coverage", "mean_set_size", "threshold", "answered", "answered_error")

@@ -7,14 +7,14 @@ from typing import Protocol, TypeVar, TypeVarTuple
 import numpy as np
 
 from surecut.classifier.certification import Certification
-from surecut.classifier.held_out import LabelledScores, Segmented, Split
+from surecut.classifier.held_out import LabelledScores, Part, Segmented, Split, risk_curve
 from surecut.classifier.metrics import Quality, quality
 from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome, Tally
 from surecut.classifier.rule import ClassifierRule
-from surecut.classifier.scorer import Scored, Scorer
+from surecut.classifier.scorer import Scorer
 from surecut.classifier.sets import TIE, SetScore, SortedScores, row_cutoffs
 from surecut.classifier.settings import Settings
-from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.tails import clopper_pearson_lower
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.conformal import coverage_range
@@ -55,8 +55,16 @@ def certify_steps(
         asked = settings.answer, settings.risk, delta, search
         outlook = yield from stage(_look_ahead, fit, curves[0], stuck, *asked)
     segments = segmented.segments if segmented else None
-    rule = ClassifierRule(fit.scorer, settings, sets.cutoffs.values, answers.thresholds, segments)
-    return Certification(rule, split, fit.quality, fit.test_curve, sets, answers, outlook)
+    rule = ClassifierRule(
+        fit.scorer,
+        settings,
+        sets.cutoffs.values,
+        answers.thresholds,
+        segments,
+        coverage_floor=sets.true_range[0],
+    )
+    parts = fit.certify, fit.test
+    return Certification(rule, split, *parts, fit.quality, fit.test_curve, sets, answers, outlook)
 
 
 def compare_calibrators(
@@ -74,23 +82,12 @@ def compare_calibrators(
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
-    rows: Indices
-    labels: Indices
-    scored: Scored
-
-    @property
-    def correct(self) -> Bools:
-        return np.equal(self.scored.predicted, self.labels)
-
-
-@dataclass(frozen=True, eq=False)
 class _Calibrated:
     """`pooled_curve` joins the rows that certify and test: a plan is no guarantee."""
 
     scorer: Scorer
-    certify: _Part
-    test: _Part
+    certify: Part
+    test: Part
     quality: Quality
     test_curve: RiskCurve
     pooled_curve: RiskCurve
@@ -113,17 +110,18 @@ def _calibrate(data: LabelledScores, split: Split, method: str) -> Steps[_Calibr
     scorer = yield from _fit_scorer(data, split, method)
     parts = []
     for rows in (split.certify, split.test):
-        scored = yield from scorer.score_steps(data.values[rows])
-        parts.append(_Part(rows, data.labels[rows], scored))
+        values = data.values[rows]
+        gated = np.zeros(len(rows), bool) if data.gated is None else data.gated[rows]
+        parts.append(
+            Part(rows, values, data.labels[rows], (yield from scorer.score_steps(values)), gated)
+        )
     certify, test = parts
     yield Progress("Ranking the confidences")
-    pooled = RiskCurve.of(
-        np.concatenate([part.scored.confidence for part in parts]),
-        np.concatenate([part.correct for part in parts]),
-    )
+    pooled = risk_curve(certify, test)
     yield Progress("Ranking the confidences")
-    test_curve = RiskCurve.of(test.scored.confidence, test.correct)
-    return _Calibrated(scorer, certify, test, quality(test.scored, test.labels), test_curve, pooled)
+    return _Calibrated(
+        scorer, certify, test, quality(test.scored, test.labels), risk_curve(test), pooled
+    )
 
 
 def _rank_sets(
@@ -139,7 +137,9 @@ def _rank_sets(
     scores = score.of_labels(certify.scored.probabilities, certify.labels)
     ranked = SortedScores.of(scores, certify.labels, width, segments, height)
     yield Progress("Scoring the label sets")
-    return _RankedSets(ranked, score.of_all(test.scored.probabilities), test.labels, test_segments)
+    test_scores = score.of_all(test.scored.probabilities)
+    test_scores[test.gated] = -np.inf
+    return _RankedSets(ranked, test_scores, test.labels, test_segments)
 
 
 def _cut_sets(
@@ -162,10 +162,8 @@ def _cut_sets(
 
 def _rank_answers(fit: _Calibrated, per_class: bool) -> Steps[list[RiskCurve]]:
     yield Progress("Ranking the confidences")
-    scored, correct = fit.certify.scored, fit.certify.correct
-    classes = range(len(fit.scorer.format.classes))
-    members = (scored.predicted == index for index in classes) if per_class else [slice(None)]
-    curves = [RiskCurve.of(scored.confidence[rows], correct[rows]) for rows in members]
+    classes = range(len(fit.scorer.format.classes)) if per_class else [None]
+    curves = [risk_curve(fit.certify, predicted=index) for index in classes]
     yield Progress("Certifying a threshold")
     return curves
 
@@ -177,7 +175,7 @@ def _cut_answers(
     test, n_classes = fit.test, len(fit.scorer.format.classes)
     found = [curve.certify(risk, delta / len(curves), search).threshold for curve in curves]
     thresholds = np.resize(found, n_classes)
-    answered = test.scored.confidence >= thresholds[test.scored.predicted]
+    answered = test.answered(thresholds)
     tally = Tally.of(test.scored.predicted[answered], test.correct[answered], n_classes)
     bounds = clopper_pearson_lower(tally.hits, tally.rows, delta / n_classes)
     return AnswerOutcome(thresholds, tally, bounds, float(answered.mean()))

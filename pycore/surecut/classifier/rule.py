@@ -1,53 +1,61 @@
 """The deployable result: scores in; a label, a confidence, a label set and a verdict out."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surecut.classifier.blocks import row_blocks
+from surecut.classifier.held_out import Segments
+from surecut.classifier.prediction import Prediction
+from surecut.classifier.reading import (
+    NewScores,
+    as_column,
+    from_array,
+    is_table,
+    read_new_scores,
+    read_scores,
+)
 from surecut.classifier.scorer import Scorer
-from surecut.classifier.scores import as_column, is_table
+from surecut.classifier.scores import Label
 from surecut.classifier.sets import SetScore, row_cutoffs
 from surecut.classifier.settings import Settings
-from surecut.errors import ContractError, listed
-from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.errors import ContractError, listed, quoted
+from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive, Rule
-from surecut.schema.labels import Label
-from surecut.tables import Table
+from surecut.schema.labels import known_labels, typed_labels
+from surecut.schema.profile import Profile, Screened
+from surecut.stats.promises import Promise
+from surecut.tables import Column, Table
 
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """One entry per row. `sets[i, k]` says whether `classes[k]` is in row i's label set.
-
-    `abstain` follows the certified threshold alone: a row with an empty set may be answered.
-    """
-
-    classes: tuple[Label, ...]
-    index: Indices
-    confidence: Floats
-    sets: Bools
-    abstain: Bools
-
-    @property
-    def label(self) -> NDArray[Any]:
-        mixed = len(set(map(type, self.classes))) > 1
-        return np.array(self.classes, object if mixed else None)[self.index]
-
-
-@dataclass(frozen=True)
-class Segments:
-    """The values of one column, each of which has its own label-set cut-offs."""
-
-    column: str
-    names: tuple[str, ...]
+# This many rows tell a file in the wrong unit from a few bad rows.
+_FEW_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class ClassifierRule(Rule):
-    """`cutoffs` is [segments or 1, classes or 1]; `thresholds` has one per predicted class."""
+    """A calibrator, cut-offs for label sets, and a threshold below which to abstain.
+
+    `certify` makes one, and `surecut.load` opens one.
+
+    Attributes
+    ----------
+    cutoffs : array, [segments or 1, classes or 1]
+        A class is in a row's label set if its nonconformity score is at most this.
+    thresholds : array, [classes]
+        The least calibrated confidence at which each predicted class is answered.
+    profile : Profile or None
+        What the rule remembers of its inputs. A rule of format version 1 has none.
+    coverage_floor : float or None
+        With confidence 1 − delta, the label sets' true coverage is at least this.
+
+    Examples
+    --------
+    >>> import surecut
+    >>> rule = surecut.classifier.certify([0.1, 0.9] * 100, ["no", "yes"] * 100, ["no", "yes"]).rule
+    >>> rule.predict([0.02, 0.5]).abstain.tolist()
+    [False, True]
+    """
 
     kind = "classifier"
 
@@ -56,10 +64,20 @@ class ClassifierRule(Rule):
     cutoffs: Floats
     thresholds: Floats
     segments: Segments | None = None
+    profile: Profile | None = None
+    coverage_floor: float | None = None
 
     @property
     def classes(self) -> tuple[Label, ...]:
-        return self.scorer.format.classes
+        """The classes, in the type that the labels had."""
+        if self.profile is None or self.profile.label_type == "text":
+            return self.scorer.format.classes
+        return typed_labels(self.class_names, self.profile.label_type)
+
+    @property
+    def truth_column(self) -> str | None:
+        """The name of the column of labels that the rule was certified on."""
+        return self.profile.truth if self.profile else None
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -74,28 +92,110 @@ class ClassifierRule(Rule):
         return float(self.thresholds.min())
 
     def probabilities(self, probs: Any) -> Floats:
-        """Calibrated probabilities, [rows, classes]."""
-        return self.scorer.score(self.scorer.format.read(probs)).probabilities
+        """Calibrated probabilities, [rows, classes].
+
+        Parameters
+        ----------
+        probs : data frame, mapping of columns or array
+            As for `predict`, but a row that cannot be read is refused.
+        """
+        return self.scorer.score(
+            read_scores(self.scorer.format, self._screened(probs))
+        ).probabilities
 
     def predict(self, probs: Any, segments: Any = None) -> Prediction:
         """Apply the rule to scores of the form that it was fitted on.
 
-        A data frame's columns are found by name, and an array's are in the order of `classes`.
-        A rule with cut-offs per segment finds its column in `probs`, or takes `segments`: each
-        row's value, or a table that has the column.
+        A row that cannot be read abstains, with a reason. Scores in another unit are refused.
+
+        Parameters
+        ----------
+        probs : data frame, mapping of columns or array
+            A frame's columns are found by name, and an array's are in the order of `classes`.
+        segments : array or table, optional
+            For a rule with cut-offs per segment, if `probs` lacks that column: each row's value.
         """
-        values = self.scorer.format.read(probs)
-        n, n_classes = len(values), len(self.classes)
-        codes = self._segment_codes(probs, segments, n)
+        data = self._screened(probs)
+        table = data if isinstance(data, Screened) else None
+        if table and segments is None and "prediction" in table.memo:
+            return cast(Prediction, table.memo["prediction"])
+        # A block of a stream may be one bad row. With no profile, bad numbers are all that shows
+        # a change of unit.
+        n_rows = data.n_rows if isinstance(data, Screened) else len(data)
+        tolerated = max(n_rows / 2, _FEW_ROWS if isinstance(probs, Screened) else 0)
+        scores = read_new_scores(self.scorer.format, data, tolerated if self.profile else 0)
+        prediction = self.answer(scores, table, segments)
+        if table and segments is None:
+            table.memo["prediction"] = prediction
+        return prediction
+
+    def answer(self, scores: NewScores, table: Screened | None, segments: Any = None) -> Prediction:
+        """`predict`, for scores that have been read.
+
+        Parameters
+        ----------
+        scores : NewScores
+        table : Screened or None
+            The rows that they came from.
+        segments : array or table, optional
+        """
+        n, n_classes = len(scores.values), len(self.class_names)
+        codes = self._segment_codes(table if segments is None else segments, n)
         score = SetScore.of(self.settings)
         index, confidence, sets = np.empty(n, np.intp), np.empty(n), np.empty((n, n_classes), bool)
         for rows in row_blocks(n, n_classes):
-            probabilities, index[rows], confidence[rows] = self.scorer.score_block(values[rows])
+            scored = self.scorer.score_block(scores.values[rows])
+            probabilities, index[rows], confidence[rows] = scored
             cutoffs = row_cutoffs(self.cutoffs, None if codes is None else codes[rows])
             sets[rows] = score.within(probabilities, cutoffs)
-        return Prediction(
-            self.classes, index, confidence, sets, confidence < self.thresholds[index]
-        )
+        abstain = confidence < self.thresholds[index]
+        reasons = table.reasons.joined(scores.reasons) if table else scores.reasons
+        if (gated := reasons.given).any():
+            abstain[gated] = sets[gated] = True
+            index[scores.unread], confidence[scores.unread] = -1, np.nan
+        # The table's memo will hold this prediction, which must not hold the memo in turn.
+        rows_given = replace(table, memo={}) if table else None
+        found = index, confidence, sets, abstain, reasons
+        return Prediction(self.classes, self.class_names, *found, rows=rows_given)
+
+    def promises(self, table: Table, truth: Column) -> list[Promise]:
+        """The error and the coverage on labelled rows, for `audit` and `predict`.
+
+        Parameters
+        ----------
+        table : Table
+        truth : Column
+            A blank label never counts, and an unknown one counts as a failure.
+        """
+        return self.promises_of(self.predict(table), truth)
+
+    def promises_of(self, prediction: Prediction, truth: Column) -> list[Promise]:
+        """`promises`, for rows that have been predicted.
+
+        Parameters
+        ----------
+        prediction : Prediction
+        truth : Column
+        """
+        labels, labelled = known_labels(truth, self.class_names)
+        index, risk = prediction.index, self.settings.risk
+        answered, wrong = labelled & ~prediction.abstain, index != labels
+        found = []
+        if self.settings.per_class_risk:
+            for k in np.flatnonzero(np.isfinite(self.thresholds)).tolist():
+                scope = f"class {quoted(self.class_names[k])}"
+                found.append(
+                    Promise("error", risk, answered & (index == k), wrong, "answer", scope)
+                )
+        elif self.threshold < np.inf:
+            parts = {"predicted class": np.array([*self.class_names, ""], object)[index]}
+            found.append(Promise("error", risk, answered, wrong, "answer", parts=parts))
+        if self.coverage_floor is not None:
+            missed = (labels < 0) | ~prediction.sets[np.arange(len(labels)), labels]
+            found.append(
+                Promise("coverage", 1 - self.coverage_floor, labelled, missed, "label set")
+            )
+        return found
 
     def facts(self) -> dict[str, str]:
         return {
@@ -111,7 +211,12 @@ class ClassifierRule(Rule):
         if self.segments:
             manifest |= {"segment_column": self.segments.column, "segments": [*self.segments.names]}
         arrays = {"cutoffs": self.cutoffs, "thresholds": self.thresholds}
-        return Archive(self.kind, manifest, arrays).with_parts(scorer=self.scorer.pack())
+        parts = {"scorer": self.scorer.pack()}
+        if self.profile:
+            parts["profile"] = self.profile.pack()
+        if self.coverage_floor is not None:
+            manifest["coverage_floor"] = self.coverage_floor
+        return Archive(self.kind, manifest, arrays).with_parts(**parts)
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -127,7 +232,13 @@ class ClassifierRule(Rule):
         )
         cutoffs = archive.floats("cutoffs", *shape, infinite=True)
         thresholds = archive.floats("thresholds", n_classes, infinite=True)
-        return cls(scorer, settings, cutoffs, thresholds, segments)
+        floor = archive.manifest.get("coverage_floor")
+        if floor is not None and not 0 <= floor <= 1:
+            raise archive.damaged("its coverage is no share")
+        rule = cls(scorer, settings, cutoffs, thresholds, segments, Profile.within(archive), floor)
+        if len(set(rule.classes)) < n_classes:
+            raise archive.damaged("its classes are not of the type that it names")
+        return rule
 
     def _sets_fact(self) -> str:
         fact = f"{self.settings.sets.upper()} at {self.settings.coverage * 100:g}% coverage"
@@ -140,20 +251,28 @@ class ClassifierRule(Rule):
         risk, confidence = self.settings.risk * 100, 100 - self.settings.delta * 100
         scope = ", depending on the class" if self.settings.per_class_risk else ""
         return (
-            f"at a confidence of {self.threshold:.12g} or more{scope}; "
-            f"at most {risk:g}% wrong, with {confidence:g}% confidence"
+            f"at a calibrated confidence of {self.threshold:.12g} or more{scope}; "
+            f"at most {risk:g}% wrong in the long run, with {confidence:g}% confidence"
         )
 
-    def _segment_codes(self, probs: Any, segments: Any, n_rows: int) -> Indices | None:
+    def _screened(self, probs: Any) -> Screened | Floats:
+        """An array goes through the profile too, if its one column has one."""
+        format, profile = self.scorer.format, self.profile or Profile()
+        if is_table(probs):
+            return profile.screen(Table.of(probs, "probs"))
+        values = from_array(format, probs)
+        if format.layout == "per_class" or not len(values):
+            return values
+        return profile.screen(Table.of({format.columns[0]: values[:, 0]}, "probs"))
+
+    def _segment_codes(self, source: Any, n_rows: int) -> Indices | None:
         if self.segments is None:
             return None
-        name, source = self.segments.column, probs if segments is None else segments
-        if is_table(source):
-            column = Table.of(source, "probs").column(name)
-        elif segments is None:
+        name = self.segments.column
+        column = Table.of(source, "probs").find(name) if is_table(source) else source
+        if column is None:
             raise ContractError(
-                f"This rule has cut-offs for each value of {name!r}. Give each row's as segments."
+                f"This rule has cut-offs for each value of {name!r}. Give that column too, or "
+                "each row's value as segments."
             )
-        else:
-            column = segments
         return as_column(column, "segments", n_rows).codes_for(self.segments.names)

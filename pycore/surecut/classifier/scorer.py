@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from surecut.classifier.blocks import laid_out, row_blocks
 from surecut.classifier.calibration import Calibrator, Temperature, Uncalibrated
 from surecut.classifier.curves import Isotonic, Platt
-from surecut.classifier.scores import LEAST_FLOOR, ScoreFormat
+from surecut.classifier.scores import LEAST_FLOOR, Label, ScoreFormat
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive
-from surecut.schema.labels import Label
 from surecut.steps import Progress, Steps, finish
 
 CALIBRATORS: dict[str, type[Calibrator]] = {

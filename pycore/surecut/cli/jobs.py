@@ -165,4 +165,5 @@ def _follow(
                 sink.flush()
             n_rows += block.n_rows
             watch(Progress(f"{n_rows:,} rows"))
-    return completed(job, follower.result(), request, [block])
+        # Inside the block: input that is refused at its end must leave no file.
+        return completed(job, follower.result(), request, [block])

@@ -140,7 +140,7 @@ class Reference(Rule):
         """The classes or decisions that the model or rule gives."""
         if self.rule and self.rule.baseline:
             return self.rule.baseline.answers
-        return self.model.classes if self.model else ()
+        return self.model.model.classes if self.model else ()
 
     def without(self, columns: Collection[str]) -> Self:
         """This reference with these columns left untested. A model still reads them."""
@@ -287,7 +287,7 @@ class Reference(Rule):
         pinned = replace(self, pinned_dates={each.name: _typical(each) for each in dates})
         outputs = pinned._outputs(table)
         if label:
-            labels = table.column(label).labels_among(self.model.classes, "model's classes")
+            labels = table.column(label).labels_among(self.model.model.classes, "model's classes")
             outputs["labels"] = labels.astype(np.float64)
         sample = replace(self.sample, outputs=outputs, ordered=_in_order(outputs))
         return replace(pinned, sample=sample)

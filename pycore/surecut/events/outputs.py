@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from surecut.classifier.reading import read_scores
 from surecut.classifier.scores import ScoreFormat
 from surecut.events.crossfit import Classified
 from surecut.numerics.arrays import Floats, Indices
@@ -37,7 +38,7 @@ class GivenProbabilities:
         return len(self.classes)
 
     def classify(self, table: Table) -> Classified:
-        values = np.maximum(ScoreFormat(self.classes, self.columns).read(table), 0)
+        values = np.maximum(read_scores(ScoreFormat(self.classes, self.columns), table), 0)
         probabilities = values / values.sum(axis=1, keepdims=True)
         return Classified(probabilities, probabilities)
 

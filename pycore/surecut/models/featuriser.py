@@ -50,7 +50,8 @@ class Featuriser:
             raise RefusalError(
                 f"{table.name} has no column to learn from among {listed(table.names)}: labels, "
                 "identifiers and constant columns do not count. Add rows, or a column of "
-                "numbers, categories or text; if one is text, name it in the text_col setting."
+                "numbers, categories or text; if one is text, name it in the text_col setting.",
+                setting="text_col",
             )
         return cls(tuple(encoder for encoder in fitted if encoder.width))
 

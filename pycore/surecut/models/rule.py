@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from surecut.classifier import ClassifierRule, Prediction
-from surecut.classifier.scores import ScoreFormat, is_table
+from surecut.classifier.reading import NewScores, is_table
+from surecut.classifier.scores import Label, ScoreFormat
 from surecut.errors import ContractError, listed
+from surecut.models.gate import unknown_texts
 from surecut.models.model import Model
 from surecut.numerics.arrays import Floats
 from surecut.rulefile import Archive, Rule
-from surecut.tables import Table
+from surecut.schema.profile import Profile, Screened
+from surecut.schema.reasons import Reasons
+from surecut.stats.promises import Promise
+from surecut.tables import Column, Table
 
 
 def score_format(model: Model) -> ScoreFormat:
@@ -22,16 +27,41 @@ def score_format(model: Model) -> ScoreFormat:
 
 @dataclass(frozen=True, eq=False)
 class ModelRule(Rule):
-    """A model, and the calibration, label sets and threshold that were certified for it."""
+    """A model, and the calibration, label sets and threshold that were certified for it.
+
+    Attributes
+    ----------
+    model : Model
+    classifier : ClassifierRule
+        Takes the model's probabilities.
+    profile : Profile or None
+        What the rule remembers of the training rows. A rule of format version 1 has none.
+
+    Examples
+    --------
+    >>> import numpy as np, surecut
+    >>> x = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> table = {"x": x[:, 0], "y": x[:, 1], "up": x.sum(axis=1) > 0}
+    >>> rule = surecut.train(table, target="up", model="logistic").rule
+    >>> rule.predict({"x": [2.0, 900.0], "y": [1.0, 1.0]}).abstain.tolist()
+    [False, True]
+    """
 
     kind = "model"
 
     model: Model
     classifier: ClassifierRule
+    profile: Profile | None = None
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        return self.model.classes
+    def classes(self) -> tuple[Label, ...]:
+        """The classes, in the type that the labels had."""
+        return self.classifier.classes
+
+    @property
+    def truth_column(self) -> str | None:
+        """The name of the column that the model predicts."""
+        return self.classifier.truth_column
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -42,15 +72,44 @@ class ModelRule(Rule):
     def predict(self, data: Any) -> Prediction:
         """Apply the rule to a data frame, a mapping of columns, a list of records or one record.
 
-        Columns are found by name. An array's are in the order of `columns`, so a model of one
-        text column also takes a sentence, or a list of them.
+        A row with a cell unlike any that the model was trained on abstains, with a reason.
+
+        Parameters
+        ----------
+        data : table, record or array
+            Columns are found by name. An array's are in the order of `columns`, so a model of one
+            text column also takes a sentence, or a list of them.
         """
-        table = self._table(data)
-        return self.classifier.predict(self.model.probabilities(table), table)
+        table = self._screened(data)
+        if "prediction" not in table.memo:
+            features = self.model.featuriser.transform(table)
+            reasons = Reasons.none(table.n_rows)
+            if self.profile:
+                reasons = reasons.adding(unknown_texts(self.profile, self.model, table, features))
+            unread = np.zeros(table.n_rows, bool)
+            scores = NewScores(self.model.predictor.probabilities(features), unread, reasons)
+            table.memo["prediction"] = self.classifier.answer(scores, table)
+        return cast(Prediction, table.memo["prediction"])
 
     def probabilities(self, data: Any) -> Floats:
-        """Calibrated probabilities, [rows, classes]."""
-        return self.classifier.probabilities(self.model.probabilities(self._table(data)))
+        """Calibrated probabilities, [rows, classes].
+
+        Parameters
+        ----------
+        data : table, record or array
+            As for `predict`.
+        """
+        return self.classifier.probabilities(self.model.probabilities(self._screened(data)))
+
+    def promises(self, table: Table, truth: Column) -> list[Promise]:
+        """The error and the coverage on labelled rows, for `audit` and `predict`.
+
+        Parameters
+        ----------
+        table : Table
+        truth : Column
+        """
+        return self.classifier.promises_of(self.predict(table), truth)
 
     def facts(self) -> dict[str, str]:
         model = f"{self.model.title} on {self.model.featuriser.width:,} features"
@@ -58,6 +117,8 @@ class ModelRule(Rule):
 
     def pack(self) -> Archive:
         parts = {"model": self.model.pack(), "classifier": self.classifier.pack()}
+        if self.profile:
+            parts["profile"] = self.profile.pack()
         return Archive(self.kind, {}).with_parts(**parts)
 
     @classmethod
@@ -66,7 +127,10 @@ class ModelRule(Rule):
         classifier = ClassifierRule.from_archive(archive.part("classifier"))
         if classifier.scorer.format != score_format(model):
             raise archive.damaged("its model and its calibration are for different classes")
-        return cls(model, classifier)
+        return cls(model, classifier, Profile.within(archive))
+
+    def _screened(self, data: Any) -> Screened:
+        return (self.profile or Profile()).screen(self._table(data))
 
     def _table(self, data: Any) -> Table:
         if isinstance(data, str) or (

@@ -65,11 +65,11 @@ def class_unit(sample: Table, columns: Sequence[str]) -> Unit:
 
 def _spellings(label: Column) -> list[str]:
     """Every label as written. Even `NA` is a class, if there is a column for it."""
-    return list(dict.fromkeys(label.texts()))
+    return list(label.distinct.spellings)
 
 
 def _numbers(sample: Table, names: Sequence[str]) -> Floats:
-    """Tamed for guessing: whatever is wrong with a cell is reported once the scores are read."""
+    """Clipped, for guessing: whatever is wrong with a cell is reported once the scores are read."""
     return np.clip(np.nan_to_num(sample.matrix(names, missing=True)), -1e9, 1e9)
 
 

@@ -69,7 +69,7 @@ class ColumnProfile:
         if role in ("numeric", "score"):
             return cls._of_numbers(column.name, role, column.numbers(missing=True), limits)
         if role in ("date", "text"):
-            return cls(column.name, role, blank=float(_missing(column).mean()))
+            return cls(column.name, role, blank=float(missing_cells(column).mean()))
         keys, codes = _folded(column)
         counts: Counter[str] = Counter()
         for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
@@ -94,7 +94,7 @@ class ColumnProfile:
             return self._read_numbers(column)
         if self.role == "date":
             return self._read_dates(column)
-        faults = {"blank": _missing(column)}
+        faults = {"blank": missing_cells(column)}
         if self.known is not None:
             keys, codes = _folded(column)
             faults["unknown"] = (self.known.positions(keys) < 0)[codes] & ~faults["blank"]
@@ -147,7 +147,7 @@ class ColumnProfile:
             blank=1 - len(present) / len(values),
             low=low,
             high=high,
-            fractions=_count_fractions(present) / len(present),
+            fractions=(_count_fractions(present) + 1) / (len(present) + 1),
             magnitudes=magnitude_counts(_thinned(present)) if role == "numeric" else {},
             truth=("0", "1") if binary else (),
         )
@@ -173,7 +173,7 @@ class ColumnProfile:
         else:
             found = column.try_dates()
             unreadable = found.unreadable & ~found.ambiguous
-        faults = {"blank": _missing(column) & ~unreadable, "unreadable": unreadable}
+        faults = {"blank": missing_cells(column) & ~unreadable, "unreadable": unreadable}
         if unreadable.any():
             cells = np.where(unreadable, "", column.cells)
             column = Column.of_text(column.name, column.origin, cells)
@@ -191,7 +191,7 @@ def _folded(column: Column) -> tuple[list[str], Indices]:
     return list(map(fold, spellings)), codes
 
 
-def _missing(column: Column) -> Bools:
+def missing_cells(column: Column) -> Bools:
     spellings, codes = column.distinct
     return np.array([cell.strip().casefold() in MISSING_TEXT for cell in spellings], bool)[codes]
 

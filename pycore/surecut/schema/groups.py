@@ -9,7 +9,7 @@ import numpy as np
 from surecut.errors import Question, listed
 from surecut.numerics.arrays import Indices, all_differ
 from surecut.schema import identifiers, text
-from surecut.schema.kinds import ColumnKind, column_kind, comparable
+from surecut.schema.kinds import ColumnKind, comparable, kind_of_words
 from surecut.schema.names import words
 from surecut.stats.copies import copy_groups
 from surecut.stats.splits import count_groups, joined_groups
@@ -85,6 +85,13 @@ def repeated_items(table: Table, kinds: Mapping[str, ColumnKind]) -> Indices | N
     return copy_groups(features) if features else None
 
 
+def repeated_texts(table: Table, taken: Collection[str]) -> Indices | None:
+    """`same_texts` of the text, if there is one, that a table of scores was scored on."""
+    worded = (c for c in table.columns if c.name not in taken and not c.is_numeric)
+    texts = [c.name for c in worded if c.typed != "list" and kind_of_words(c) == "text"]
+    return repeated_items(table, dict.fromkeys(texts, "text"))
+
+
 def same_texts(column: Column) -> Indices | None:
     """A code per row, shared by equal texts; None if all differ. Blank texts always differ."""
     first_rows: dict[str, int] = {}
@@ -107,10 +114,10 @@ def _sharing(column: Column) -> Literal["group", "site"] | None:
     if not 1 < count < np.count_nonzero(present):
         return None
     if not named:
-        return "group" if column_kind(column) == "identifier" else None
+        return "group" if kind_of_words(column) == "identifier" else None
     if identifiers.may_name_individual(name):
         serial = all(_SERIAL.search(cell) for cell in column.head(200) if cell.strip())
-        return "group" if (serial and count > 2) or column_kind(column) == "identifier" else None
+        return "group" if (serial and count > 2) or kind_of_words(column) == "identifier" else None
     return "group" if count > FEW_SITES or identifiers.named_like_individual(name) else "site"
 
 

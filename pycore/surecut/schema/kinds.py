@@ -1,13 +1,13 @@
 """What each column of a raw table holds, judged from its name and its cells."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from surecut.errors import ContractError
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats
 from surecut.schema.identifiers import may_name_individual, named_like_identifier
 from surecut.schema.marks import mark_of
 from surecut.schema.names import spaced
@@ -44,12 +44,13 @@ def column_kinds(table: Table, leave_out: Collection[str] = ()) -> dict[str, Col
 def column_kind(column: Column) -> ColumnKind:
     """Identifiers, train/test marks ("split") and constant columns are never made features."""
     if not column.is_numeric:
-        return _kind_of_words(column)
+        _refuse_spoilt_numbers(column)
+        return kind_of_words(column)
     try:
         return _kind_of_numbers(column)
     except ContractError:
         if named_like_identifier(column.name) or _are_ranges(column):
-            return _kind_of_words(column)
+            return kind_of_words(column)
         raise
 
 
@@ -85,7 +86,8 @@ def _kind_of_numbers(column: Column) -> ColumnKind:
     )
 
 
-def _kind_of_words(column: Column) -> ColumnKind:
+def kind_of_words(column: Column) -> ColumnKind:
+    """The kind of a column whose cells are not taken as numbers. It refuses nothing."""
     names, codes, _ = column.categories(missing=True)
     distinct, present = len(names), int(np.count_nonzero(codes >= 0))
     if distinct + (present < column.size) < 2:
@@ -94,7 +96,6 @@ def _kind_of_words(column: Column) -> ColumnKind:
         return "split"
     if column.is_dated:
         return "date"
-    _refuse_spoilt_numbers(column, names, codes)
     sample = names[:: distinct // SAMPLE_SIZE + 1]
     many = _too_many_for_categories(distinct, present)
     words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
@@ -121,10 +122,11 @@ def _too_many_for_categories(distinct: int, rows: int) -> bool:
     return distinct > min(FEW_VALUES, rows / 4)
 
 
-def _refuse_spoilt_numbers(column: Column, names: Sequence[str], codes: Indices) -> None:
+def _refuse_spoilt_numbers(column: Column) -> None:
     """Measurements with words among them, or with their unit, must not pass for categories."""
     coded = named_like_identifier(column.name) or _CODE_NAME.search(spaced(column.name))
-    if coded or len(names) <= FEW_MEASUREMENTS:
+    names, codes, _ = column.categories(missing=True)
+    if coded or column.is_dated or len(names) <= FEW_MEASUREMENTS:
         return
     sample = names[:: len(names) // SAMPLE_SIZE + 1]
     measured = [found for found in map(_MEASUREMENT.fullmatch, sample) if found]

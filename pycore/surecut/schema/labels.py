@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from surecut.errors import Question, listed, quoted
+from surecut.numerics.arrays import Bools, Indices
 from surecut.schema.names import words
-from surecut.tables import Categories, Column, fold
+from surecut.tables import Categories, Column, Table, fold
 from surecut.tables.spelling import MISSING_TEXT, is_number
 
-Label: TypeAlias = str | int | float | bool
 LabelType: TypeAlias = Literal["text", "integer", "float", "boolean"]
 
 # Names for the truth in a table of scores, surest first.
@@ -20,6 +20,8 @@ TRUTH_NAMES = (
     "true_label", "y_true", "true_class", "ground_truth", "truth", "true", "actual", "gold",
     "label", "labels", "target", "class", "y", "outcome", "category",
 )  # fmt: skip
+# Names for the column of classes in a raw table.
+LABEL_NAMES = ("label", "class", "process", "population", "target", "category", "y")
 # The ways to write no and yes, as `fold` gives them.
 TRUTH_VALUES = (("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f", "t"))
 FEW_NUMBERS = 20
@@ -50,6 +52,27 @@ def read_classes(column: Column, na_is_class: bool | None = None) -> Categories:
     return Categories(names, codes, tuple(text for text in merged.merged if text not in cased))
 
 
+def truth_in(table: Table, remembered: str | None) -> Column | None:
+    """The column of true values in new rows: by the name that the rule remembers, or a sure one."""
+    return table.find(*([remembered] if remembered else ["label"]), *TRUTH_NAMES[:4])
+
+
+def known_labels(column: Column, classes: Sequence[str]) -> tuple[Indices, Bools]:
+    """Each row's position among `classes`, or -1, and whether it has a label at all.
+
+    Where the classes are no and yes, any way of writing those will do.
+    """
+    codes = column.codes_for(classes)
+    if codes.min(initial=0) >= 0:
+        return codes, np.ones(column.size, bool)
+    spellings, positions = column.distinct
+    keys, folded = list(map(fold, spellings)), list(map(fold, classes))
+    if own := next((pair for pair in TRUTH_VALUES if set(pair) == set(folded)), None):
+        meant = {w: folded.index(own[at]) for pair in TRUTH_VALUES for at, w in enumerate(pair)}
+        codes = np.array([meant.get(key, -1) for key in keys], np.intp)[positions]
+    return codes, (codes >= 0) | np.array([key not in MISSING_TEXT for key in keys])[positions]
+
+
 def label_type(column: Column, classes: Sequence[str]) -> LabelType:
     """The type that the labels were given in or, in a CSV, that a data frame would give them."""
     if column.typed == "text":
@@ -63,7 +86,7 @@ def label_type(column: Column, classes: Sequence[str]) -> LabelType:
     return "float" if plain and len(set(map(float, classes))) == len(classes) else "text"
 
 
-def typed_labels(classes: Sequence[str], kind: LabelType) -> tuple[Label, ...]:
+def typed_labels(classes: Sequence[str], kind: LabelType) -> tuple[str | int | float, ...]:
     if kind == "boolean":
         return tuple(fold(name) == "true" for name in classes)
     return tuple(map({"text": str, "integer": int, "float": float}[kind], classes))

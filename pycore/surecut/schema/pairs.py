@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from surecut.errors import ContractError, listed, quoted
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Indices, all_differ
 from surecut.tables import Column, Table, fold
 
 _SIMILARITY = re.compile(r"similarity|cosine|(^|[\W_])(cos_?sim|cos|sim)($|[\W_])", re.I)
@@ -59,21 +59,67 @@ def guess_ids(embeddings: Table) -> Column | None:
     named = [column for column in embeddings.columns if _ITEM.search(column.name)]
     words = [column for column in embeddings.columns if not column.is_numeric]
     whole = [column for column in named if not (column.is_numeric and _is_fractional(column))]
-    return next(iter(whole or words), embeddings.index)
+    # Among fractions, a column of whole numbers that all differ is a key, whatever it is called.
+    integers = [c for c in embeddings.columns if c.is_numeric and not _is_fractional(c)]
+    keys = [c for c in integers if len(integers) <= 2 and all_differ(c.numbers())]
+    return next(iter(whole or words or keys), embeddings.index)
 
 
-def match_codes(label: Column, positive: str | None) -> Indices:
-    """1 for a match, 0 for a non-match and -1 for a pair with no label."""
+def embedding_pair(table: Table, dimension: int, column: str) -> list[list[Column]]:
+    """The columns of two embeddings, such as a0, a1, … and b0, b1, …, in whatever order.
+
+    Columns that all share one name, or have no numbers in theirs, must stand side by side.
+    """
+    numeric = [each for each in table.columns if each.is_numeric and not each.from_index]
+    for numbering in (r"\d+(?=\D*$)", r"\d+"):
+        families: dict[str, dict[int, Column]] = {}
+        for each in numeric:
+            if found := re.search(numbering, each.name):
+                stem = fold(each.name[: found.start()] + "#" + each.name[found.end() :])
+                families.setdefault(stem, {})[int(found[0])] = each
+        sized = [[family[at] for at in sorted(family)] for family in families.values()]
+        if len(sides := [family for family in sized if len(family) == dimension]) == 2:
+            return sides
+        numeric = next((family for family in sized if len(family) == 2 * dimension), numeric)
+    if len(numeric) != 2 * dimension:
+        raise ContractError(
+            f"{table.name} has {len(numeric):,} columns of numbers. This rule needs a column named "
+            f"{quoted(column)}, or two embeddings of {dimension:,} numbers, named like a0 and b0."
+        )
+    return [numeric[:dimension], numeric[dimension:]]
+
+
+def match_codes(label: Column, positive: str | None) -> tuple[Indices, str]:
+    """`matches_among`, and the label that means a match."""
     names, codes, _ = label.categories(missing=True)
     wanted = _YES if positive is None else (fold(positive),)
-    meant = [place for place, name in enumerate(names) if fold(name) in wanted]
+    meant = [name for name in names if fold(name) in wanted]
     if len(meant) != 1 or (positive is None and len(names) > 2):
         raise ContractError(
             f"Column {quoted(label.name)} holds {listed(names) or 'no labels'}, and it is not "
             "clear which of them means a match. Name that value with the positive setting.",
             setting="positive",
         )
-    return np.where(codes < 0, -1, codes == meant[0]).astype(np.intp)
+    return np.where(codes < 0, -1, codes == names.index(meant[0])).astype(np.intp), meant[0]
+
+
+def matches_among(label: Column, positive: str | None) -> Indices:
+    """1 for a match, 0 for a non-match and -1 for a pair with no label."""
+    names, codes, _ = label.categories(missing=True)
+    usual = positive is None or fold(positive) in _YES
+    meant = [fold(name) in (_YES if usual else (fold(positive),)) for name in names]
+    return np.array([*meant, -1], np.intp)[codes]
+
+
+def item_codes(table: Table) -> Indices:
+    """One code per cell, [rows, columns]. A name means the same item in whichever column it is."""
+    known: dict[str, int] = {}
+    columns = []
+    for column in table.columns:
+        names, codes, _ = column.categories()
+        recoding = np.array([known.setdefault(name.casefold(), len(known)) for name in names])
+        columns.append(recoding.astype(np.intp)[codes])
+    return np.column_stack(columns)
 
 
 def _has_two_values(column: Column) -> bool:

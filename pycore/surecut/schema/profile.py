@@ -93,7 +93,10 @@ class Profile:
         if isinstance(table, Screened):
             return table
         seen = Counter() if counts is None else counts
-        present = [c for c in self.columns if c.role != "scope" or table.find(c.name)]
+        # A rule says for itself where it looks for its scores.
+        present = [
+            c for c in self.columns if c.role not in ("scope", "score") or table.find(c.name)
+        ]
         table.select(column.name for column in present)
         readable: dict[Column, Column] = {}
         reasons = Reasons.none(table.n_rows)
@@ -108,7 +111,7 @@ class Profile:
             column, tally = table.column(profile.name), tallies[profile.name, profile.role]
             if change := _changed_unit(profile, tally):
                 if counts is None and profile.role == "score":
-                    raise _wrong_unit(profile, change, percent_sign=column.is_percent)
+                    raise _wrong_unit(profile, change)
                 everywhere = np.ones(table.n_rows, bool)
                 reasons = reasons.adding({f"column {quoted(profile.name)} {change}": everywhere})
             elif any(_is_excessive(profile, tally, fault) for fault in ("blank", "unknown")):
@@ -116,6 +119,15 @@ class Profile:
         parts = {each.name: getattr(table, each.name) for each in fields(Table)}
         parts["columns"] = tuple(readable.get(column, column) for column in table.columns)
         return Screened(**parts, reasons=reasons)
+
+    def gate(self, table: Table) -> Bools:
+        """The rows that abstain whatever the rest of their file holds. Certify without them."""
+        gated = np.zeros(table.n_rows, bool)
+        for profile in self.columns:
+            faults = profile.read(table.column(profile.name)).faults
+            for rows in _row_reasons(profile, faults, None).values():
+                gated |= rows
+        return gated
 
     def findings(self, counts: Mapping[Any, int]) -> Iterator[Finding]:
         """Why there is no promise for the rows that `screen` counted. May refuse them instead."""
@@ -186,7 +198,7 @@ def _changed_unit(profile: ColumnProfile, tally: Tally) -> str | None:
     """How the numbers differ, as the end of a sentence; None if their unit seems the same."""
     count, magnitudes = tally["numbers"], {k: n for k, n in tally.items() if isinstance(k, int)}
     if count == tally["fractions"] > 2 and max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE:
-        return "holds only fractions from 0 to 1, where the rule was made on larger numbers"
+        return "holds only fractions from 0 to 1 (as 81% is 0.81), unlike the rule's numbers"
     if profile.role == "numeric" and (factor := rescaling(profile.magnitudes, magnitudes)):
         times = float(f"{max(factor, 1 / factor):.1g}")
         way = "larger" if factor > 1 else "smaller"
@@ -201,10 +213,9 @@ def _changed_unit(profile: ColumnProfile, tally: Tally) -> str | None:
     return None
 
 
-def _wrong_unit(profile: ColumnProfile, change: str, percent_sign: bool = False) -> ContractError:
-    sign = " A cell such as 81% is read as the fraction 0.81." if percent_sign else ""
+def _wrong_unit(profile: ColumnProfile, change: str) -> ContractError:
     return ContractError(
-        f"Column {quoted(profile.name)} is in another unit than the rule's: it {change}.{sign} "
+        f"Column {quoted(profile.name)} is in another unit than the rule's: it {change}. "
         "Give the scores in the unit that the rule was certified on (probabilities, percentages "
         "or logits, as surecut inspect shows), or certify a rule on these."
     )

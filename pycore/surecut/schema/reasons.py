@@ -35,6 +35,13 @@ class Reasons:
                 names, codes = (*names, name), np.where(rows & (codes == 0), len(names), codes)
         return type(self)(names, codes)
 
+    def joined(self, other: "Reasons") -> Self:
+        """The other's reasons too, for the rows that have none yet."""
+        if len(other.names) == 1:
+            return self
+        theirs = np.where(other.given, other.codes + len(self.names) - 1, 0)
+        return type(self)(self.names + other.names[1:], np.where(self.given, self.codes, theirs))
+
     def take(self, rows: Indices) -> Self:
         return type(self)(self.names, self.codes[rows])
 

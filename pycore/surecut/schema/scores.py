@@ -14,18 +14,17 @@ from surecut.schema.class_columns import (
     sample_of,
 )
 from surecut.schema.class_names import class_key
+from surecut.schema.identifiers import named_like_identifier
+from surecut.schema.labels import TRUTH_NAMES, read_classes
 from surecut.schema.names import words
+from surecut.schema.times import named_like_time
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
 
-_LABEL_NAMES = (
-    "true_label", "y_true", "true_class", "ground_truth", "truth", "true", "actual", "gold",
-    "label", "labels", "target", "class", "y", "outcome", "category",
-)  # fmt: skip
 _TRUTH_WORDS = {"true", "truth", "actual", "gold", "label", "target", "class", "expected"}
 _PREDICTION_WORDS = {"pred", "predicted", "prediction", "preds", "guess", "yhat", "hat", "top"}
 _SCORE_WORDS = {"score", "scores", "confidence", "conf"} | PROBABILITY_WORDS | LOGIT_WORDS
-_TIME_WORDS = {"time", "timestamp", "date", "datetime"}
+OUTPUT_WORDS = _PREDICTION_WORDS | _SCORE_WORDS
 _MOST_LABEL_CANDIDATES = 20
 
 
@@ -48,17 +47,18 @@ def looks_like_scores(table: Table) -> bool:
 
 def guess_label(table: Table) -> Column | None:
     """The column with a usual name or, failing that, the only one that the scores fit."""
-    if usual := list(filter(None, map(table.find, _LABEL_NAMES))):
+    if usual := list(filter(None, map(table.find, TRUTH_NAMES))):
         # A class's column of probabilities may be called "true" or "gold" too.
         return next(filter(_is_discrete, usual), usual[0])
     sample = sample_of(table)
     candidates = [
         column.name
         for column in sample.columns
-        if not words(column.name) & (_PREDICTION_WORDS | _SCORE_WORDS) and _is_discrete(column)
+        if not words(column.name) & OUTPUT_WORDS and _is_discrete(column)
     ]
     named = [name for name in candidates if words(name) & _TRUTH_WORDS]
-    tried = named or candidates[:_MOST_LABEL_CANDIDATES]
+    unnamed = [name for name in candidates if not named_like_identifier(name)]
+    tried = named or unnamed[:_MOST_LABEL_CANDIDATES]
     fitting = [name for name in tried if guess_roles(sample, name).sure]
     return table.column(fitting[0]) if len(fitting) == 1 else None
 
@@ -74,7 +74,7 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     predicted = next((c for c in others if _is_prediction(c, label)), None)
     numeric = [c for c in others if c is not predicted and c.is_numeric]
     score, named = _single_score(numeric, per_class)
-    two_classes = len(label.categories(missing=True).names) == 2
+    two_classes = any(len(read_classes(label, kept).names) == 2 for kept in (False, True))
     if score and predicted and not (two_classes and _decides(score, predicted)):
         return Roles((score.name,), predicted.name, named)
     if score and (len(per_class) < 2 or (named and two_classes)):
@@ -84,7 +84,7 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
 
 def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> bool:
     """Unlike `x0` and `x1` beside labels 0 and 1."""
-    if set.intersection(*map(words, columns)) & (_SCORE_WORDS | _PREDICTION_WORDS):
+    if set.intersection(*map(words, columns)) & OUTPUT_WORDS:
         return True
     labels = set(map(class_key, label.categories(missing=True).names))
     if not label.is_numeric and labels <= set(map(class_key, columns)):
@@ -94,7 +94,7 @@ def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> b
 
 def _is_plain(label: Column, others: list[Column]) -> bool:
     """Unlike a table of features or a time series that happens to have a column called score."""
-    timed = any(words(column.name) & _TIME_WORDS for column in others)
+    timed = any(named_like_time(column.name) for column in others)
     return len(others) <= 4 and (not timed or bool(words(label.name) & _TRUTH_WORDS))
 
 

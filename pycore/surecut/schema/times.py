@@ -6,9 +6,10 @@ from collections.abc import Collection
 import numpy as np
 
 from surecut.errors import mended_by
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Bools, Floats
 from surecut.schema.names import spaced, words
 from surecut.tables import Column, Table
+from surecut.tables.column import Dates
 
 EPOCH_SECONDS = (1e8, 1e10)
 
@@ -19,6 +20,8 @@ _CLOCK_NAMES = {"timestamp", "datetime", "date"}
 # These may be durations or features, unless the rows are in their order.
 _STEP_NAMES = {"time", "t", "ts", "step", "period", "day", "week", "month", "year"}
 _FEWEST_STEPS = 5
+_AMBIGUOUS = "which could have the day or the month first"
+_ADVICE = "Write dates as 2024-12-31"
 
 
 def guess_time(table: Table, taken: Collection[str] = ()) -> Column | None:
@@ -56,28 +59,30 @@ def seconds(column: Column, day_first: bool | None = None) -> Floats:
     found = column.try_dates()
     if day_first is not None and found.ambiguous.any():
         found = column.try_dates(day_first)
-    advice = "Write dates as 2024-12-31"
-    column.refuse(found.unreadable & ~found.ambiguous, "where a date is needed", advice)
-    column.refuse(found.ambiguous, "which could have the day or the month first", advice)
+    column.refuse(found.unreadable & ~found.ambiguous, "where a date is needed", _ADVICE)
+    column.refuse(found.ambiguous, _AMBIGUOUS, _ADVICE)
     return np.where(np.isnat(found.values), np.nan, found.values.astype(np.float64))
 
 
 def time_order(column: Column) -> Floats | None:
     """Numbers that rise with the rows' time; None if it never changes."""
-    with mended_by("time"):
-        if column.is_numeric:
-            time = column.numbers(missing=True)
-        else:
-            time = seconds(column, True if _same_order_both_ways(column) else None)
+    if column.is_numeric:
+        time = column.try_numbers().values
+    else:
+        found = column.try_dates()
+        if found.ambiguous.any():
+            found = _in_either_order(column, found.ambiguous)
+        time = np.where(np.isnat(found.values), np.nan, found.values.astype(np.float64))
     return time if np.fmin.reduce(time) < np.fmax.reduce(time) else None
 
 
-def _same_order_both_ways(column: Column) -> bool:
+def _in_either_order(column: Column, ambiguous: Bools) -> Dates:
     """The first days of several months, say, come in one order whichever number is the day."""
-    if not column.try_dates().ambiguous.any():
-        return False
-    one, other = (column.try_dates(first).values for first in (True, False))
-    return np.array_equal(np.argsort(one, kind="stable"), np.argsort(other, kind="stable"))
+    one, other = (column.try_dates(day_first) for day_first in (True, False))
+    if (np.argsort(one.values, kind="stable") != np.argsort(other.values, kind="stable")).any():
+        with mended_by("time"):
+            column.refuse(ambiguous, _AMBIGUOUS, _ADVICE)
+    return one
 
 
 def _counts_time(column: Column) -> bool:

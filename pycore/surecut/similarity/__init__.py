@@ -1,6 +1,7 @@
 """When is a similarity high enough? The lowest cut-off whose precision is certified."""
 
-from surecut.similarity.certificate import SimilarityFit, certify, certify_embeddings
+from surecut.similarity.api import certify, certify_embeddings
+from surecut.similarity.certificate import SimilarityFit
 from surecut.similarity.precision import precision_at
 from surecut.similarity.rule import SimilarityRule
 

@@ -10,6 +10,7 @@ from surecut.errors import RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.similarity.precision import Trial
 from surecut.stats.abstention import RiskCurve
+from surecut.stats.copies import copy_groups
 
 _BLOCK_CELLS = 1 << 20
 # At least this share of the items is kept out of the certificate to give the mean.
@@ -63,6 +64,11 @@ class Pairs:
         return cls(cosines(vectors, items, mean), match, certifying, seed, vectors.shape[1], mean)
 
     @property
+    def column(self) -> str:
+        """The name of a column of these similarities."""
+        return "similarity" if self.mean is None else "centred_similarity"
+
+    @property
     def share_items(self) -> bool:
         """Whether some pairs had to be left out of the certificate."""
         return len(self.certifying) < len(self.match)
@@ -101,6 +107,17 @@ class Pairs:
             for side in (self.matches, self.others)
         )
         return recall, false_matches
+
+
+def misranked(similarity: Floats, match: Bools) -> Bools:
+    """The pairs on the wrong side of the cut-off that accepts as many pairs as are matches."""
+    cutoff = np.quantile(similarity, 1 - match.mean()) if len(match) else 0
+    return np.asarray((similarity > cutoff) != match)
+
+
+def copied_pairs(similarity: Floats, match: Bools) -> Indices | None:
+    """A code for each pair, shared by copies of one; None if there are no copies."""
+    return copy_groups([similarity], misranked(similarity, match))
 
 
 def cosines(vectors: Floats, items: Indices, mean: Floats | None = None) -> Floats:

@@ -17,7 +17,18 @@ _MARGIN = 2.5
 
 
 def precision_at(prevalence: ArrayLike, recall: ArrayLike, false_match_rate: ArrayLike) -> Floats:
-    """π·TPR / (π·TPR + (1 − π)·FPR), with π the share of true matches; NaN for 0 / 0."""
+    """The precision where a share π of pairs are true matches: π·TPR / (π·TPR + (1 − π)·FPR).
+
+    Parameters
+    ----------
+    prevalence, recall, false_match_rate : float or array
+        π, TPR and FPR. The result is NaN where nothing is accepted.
+
+    Examples
+    --------
+    >>> precision_at([0.5, 0.01], recall=0.95, false_match_rate=0.05).round(2).tolist()
+    [0.95, 0.16]
+    """
     share = np.asarray(prevalence, np.float64)
     right = share * np.asarray(recall, np.float64)
     accepted = right + (1 - share) * np.asarray(false_match_rate, np.float64)
@@ -55,21 +66,24 @@ class Trial:
 
     def cutoff(self, precision: float, prevalence: float, delta: float) -> float:
         """The lowest certified cut-off; infinite if there is none."""
-        return self.curve.certify(self._risk(precision, prevalence), delta).threshold
+        return self.curve.certify(
+            risk_in_mix(precision, prevalence, self.match_share), delta
+        ).threshold
 
     def growth_needed(self, precision: float, prevalence: float, delta: float) -> float:
         """How many times more pairs would certify a tenth of the matches or more; may be inf."""
         if self.curve.n_rows == 0:
             return math.inf
-        risk = self._risk(precision, prevalence)
+        risk = risk_in_mix(precision, prevalence, self.match_share)
         shares = self.match_share * np.arange(1, 11) / 10
         plans = [plan(self.curve, share, risk, delta, ABSTENTION.default) for share in shares]
         return min(each.rows for each in plans) / self.curve.n_rows
 
-    def _risk(self, precision: float, prevalence: float) -> float:
-        """The error rate in this mix that amounts to `precision` at `prevalence`."""
-        odds = _odds(prevalence) / (_odds(precision) * _odds(self.match_share))
-        return min(max(odds / (1 + odds), 1e-100), 1 - 1e-9)
+
+def risk_in_mix(precision: float, prevalence: float, match_share: float) -> float:
+    """The error rate, where `match_share` of pairs match, that is `precision` at `prevalence`."""
+    odds = _odds(prevalence) / (_odds(precision) * _odds(match_share))
+    return min(max(odds / (1 + odds), 1e-100), 1 - 1e-9)
 
 
 def _odds(share: float) -> float:

@@ -1,17 +1,23 @@
 """The saved cut-off: which pairs count as matches."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from surecut.errors import ContractError, quoted
-from surecut.numerics.arrays import Bools, Floats, finite_floats
+from surecut.numerics.arrays import Floats, as_floats, column_names, finite_floats
 from surecut.parameters import share
 from surecut.rulefile import Archive, Rule
+from surecut.schema.pairs import embedding_pair, matches_among
+from surecut.schema.profile import Profile
 from surecut.similarity.pairs import cosines
+from surecut.stats.promises import Promise
+from surecut.tables import Column, Table
+from surecut.tables.answers import AnswerArray
 
 PRECISION = share(
     "precision", "Precision", 0.95, 0.5, 0.995, 0.005,
@@ -28,7 +34,26 @@ class SimilarityRule(Rule):
     """Accepts a pair whose similarity is at least `cutoff`, which is infinite if none certified.
 
     With confidence 1 − `delta`, at least `precision` of accepted pairs are true matches, as long
-    as at least `prevalence` of all pairs are. `column` names the similarity in a table.
+    as at least `prevalence` of all pairs are.
+
+    Attributes
+    ----------
+    column : str
+        The name of the similarity in a table.
+    dimension, mean
+        For a rule made from embeddings: their length, and the vector subtracted from each.
+    least_accepted : float
+        A batch of which a smaller share is accepted has too few matches for the promise.
+    positive : str or None
+        The label that meant a match.
+    profile : Profile or None
+        What the rule remembers of its inputs. A rule of format version 1 has none.
+
+    Examples
+    --------
+    >>> rule = SimilarityRule(cutoff=0.8, precision=0.95, prevalence=0.5, delta=0.05)
+    >>> rule.predict([0.85, 0.6]).tolist()
+    [True, False]
     """
 
     kind: ClassVar[str] = "similarity"
@@ -40,13 +65,74 @@ class SimilarityRule(Rule):
     column: str = "similarity"
     dimension: int | None = None
     mean: Floats | None = None
+    least_accepted: float = 0.0
+    positive: str | None = None
+    profile: Profile | None = None
 
-    def predict(self, similarity: ArrayLike) -> Bools:
-        """Whether each similarity is accepted as a match."""
-        return finite_floats(similarity, "similarity", 1) >= self.cutoff
+    @property
+    def truth_column(self) -> str | None:
+        """The name of the column of labels that the rule was certified on."""
+        return self.profile.truth if self.profile else None
+
+    def predict(self, similarity: Any) -> AnswerArray:
+        """Whether each pair is accepted as a match. One that cannot be read is not.
+
+        Parameters
+        ----------
+        similarity : array, [pairs], or data frame
+            A frame has the rule's column or, for a rule made from embeddings, those of both items.
+            Similarities in another unit are refused.
+        """
+        if isinstance(similarity, Table | Mapping) or column_names(similarity) is not None:
+            table = Table.of(similarity, "similarity")
+        else:
+            table = Table.of({self.column: as_floats(similarity, "similarity", 1)}, "similarity")
+        return AnswerArray.of("accepted", self.columns(table)["accepted"], table)
+
+    def columns(self, table: Table) -> dict[str, Any]:
+        """The columns that `surecut predict` adds.
+
+        Parameters
+        ----------
+        table : Table
+        """
+        screened, added = (self.profile or Profile()).screen(table), {}
+        if screened.find(self.column) or not self.dimension:
+            values = screened.column(self.column).try_numbers().values
+        else:
+            sides = [
+                np.stack([column.try_numbers().values for column in side], axis=1)
+                for side in embedding_pair(screened, self.dimension, self.column)
+            ]
+            values = self.similarity(*map(np.nan_to_num, sides))
+            values[np.isnan(np.hstack(sides)).any(axis=1)] = np.nan
+            added[self.column] = values
+        reasons = screened.reasons.adding({"a number is blank or cannot be read": np.isnan(values)})
+        accepted = (values >= self.cutoff) & ~reasons.given
+        return {**added, "accepted": accepted, "reason": reasons.texts()}
+
+    def promises(self, table: Table, truth: Column) -> list[Promise]:
+        """The precision on labelled pairs, for `audit` and `predict`.
+
+        Parameters
+        ----------
+        table : Table
+        truth : Column
+            A pair with a blank label does not count.
+        """
+        if not math.isfinite(self.cutoff):
+            return []
+        labels = matches_among(truth, self.positive)
+        counted = self.columns(table)["accepted"] & (labels >= 0)
+        return [Promise("precision", 1 - self.precision, counted, labels == 0, "accepted pair")]
 
     def similarity(self, left: ArrayLike, right: ArrayLike) -> Floats:
-        """The cosine of each row of `left` with that of `right`, centred as when certifying."""
+        """The cosine of each row of `left` with that of `right`, centred as when certifying.
+
+        Parameters
+        ----------
+        left, right : array, [pairs, dimensions]
+        """
         first, second = finite_floats(left, "left", 2), finite_floats(right, "right", 2)
         if first.shape != second.shape or first.shape[1] != (self.dimension or first.shape[1] or 1):
             raise ContractError(
@@ -76,7 +162,10 @@ class SimilarityRule(Rule):
         arrays = {"cutoff": np.array([self.cutoff])}
         if self.mean is not None:
             arrays["mean"] = self.mean
-        return Archive(self.kind, {key: getattr(self, key) for key in keys}, arrays)
+        if self.profile is None:
+            return Archive(self.kind, {key: getattr(self, key) for key in keys}, arrays)
+        manifest = {key: getattr(self, key) for key in (*keys, "least_accepted", "positive")}
+        return Archive(self.kind, manifest, arrays).with_parts(profile=self.profile.pack())
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -85,10 +174,22 @@ class SimilarityRule(Rule):
         precision, prevalence, delta = (
             float(entries[key]) for key in ("precision", "prevalence", "delta")
         )
-        if not all(0 < value < 1 for value in (precision, prevalence, delta)):
+        least, positive = float(entries.get("least_accepted", 0)), entries.get("positive")
+        if not (all(0 < value < 1 for value in (precision, prevalence, delta)) and 0 <= least <= 1):
             raise archive.damaged("its promise holds a share outside 0 to 1")
         if dimension is not None and dimension < 1:
             raise archive.damaged("its embeddings have no dimensions")
         mean = archive.floats("mean", dimension or 0) if "mean" in archive.arrays else None
         cutoff = float(archive.floats("cutoff", 1, infinite=True)[0])
-        return cls(cutoff, precision, prevalence, delta, str(entries["column"]), dimension, mean)
+        return cls(
+            cutoff,
+            precision,
+            prevalence,
+            delta,
+            str(entries["column"]),
+            dimension,
+            mean,
+            least,
+            positive and str(positive),
+            Profile.within(archive),
+        )

@@ -10,8 +10,10 @@ import numpy as np
 from surecut.jobs import PREDICTING_KINDS
 from surecut.kinds import MODEL_FILE
 from surecut.rulefile import Rule
+from surecut.schema.profile import Profile
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
+from surecut.workflows import batch_checks as checks
 from surecut.workflows.catalogue import application
 from surecut.workflows.evidence import saved_voids
 from surecut.workflows.request import Request, Slot
@@ -25,31 +27,51 @@ ROWS_PER_STEP = 50_000
 
 @dataclass
 class Predictor:
-    """Applies a rule block by block, and keeps only the counts that its summary needs."""
+    """Applies a rule block by block, and keeps only the counts that its summary needs.
+
+    The counts of two predictors may be added. Those with a text for a key are the job's own tally.
+    """
 
     rule: Rule
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[Any] = field(default_factory=Counter)
+
+    @property
+    def profile(self) -> Profile:
+        return getattr(self.rule, "profile", None) or Profile()
 
     def rows(self, block: Table) -> Table:
         return block.with_columns(self.answers(block))
 
     def answers(self, block: Table) -> Mapping[str, Any]:
-        applied = application(self.rule.kind)
-        added = applied.columns(self.rule, block)
-        self.counts.update(Table.of({"tally": added[applied.tally]}).columns[0].texts())
+        applied, screened = application(self.rule.kind), self.profile.screen(block, self.counts)
+        added = applied.columns(self.rule, screened)
+        self.counts.update(_tally(added[applied.tally]))
+        self.counts.update(checks.count_reasons(added.get("reason", ())))
+        self.counts.update(checks.count_failures(self.rule, screened, self.profile.group))
         return added
 
     def result(self) -> Result:
-        view = application(self.rule.kind).summary(self.rule, self.counts)
-        return Result(view.with_findings(*saved_voids(self.rule)))
+        tally = {key: count for key, count in self.counts.items() if isinstance(key, str)}
+        view = application(self.rule.kind).summary(self.rule, tally)
+        view = view.with_findings(*saved_voids(self.rule), *self.profile.findings(self.counts))
+        view = checks.with_failures(view, self.counts)
+        return Result(checks.with_reasons(view, self.counts, sum(tally.values())))
+
+
+def _tally(values: Any) -> dict[str, int]:
+    """How often each value occurs, as it is written."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return dict(zip(Table.of({"tally": distinct}).columns[0].texts(), counts.tolist(), strict=True))
 
 
 def _predict(request: Request) -> Steps[Result]:
     predictor, table, parts = Predictor(request.rule(RULE)), request.table(NEW), []
+    yield Progress("Checking the rows")
+    screened = predictor.profile.screen(table, predictor.counts)
     for start in range(0, table.n_rows or 1, ROWS_PER_STEP):
         yield Progress("Applying the rule", start / (table.n_rows or 1))
         rows = np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))
-        parts.append(predictor.answers(table.take(rows)))
+        parts.append(predictor.answers(screened.take(rows)))
     added = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return Result(predictor.result().view, rows=lambda: table.with_columns(added))
 

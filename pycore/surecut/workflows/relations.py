@@ -80,7 +80,7 @@ class Relations:
             )
             yield Finding("copies", message, setting=REPEATS.key)
         if self.time and not self.split:
-            message = f"The test rows are the latest by {quoted(self.time.name)}."
+            message = f"The promise was tried on the latest rows by {quoted(self.time.name)}."
             yield Finding("tested_on_latest", message, setting=TIME.key)
 
     def scope(

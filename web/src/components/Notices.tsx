@@ -1,5 +1,5 @@
 import { preparing } from "../downloads";
-import { set } from "../intents";
+import { answer } from "../intents";
 import { progress, status } from "../python";
 import { busy, cancel, cancelled, problem, result, want, wish } from "../store";
 import { Remedies } from "./Controls";
@@ -46,7 +46,7 @@ export function Problem() {
       {setting && answers && (
         <div class="actions">
           {answers.map(([value, label]) => (
-            <button type="button" key={label} onClick={() => set(setting, value)}>
+            <button type="button" key={label} onClick={() => answer(setting, value)}>
               {label}
             </button>
           ))}

@@ -3,19 +3,25 @@
 from dataclasses import replace
 from typing import cast
 
-from surecut.classifier import ClassifierRule
 from surecut.classifier.held_out import LabelledScores, Split
+from surecut.classifier.reading import score_profile
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
-from surecut.errors import ContractError, listed, quoted
+from surecut.errors import ContractError, listed
 from surecut.findings import Finding
+from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED, Choice, Names
+from surecut.schema.groups import repeated_texts
+from surecut.schema.profile import Profile
+from surecut.schema.score_meaning import guess_positive, guess_unit, with_positive_last
 from surecut.schema.scores import Roles, guess_label, guess_roles
 from surecut.stats.probabilities import Unit
+from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
-from surecut.workflows.certify.certifying import GROUP, PARAMETERS, SEGMENT, certified
+from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified
+from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow
@@ -62,38 +68,41 @@ _MOST_CELLS_IN_BROWSER = 60_000_000
 
 def _run(request: Request) -> Steps[Result]:
     table = request.table(SCORES)
-    group = request.column(GROUP, table)
-    data, notes = yield from _read(request, table)
+    label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
+    data, notes = yield from _read(request, table, label)
     if table.n_rows * len(data.format.classes) > _MOST_CELLS_IN_BROWSER:
         request.refuse_in_browser("These rows have too many classes for a browser's memory.")
+    taken = (label.name, *(column.name for column in table.select(data.format.columns)))
+    copies = None
+    if request.switch(REPEATS):
+        copies = yield from request.stage(_copies, table, taken, data)
+    relations = yield from relate(request, table, taken, copies, Split._fields)
     shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
-    split = yield from request.stage(_split, table.n_rows, *shares, request.integer(SEED), group)
-    if group:
-        scope = f"The promises are about a random row of a new {quoted(group.name)}."
-        notes = [*notes, Finding("grouped", scope, setting=GROUP.key)]
-    else:
-        notes = [*notes, *(yield from request.stage(reading.repeats_note, table))]
-    result = yield from certified(request, table, data, split, notes, _usual_calibration(data))
-    rule = cast(ClassifierRule, result.rule)
-    return replace(result, rows=lambda: table.with_columns(predicted_columns(rule, table)))
+    split = yield from request.stage(_split, relations, *shares, request.integer(SEED))
+    source = yield from request.stage(_source, table, label, taken, data, split, relations)
+    result = yield from certified(request, source, notes, _usual_calibration(data))
+    return replace(result, rows=lambda: table.with_columns(predicted_columns(result.rule, table)))
 
 
-def _read(request: Request, table: Table) -> Steps[tuple[LabelledScores, list[Finding]]]:
-    label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
+def _read(
+    request: Request, table: Table, label: Column
+) -> Steps[tuple[LabelledScores, list[Finding]]]:
     roles = yield from _roles(request, table, label)
-    unit = request.choice(UNIT, (yield from request.stage(reading.guess_unit, table, roles)))
+    unit = request.choice(UNIT, (yield from request.stage(_guess_unit, table, roles)))
     classes: tuple[str, ...] = ()
     if len(roles.scores) == 1 and not roles.predicted:
         score = table.column(roles.scores[0])
-        classes, guess = yield from request.stage(reading.guess_positive, label, score)
+        classes, guess = yield from request.stage(_guess_positive, label, score)
         positive = request.names(POSITIVE, [guess] if guess else [], classes)
-        classes = reading.with_positive_last(classes, next(iter(positive), None), score.name)
+        classes = with_positive_last(classes, next(iter(positive), None), score.name)
     arguments = table, label, roles, cast(Unit, unit), classes
-    return (yield from request.stage(reading.read_scores, *arguments))
+    return (yield from request.stage(reading.labelled_scores, *arguments))
 
 
 def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
-    taken = tuple(c.name for role in (GROUP, SEGMENT) for c in request.columns(role, table))
+    taken = tuple(
+        c.name for role in (GROUP, SEGMENT, TIME, SPLIT) for c in request.columns(role, table)
+    )
     guess = yield from request.stage(_guess_roles, table, label.name, taken)
     scores = request.columns(SCORE, table, table.select(guess.scores))
     if not scores:
@@ -127,9 +136,39 @@ def _guess_roles(table: Table, label: str, taken: tuple[str, ...]) -> Steps[Role
     return guess_roles(table, label, taken)
 
 
-def _split(n: int, calibrate: float, test: float, seed: int, group: Column | None) -> Steps[Split]:
+def _guess_unit(table: Table, roles: Roles) -> Steps[Unit]:
+    yield Progress("Reading the scores")
+    return guess_unit(table, roles)
+
+
+def _guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...], str | None]]:
+    yield Progress("Reading the labels")
+    return guess_positive(label, score)
+
+
+def _copies(table: Table, taken: tuple[str, ...], data: LabelledScores) -> Steps[Indices | None]:
+    yield Progress("Looking for copies")
+    return joined_groups(data.copies(), repeated_texts(table, taken))
+
+
+def _split(relations: Relations, calibrate: float, test: float, seed: int) -> Steps[Split]:
     yield Progress("Splitting the rows")
-    return Split.at_random(n, calibrate, test, seed, group.categories().codes if group else None)
+    return Split.of(relations.n_rows, calibrate, test, seed, relations.design)
+
+
+def _source(
+    table: Table,
+    label: Column,
+    taken: tuple[str, ...],
+    data: LabelledScores,
+    split: Split,
+    relations: Relations,
+) -> Steps[Source]:
+    yield Progress("Checking the scores")
+    # Every row is within a profile of all rows, so none that certifies would be stopped by it.
+    profile = Profile(score_profile(data.format, data.values))
+    others = tuple(column for column in table.columns if column.name not in taken)
+    return Source(table, label, data, split, relations, profile, others)
 
 
 WORKFLOW = Workflow(

@@ -1,52 +1,108 @@
 """The part that certifying scores and certifying a freshly trained model have in common."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from surecut.classifier import Certification
 from surecut.classifier import settings as described
 from surecut.classifier.fitting import certify_steps, compare_calibrators
-from surecut.classifier.held_out import LabelledScores, Segmented, Split
+from surecut.classifier.held_out import LabelledScores, Part, Segmented, Split
+from surecut.classifier.reading import read_segments
 from surecut.classifier.scorer import CALIBRATORS
 from surecut.classifier.settings import Settings
 from surecut.findings import Finding
 from surecut.parameters import SEED, Names
+from surecut.schema.labels import label_type
+from surecut.schema.profile import Profile
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify.view import certification_view
+from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, scope_findings
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
+from surecut.workflows.wording import finite
 
-GROUP = Names(
-    "group",
-    "Group column",
-    help="Rows that share this value, such as one patient's, stay together and count as one.",
-)
 SEGMENT = Names(
     "segment", "Cover every value of", advanced=True,
     help="Give each value of this column its own cut-offs, so that each reaches the coverage.",
 )  # fmt: skip
-PARAMETERS = (*described.PARAMETERS, GROUP, SEGMENT)
+PARAMETERS = (*described.PARAMETERS, GROUP, SEGMENT, TIME, SPLIT, REPEATS)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Labelled scores for the rows of `table`, and all else that their certificate rests on.
+
+    `profile` describes the inputs. The promise is limited to the values of any of the `others` by
+    which the errors cluster.
+    """
+
+    table: Table
+    label: Column
+    data: LabelledScores
+    split: Split
+    relations: Relations
+    profile: Profile
+    others: tuple[Column, ...]
 
 
 def certified(
     request: Request,
-    table: Table,
-    data: LabelledScores,
-    split: Split,
+    source: Source,
     findings: Sequence[Finding] = (),
     calibration: str | None = None,
+    *,
+    own_scores: bool = True,
 ) -> Steps[Result]:
-    """Calibrate, certify and present `data`, whose rows are those of `table`.
+    """Calibrate, certify and present the scores, which are the user's `own_scores` or a model's.
 
-    Pass the same arrays on every run, so that a slider repeats only what it changes.
+    Pass the same `source` on every run, so that a slider repeats only what it changes.
     `calibration` overrides the default method.
     """
-    settings = _settings(request, calibration)
-    column = request.column(SEGMENT, table)
+    settings, data, split = _settings(request, calibration), source.data, source.split
+    column = request.column(SEGMENT, source.table)
     segmented = (yield from request.stage(_segmented, column)) if column else None
     fit = yield from certify_steps(data, split, settings, segmented, request.stage)
     compared = yield from request.stage(compare_calibrators, data, split, tuple(CALIBRATORS))
-    return Result(certification_view(fit, compared, table.n_rows, findings), fit.rule)
+    profile, scope = yield from request.stage(_profile, source, fit.certifying, fit.testing)
+    fit = replace(fit, rule=replace(fit.rule, profile=profile))
+    findings = [*findings, *source.relations.findings(), *scope_findings(scope)]
+    rule, cut = fit.rule, fit.raw_cut if own_scores and _is_as_written(source) else None
+    if refuted := _refutation(fit, source.relations):
+        findings.append(refuted)
+        rule, cut = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf)), None
+    view = certification_view(fit, compared, source.table.n_rows, findings, cut)
+    return Result(replace(view, values={**view.values, "threshold": finite(rule.threshold)}), rule)
+
+
+def _profile(source: Source, *parts: Part) -> Steps[tuple[Profile, tuple[Column, ...]]]:
+    yield Progress("Looking for errors that cluster")
+    rows = np.concatenate([part.rows for part in parts])
+    wrong = ~np.concatenate([part.correct for part in parts])
+    scope, group = source.relations.scope(source.others, rows, wrong), source.relations.group
+    profile = replace(
+        source.profile.limited_to(scope),
+        truth=source.label.name,
+        group=group.name if group else None,
+        label_type=label_type(source.label, source.data.format.class_names),
+    )
+    return profile, scope
+
+
+def _refutation(fit: Certification, relations: Relations) -> Finding | None:
+    test, settings = fit.testing, fit.rule.settings
+    answered = test.answered(fit.rule.thresholds)
+    trial = test.rows[answered], ~test.correct[answered], settings.risk, settings.delta
+    return relations.refutation(*trial, "answers were wrong")
+
+
+def _is_as_written(source: Source) -> bool:
+    """Percentages for each class are divided by 100 as they are read."""
+    first = source.table.column(source.data.format.columns[-1]).numbers()
+    return bool(np.array_equal(first[:100], source.data.values[:100, -1]))
 
 
 def _settings(request: Request, calibration: str | None) -> Settings:
@@ -69,4 +125,4 @@ def _settings(request: Request, calibration: str | None) -> Settings:
 
 def _segmented(column: Column) -> Steps[Segmented]:
     yield Progress("Reading the segments")
-    return Segmented.of(column)
+    return read_segments(column)

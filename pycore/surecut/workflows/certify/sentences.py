@@ -6,24 +6,45 @@ from collections.abc import Iterator
 import numpy as np
 
 from surecut.classifier import Certification, Settings
+from surecut.classifier.raw_cut import RawCut
 from surecut.errors import listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
+from surecut.schema.profile import Profile
 from surecut.stats.planner import Plan, least_rows
+from surecut.workflows.relations import scope_clause
 from surecut.workflows.wording import counted, percent, target
 
 
-def promise(settings: Settings) -> str:
-    scope = " in each predicted class" if settings.per_class_risk else ""
+def promise(settings: Settings, profile: Profile | None) -> str:
+    answers = "its answers of each class" if settings.per_class_risk else "its answers"
     return (
-        f"With {target(1 - settings.delta)} confidence, at most {target(settings.risk)} of those "
-        f"answers are wrong{scope}."
+        f"With {target(1 - settings.delta)} confidence, at most {target(settings.risk)} of "
+        f"{answers} are wrong in the long run{scope_clause(profile)}."
     )
+
+
+def answer_condition(fit: Certification, cut: RawCut | None) -> str:
+    """Which inputs are answered, with every digit that a reader needs to apply it."""
+    format = fit.rule.scorer.format
+    if fit.threshold == math.inf:
+        return "No threshold is certified, so it abstains."
+    if cut is None:
+        return (
+            "The rest go to a person. The threshold is on calibrated confidence, and is no cut on "
+            "any one score, so only the rule can apply it."
+        )
+    score = "top probability" if format.layout == "per_class" else quoted(format.columns[-1])
+    limits = f"at least {cut.threshold!r}"
+    if cut.high is not None:
+        limits = f"at least {cut.high!r} or at most {cut.low!r}"
+    return f"Inputs whose {score} is {limits}. The rest go to a person."
 
 
 def headline(fit: Certification, n_rows: int) -> str:
     if fit.threshold < math.inf:
-        return f"Answers {percent(fit.answered, 0)} of inputs. {promise(fit.rule.settings)}"
+        verdict = promise(fit.rule.settings, fit.rule.profile)
+        return f"Answers {percent(fit.answered, 0)} of inputs. {verdict}"
     return " ".join(_why_nothing(fit, n_rows))
 
 
@@ -54,8 +75,8 @@ def assumptions(fit: Certification) -> list[str]:
     chosen = (
         "The grid's bounds hold for every risk at once, but for one calibration and one seed."
         if settings.abstention == "grid"
-        else "The promise is for a risk and settings chosen in advance. Trying several and keeping "
-        "the one that looks best weakens it."
+        else "The promise is proved for a risk chosen in advance, and held in simulations where "
+        "the risk was picked after seeing the results. Do not try seeds until one looks best."
     )
     kind = (
         f"is reached with {target(1 - settings.delta)} confidence"
@@ -67,7 +88,7 @@ def assumptions(fit: Certification) -> list[str]:
         "The rows are independent of each other, the model was not trained on them, and new inputs "
         "come from the same source. Drift voids every promise.",
         chosen,
-        "The certified error is a rate over all answers. It says nothing about any one of them.",
+        "The certified error is a rate over many answers. One answer, or one batch, can be worse.",
         f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} probably "
         f"lies between {percent(low)} and {percent(high)}.",
         f"{counted(len(fit.split.calibrate), 'row')} calibrated, {len(fit.split.certify):,} "

@@ -10,6 +10,7 @@ from surecut.charts import classifier as charts
 from surecut.classifier import Certification
 from surecut.classifier.metrics import Quality
 from surecut.classifier.outcomes import Tally
+from surecut.classifier.raw_cut import RawCut
 from surecut.classifier.settings import CALIBRATION
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
@@ -21,13 +22,17 @@ _MOST_TABLE_ROWS = 100
 
 
 def certification_view(
-    fit: Certification, compared: Mapping[str, Quality], n_rows: int, findings: Sequence[Finding]
+    fit: Certification,
+    compared: Mapping[str, Quality],
+    n_rows: int,
+    findings: Sequence[Finding],
+    cut: RawCut | None,
 ) -> View:
     """`compared` holds each calibrator's quality; `n_rows` is the size of the user's table."""
     return View(
         sentences.headline(fit, n_rows),
-        _values(fit, compared, n_rows),
-        _figures(fit, compared["none"]),
+        _values(fit, compared, n_rows) | _cut_values(cut),
+        _figures(fit, compared["none"], cut),
         [*sentences.advice(fit, n_rows), *findings],
         lambda: _charts(fit, compared["none"]),
         [_class_detail(fit), *_segment_detail(fit), _calibration_detail(fit, compared)],
@@ -69,16 +74,15 @@ def _by_name(names: Sequence[str], values: Floats) -> dict[str, float | None]:
     return dict(zip(names, map(finite, values.tolist()), strict=True))
 
 
-def _figures(fit: Certification, before: Quality) -> list[Figure]:
+def _cut_values(cut: RawCut | None) -> dict[str, Any]:
+    two_sided = {"raw_cuts": [cut.low, cut.high]} if cut and cut.high is not None else {}
+    return {"raw_threshold": cut.threshold if cut else None, **two_sided}
+
+
+def _figures(fit: Certification, before: Quality, cut: RawCut | None) -> list[Figure]:
     settings = fit.rule.settings
-    threshold = "its class's threshold" if settings.per_class_risk else percent(fit.threshold, 2)
-    answered = f"Inputs whose confidence is at least {threshold}. The rest go to a person."
     return [
-        Figure(
-            "Answered",
-            percent(fit.answered),
-            answered if fit.threshold < np.inf else "No threshold is certified, so it abstains.",
-        ),
+        Figure("Answered", percent(fit.answered), sentences.answer_condition(fit, cut)),
         Figure(
             "Wrong answers",
             percent(fit.answered_error),

@@ -16,13 +16,13 @@ from surecut.findings import Finding
 from surecut.models import LinearModel
 from surecut.models.network import Network, fit_network
 from surecut.parameters import SEED
+from surecut.schema.labels import LABEL_NAMES
 from surecut.steps import Steps
 from surecut.tables import Table
 from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
 from surecut.workflows.events import columns, settings
 from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
 from surecut.workflows.events.view import events_view
-from surecut.workflows.offers import LABEL_NAMES
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.wording import counted

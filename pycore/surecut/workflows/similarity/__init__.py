@@ -1,24 +1,26 @@
 """Certify a similarity cut-off from labelled pairs, and apply a saved one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from surecut.errors import ContractError, listed, quoted
-from surecut.numerics.arrays import Floats, Indices
+from surecut.errors import ContractError, listed
+from surecut.findings import Finding
+from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED, Names, Number, Switch
 from surecut.schema import pairs as guess
 from surecut.similarity import SimilarityRule
-from surecut.similarity.certificate import certify_pairs, item_codes
-from surecut.similarity.pairs import Pairs, cosines
+from surecut.similarity.certificate import certify_pairs
+from surecut.similarity.precision import risk_in_mix
 from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.stats.settings import DELTA
-from surecut.steps import Progress, Steps
+from surecut.steps import Steps
 from surecut.tables import Column, Table
+from surecut.workflows.relations import GROUP, REPEATS, TIME, Relations, relate, scope_findings
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
+from surecut.workflows.similarity import reading
 from surecut.workflows.similarity.view import applied_view, similarity_view
 from surecut.workflows.workflow import Application, Destination, Workflow
 
@@ -60,40 +62,95 @@ DIMENSION = Number(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """The labelled pairs, and the similarity of every row of the table, labelled or not."""
-
-    pairs: Pairs
-    similarity: Floats
-
-
 def _run(request: Request) -> Steps[Result]:
-    table, seed = request.table(PAIRS), request.integer(SEED)
+    table = request.table(PAIRS)
     label = request.required_column(LABEL, table, guess.guess_label(table))
-    positive = next(iter(request.names(POSITIVE)), None)
-    if embeddings := request.tables(EMBEDDINGS):
-        rest = [column for column in table.columns if column is not label]
-        items = request.columns(ITEM, table, guess.guess_items(table, [label]) or rest[:3])
-        scored = yield from request.stage(
-            _from_embeddings, embeddings[0], items, label, positive, request.switch(CENTRE), seed
-        )
-        column, dimension = None, scored.pairs.dimension
-    else:
-        column = _similarity_column(request, table, label)
-        items = request.columns(ITEM, table, guess.guess_items(table, [label, column]))
-        scored = yield from request.stage(_from_column, column, items, label, positive, seed)
-        dimension = request.integer(DIMENSION) or None
+    named = next(iter(request.names(POSITIVE)), None)
+    labels, positive = yield from request.stage(reading.read_labels, label, named)
+    column, items = _columns(request, table, label)
+    taken = tuple(each.name for each in (label, column, *items) if each)
+    copies = None
+    if column and request.switch(REPEATS):
+        copies = yield from request.stage(reading.find_copies, column, labels)
+    relations = yield from relate(request, table, taken, copies)
+    scored, dimension = yield from _scored(request, column, items, labels, relations)
+    name = column.name if column else scored.pairs.column
+    others = [each for each in table.columns if each.name not in taken]
+    profile, scope = yield from request.stage(
+        reading.profiled, scored, name, label, others, relations
+    )
     prevalence = request.number(PREVALENCE, scored.pairs.match_share)
     chosen = None if prevalence == scored.pairs.match_share else prevalence
     fit = certify_pairs(scored.pairs, request.number(PRECISION), chosen, request.number(DELTA))
-    rule = replace(fit.rule, column=column.name) if column else fit.rule
-    unlabelled = table.n_rows - len(scored.pairs.match)
-    view = similarity_view(fit, dimension, has_items=bool(items), unlabelled=unlabelled)
-    added = {} if column else {rule.column: scored.similarity}
-    return Result(
-        view, rule, lambda: table.with_columns(added | _verdicts(rule, scored.similarity))
+    rule = replace(fit.rule, column=name, positive=positive, profile=profile)
+    unlabelled = int(np.count_nonzero(labels < 0))
+    view = similarity_view(
+        replace(fit, rule=rule), dimension, has_items=bool(items), unlabelled=unlabelled
     )
+    view = view.with_findings(*relations.findings(), *scope_findings(scope))
+    if refuted := _refutation(rule, scored, relations):
+        view = replace(
+            view.with_findings(refuted),
+            values={**view.values, "threshold": None, "raw_threshold": None},
+        )
+        rule = replace(rule, cutoff=math.inf)
+    added = {} if column else {name: scored.similarity}
+    return Result(
+        view,
+        rule,
+        lambda: table.with_columns({**added, "accepted": scored.similarity >= rule.cutoff}),
+    )
+
+
+def _columns(request: Request, table: Table, label: Column) -> tuple[Column | None, list[Column]]:
+    """The similarity, unless it comes from embeddings, and the items."""
+    if not request.tables(EMBEDDINGS):
+        column = _similarity_column(request, table, label)
+        return column, request.columns(ITEM, table, guess.guess_items(table, [label, column]))
+    rest = [column for column in table.columns if column is not label]
+    items = request.columns(ITEM, table, guess.guess_items(table, [label]) or rest[:3])
+    if len(items) != 2:
+        raise ContractError(
+            f"With embeddings, each pair needs two item columns, but {table.name} gives "
+            f"{listed(each.name for each in items) or 'none'}. Name both with the item setting.",
+            setting=ITEM.key,
+        )
+    return None, items
+
+
+def _scored(
+    request: Request,
+    column: Column | None,
+    items: list[Column],
+    labels: Indices,
+    relations: Relations,
+) -> Steps[tuple[reading.ScoredPairs, int | None]]:
+    """The pairs, and the embeddings' length if that is known."""
+    seed = request.integer(SEED)
+    if column:
+        scored = yield from request.stage(
+            reading.from_column, column, items, labels, relations, seed
+        )
+        return scored, request.integer(DIMENSION) or None
+    arguments = request.table(EMBEDDINGS), items, labels, relations, request.switch(CENTRE), seed
+    scored = yield from request.stage(reading.from_embeddings, *arguments)
+    return scored, scored.pairs.dimension
+
+
+def _refutation(
+    rule: SimilarityRule, scored: reading.ScoredPairs, relations: Relations
+) -> Finding | None:
+    """The latest fifth of the accepted pairs, judged at the share of matches among the labelled."""
+    pairs, time = scored.pairs, relations.design.time
+    if time is None:
+        return None
+    accepted = pairs.certifying[pairs.similarity[pairs.certifying] >= rule.cutoff]
+    latest = accepted[np.argsort(-time[scored.rows[accepted]])[: len(accepted) // 5]]
+    limit = risk_in_mix(
+        rule.precision, rule.prevalence, float(pairs.match[pairs.certifying].mean())
+    )
+    trial = scored.rows[latest], ~pairs.match[latest], limit, rule.delta
+    return relations.refutation(*trial, "accepted pairs were no match")
 
 
 def _similarity_column(request: Request, table: Table, label: Column) -> Column:
@@ -108,90 +165,14 @@ def _similarity_column(request: Request, table: Table, label: Column) -> Column:
     return column
 
 
-def _from_column(
-    column: Column, items: Sequence[Column], label: Column, positive: str | None, seed: int
-) -> Steps[Scored]:
-    yield Progress("Choosing independent pairs")
-    similarity, labels = column.numbers(), guess.match_codes(label, positive)
-    known = np.flatnonzero(labels >= 0)
-    codes = item_codes(Table("items", tuple(items)).take(known)) if items else None
-    pairs = Pairs.of_similarities(similarity[known], labels[known] == 1, codes, seed)
-    return Scored(pairs, similarity)
-
-
-def _from_embeddings(
-    embeddings: Table,
-    items: Sequence[Column],
-    label: Column,
-    positive: str | None,
-    centre: bool,
-    seed: int,
-) -> Steps[Scored]:
-    if len(items) != 2:
-        raise ContractError(
-            f"With embeddings, each pair needs two item columns, but {label.origin.name} gives "
-            f"{listed(each.name for each in items) or 'none'}. Name both with the item setting.",
-            setting=ITEM.key,
-        )
-    yield Progress("Reading the embeddings")
-    ids, vectors = _vectors(embeddings)
-    rows = np.column_stack([_rows_of(column, ids, embeddings) for column in items])
-    yield Progress("Choosing independent pairs")
-    labels = guess.match_codes(label, positive)
-    known = labels >= 0
-    pairs = Pairs.of_embeddings(vectors, rows[known], labels[known] == 1, centre, seed)
-    return Scored(pairs, pairs.similarity if known.all() else cosines(vectors, rows, pairs.mean))
-
-
-def _vectors(table: Table) -> tuple[Column | None, Floats]:
-    """The column that names each embedding, if there is one, and the numbers."""
-    ids = guess.guess_ids(table)
-    names = [column.name for column in table.columns if column is not ids and column.is_numeric]
-    if len(names) < 2:
-        raise ContractError(
-            f"{table.name} has {len(names)} columns of numbers. Embeddings need one row for each "
-            "item and one column for each dimension."
-        )
-    return ids, table.matrix(names)
-
-
-def _rows_of(column: Column, ids: Column | None, embeddings: Table) -> Indices:
-    if ids is None:
-        rows = column.codes_for([str(row) for row in range(embeddings.n_rows)])
-        last = embeddings.n_rows - 1
-        column.refuse(rows < 0, f"which is not a row of {embeddings.name}, 0 to {last:,}")
-        return rows
-    names, codes, _ = ids.categories(exact=True)
-    ids.refuse(np.bincount(codes)[codes] > 1, "more than once", "Give each item one embedding")
-    found = column.codes_for(names)
-    column.refuse(found < 0, f"which is not in column {quoted(ids.name)} of {embeddings.name}")
-    return np.argsort(codes)[found]
-
-
-def _verdicts(rule: SimilarityRule, similarity: Floats) -> dict[str, Any]:
-    return {"accepted": rule.predict(similarity)}
-
-
-def _apply(rule: SimilarityRule, block: Table) -> Mapping[str, Any]:
-    numeric = [column.name for column in block.columns if column.is_numeric]
-    if block.find(rule.column) or not rule.dimension:
-        return _verdicts(rule, block.column(rule.column).numbers())
-    if len(numeric) != 2 * rule.dimension:
-        raise ContractError(
-            f"{block.name} has {len(numeric):,} columns of numbers. This rule needs a column named "
-            f"{quoted(rule.column)}, or two embeddings of {rule.dimension:,} numbers side by side."
-        )
-    similarity = rule.similarity(*np.hsplit(block.matrix(numeric), 2))
-    return {rule.column: similarity, **_verdicts(rule, similarity)}
-
-
-APPLICATION = Application(_apply, "accepted", applied_view)
+APPLICATION = Application(SimilarityRule.columns, "accepted", applied_view)
 
 WORKFLOW = Workflow(
     _run,
     inputs=(PAIRS, EMBEDDINGS),
     parameters=(
         PRECISION, PREVALENCE, CENTRE, LABEL, SIMILARITY, ITEM, POSITIVE, DIMENSION, DELTA, SEED,
+        GROUP, TIME, REPEATS,
     ),
     destinations=(
         Destination("out", "rule", "RULE", "Save the cut-off as a rule."),

@@ -21,6 +21,9 @@ def certify_similarity(
     dimension: int | None = None,
     delta: float | None = None,
     seed: int | None = None,
+    group: Name | None = None,
+    time: Name | None = None,
+    join_repeats: bool | None = None,
 ) -> Result:
     """Find the lowest similarity cut-off with a certified precision.
 

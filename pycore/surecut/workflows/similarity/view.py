@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from decimal import ROUND_CEILING, Context
 from functools import partial
 
 import numpy as np
@@ -11,7 +10,9 @@ from surecut.charts import Chart
 from surecut.charts import similarity as charts
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
+from surecut.numerics.tails import binomial_at_most
 from surecut.similarity import SimilarityFit, SimilarityRule, precision_at
+from surecut.workflows.relations import scope_clause
 from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
@@ -45,6 +46,7 @@ def similarity_view(
         )
     values = {
         "threshold": finite(rule.cutoff),
+        "raw_threshold": finite(rule.cutoff),
         "target_precision": rule.precision,
         "prevalence": rule.prevalence,
         "precision": finite(fit.precision),
@@ -86,8 +88,19 @@ def applied_view(rule: SimilarityRule, counts: Mapping[str, int]) -> View:
     return View(
         f"Accepts {accepted:,} of {counted(total, 'pair')} as matches. {promise}",
         {"rows": total, "accepted": accepted, "threshold": finite(rule.cutoff)},
+        findings=list(_too_few_matches(rule, accepted, total)),
         certified=certified,
     )
+
+
+def _too_few_matches(rule: SimilarityRule, accepted: int, total: int) -> Iterator[Finding]:
+    if rule.least_accepted and binomial_at_most(accepted, total, rule.least_accepted) < 0.001:
+        message = (
+            f"Only {accepted:,} of {counted(total, 'pair')} are accepted, so true matches are "
+            f"rarer here than the {percent(rule.prevalence)} that the rule was certified for, and "
+            "its precision is lower. Certify it again with the prevalence setting."
+        )
+        yield Finding("rare_matches", message, "void")
 
 
 def _headline(fit: SimilarityFit) -> str:
@@ -106,14 +119,14 @@ def _headline(fit: SimilarityFit) -> str:
 def _promise(rule: SimilarityRule) -> str:
     return (
         f"With {target(1 - rule.delta)} confidence, at least {target(rule.precision)} of accepted "
-        f"pairs are true matches, if {percent(rule.prevalence)} of all pairs are."
+        f"pairs are true matches in the long run, if {percent(rule.prevalence)} of all pairs are"
+        f"{scope_clause(rule.profile)}."
     )
 
 
 def _cutoff(rule: SimilarityRule) -> str:
-    """To four digits, and never rounded down: a reader may copy it."""
-    rounded_up = Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(rule.cutoff))
-    return f"{float(rounded_up):g}"
+    """With every digit: a reader may copy it."""
+    return repr(rule.cutoff).removesuffix(".0")
 
 
 def _figures(fit: SimilarityFit) -> Iterator[Figure]:

@@ -31,6 +31,10 @@ def train(
     category_col: Name | Sequence[Name] | None = None,
     number_col: Name | Sequence[Name] | None = None,
     model: str | None = None,
+    time: Name | None = None,
+    split: Name | None = None,
+    leakage: str | None = None,
+    na_is_class: bool | None = None,
     join_repeats: bool | None = None,
     backend: str | None = None,
 ) -> Result:

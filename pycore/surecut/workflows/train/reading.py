@@ -1,31 +1,26 @@
 """Which column of a training table is the target, and what each of the others is taken for."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from surecut.errors import ContractError, RefusalError, listed, quoted
+from surecut.errors import ContractError, Question, RefusalError, listed, quoted
 from surecut.findings import Finding
-from surecut.parameters import Names
-from surecut.schema.identifiers import named_like_identifier
-from surecut.schema.kinds import ColumnKind, column_kind, column_kinds
+from surecut.parameters import Choice, Names, Switch
+from surecut.schema.kinds import ColumnKind, column_kinds
+from surecut.schema.labels import FEW_NUMBERS, is_quantity, read_classes
+from surecut.schema.leakage import hidden_groups, leaking_columns
+from surecut.schema.targets import MAX_CLASSES, guess_target
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Column, Table
-from surecut.workflows.certify.certifying import GROUP
-from surecut.workflows.offers import LABEL_NAMES
+from surecut.workflows.relations import GROUP, SPLIT, read_group
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.wording import counted
 
 # Columns and the kinds that the user gave them; None leaves a column out.
 Overrides: TypeAlias = tuple[tuple[str, ColumnKind | None], ...]
-
-MAX_CLASSES = 2_000
-FEW_NUMBERS = 20
-GUESS_ROWS = 5_000
-# An identifier with fewer values than this is more likely a shop or a product than a customer.
-FEWEST_GUESSED_GROUPS = 100
 
 DATA = Slot(
     "data", "Labelled table", help="A column to predict, beside numbers, categories or text."
@@ -48,46 +43,67 @@ ROLES: dict[Names, ColumnKind | None] = {
     NUMBER_COL: "numeric",
     IGNORE: None,
 }
-_TARGET_NAMES = ("target", "label", "labels", "intent", "outcome")
+NA_IS_CLASS = Switch(
+    "na_is_class",
+    "NA is a class",
+    help="Whether a label such as NA or null is a class, and not a missing label. By default this "
+    "is judged from the other labels.",
+    advanced=True,
+)
+LEAKAGE = Choice(
+    "leakage",
+    "Columns that give the target away",
+    default="ask",
+    options={"ask": "Ask", "ignore": "Leave them out", "keep": "Keep them"},
+    help="What to do with a column from which alone the target can be read.",
+    advanced=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """The rows that have a label, with any embeddings beside them."""
+    """The rows that have a label, with any embeddings beside them.
+
+    `taken` are the columns whose role the user has settled. `leaks` give the target away.
+    """
 
     table: Table
     target_name: str
     target: Categories
-    group_name: str | None
-    kinds: Mapping[str, ColumnKind]
     findings: Sequence[Finding]
+    kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
+    taken: tuple[str, ...] = ()
+    leaks: tuple[str, ...] = ()
 
 
 def read_labelled(request: Request) -> Steps[Labelled]:
     table = request.table(DATA)
-    guess = yield from request.stage(_likely_target, table)
+    guess = yield from request.stage(_guess_target, table)
     target = request.required_column(TARGET, table, guess)
     overrides = _overrides(request, table, target)
+    insisted = overrides.pop(target.name, None) == "categorical"
+    na_is_class = request.switch(NA_IS_CLASS) if NA_IS_CLASS.key in request.settings else None
+    embeddings = next(iter(request.tables(EMBEDDINGS)), None)
+    rows = yield from request.stage(_rows, table, embeddings, target, na_is_class, insisted)
     taken = (target.name, *(name for name, kind in overrides.items() if kind))
-    group = request.column(GROUP, table, (yield from request.stage(_likely_group, table, taken)))
+    group = yield from read_group(request, rows.table, taken)
     if group and group.name in taken:
         raise _two_roles(group, GROUP)
-    embeddings = next(iter(request.tables(EMBEDDINGS)), None)
-    arguments = (
-        table,
-        embeddings,
-        target.name,
-        group.name if group else None,
-        tuple(overrides.items()),
-    )
-    return (yield from request.stage(_labelled, *arguments))
+    overrides |= {column.name: None for column in (group, request.column(SPLIT, table)) if column}
+    ask_group = group is None and GROUP.key not in request.settings
+    arguments = rows, embeddings, tuple(overrides.items()), taken, ask_group
+    labelled = yield from request.stage(_with_kinds, *arguments)
+    if not labelled.leaks:
+        return labelled
+    return (yield from request.stage(_with_leaks_settled, labelled, request.choice(LEAKAGE)))
 
 
 def _overrides(request: Request, table: Table, target: Column) -> dict[str, ColumnKind | None]:
-    overrides: dict[str, ColumnKind | None] = {target.name: None}
+    overrides: dict[str, ColumnKind | None] = {}
     for role, kind in ROLES.items():
         for column in request.columns(role, table):
-            if overrides.setdefault(column.name, kind) != kind:
+            clashes = column is target and kind not in (None, "categorical")
+            if clashes or overrides.setdefault(column.name, kind) != kind:
                 raise _two_roles(column, role)
     return overrides
 
@@ -100,67 +116,83 @@ def _two_roles(column: Column, role: Names) -> ContractError:
     )
 
 
-def _likely_target(table: Table) -> Steps[Column | None]:
-    """A column named like one; failing that, one of few values, and words at an edge first."""
+def _guess_target(table: Table) -> Steps[Column | None]:
     yield Progress("Reading the columns")
-    edges = [column for column in (table.columns[-1], table.columns[0]) if not column.is_numeric]
-    candidates = filter(_holds_classes, [*edges, *table.columns[::-1]])
-    return table.find(*_TARGET_NAMES, *LABEL_NAMES) or next(candidates, None)
+    return guess_target(table)
 
 
-def _holds_classes(column: Column) -> bool:
-    values = set(column.head(GUESS_ROWS))
-    most = FEW_NUMBERS if column.is_numeric else MAX_CLASSES
-    few = 1 < len(values) <= min(most, min(column.size, GUESS_ROWS) / 4)
-    return few and column_kind(column) in ("numeric", "categorical")
+def _rows(
+    table: Table, embeddings: Table | None, labels: Column, na_is_class: bool | None, insisted: bool
+) -> Steps[Labelled]:
+    yield Progress("Reading the labels")
+    table = _beside(table, embeddings) if embeddings else table
+    classes = read_classes(labels, na_is_class)
+    labelled = np.flatnonzero(classes.codes >= 0)
+    _check_classes(labels, classes, len(labelled), insisted)
+    notes = list(_spelling_notes(labels.name, classes))
+    if len(labelled) < table.n_rows:
+        blanks = sorted(set(labels.cells[classes.codes < 0].tolist()))
+        message = (
+            f"Left out {counted(table.n_rows - len(labelled), 'row')} with no label: "
+            f"{quoted(labels.name)} is {listed(blanks)} there."
+        )
+        notes.append(Finding("unlabelled_rows", message, setting=NA_IS_CLASS.key))
+        table = table.take(labelled)
+    return Labelled(table, labels.name, Categories(classes.names, classes.codes[labelled]), notes)
 
 
-def _likely_group(table: Table, taken: Collection[str]) -> Steps[Column | None]:
-    """An identifier that rows share, such as a patient's: such rows are seldom independent."""
-    yield Progress("Reading the columns")
-    fewest = min(FEWEST_GUESSED_GROUPS, table.n_rows / 4)
-    for column in table.columns:
-        if column.name not in taken and named_like_identifier(column.name):
-            names, codes, _ = column.categories(missing=True)
-            if fewest < len(names) < table.n_rows and codes.min() >= 0:
-                return column
-    return None
-
-
-def _labelled(
-    table: Table, embeddings: Table | None, target: str, group: str | None, overrides: Overrides
+def _with_kinds(
+    rows: Labelled,
+    embeddings: Table | None,
+    overrides: Overrides,
+    taken: tuple[str, ...],
+    ask_group: bool,
 ) -> Steps[Labelled]:
     yield Progress("Reading the columns")
+    table, labels, guessed = rows.table, rows.target.codes, {}
     if embeddings:
-        table = _beside(table, embeddings)
         kinds: dict[str, ColumnKind] = dict.fromkeys(embeddings.names, "numeric")
     else:
-        kinds = _detected_kinds(table, {*dict(overrides), *([group] if group else [])})
-    kinds |= {name: kind for name, kind in overrides if kind}
-    labels = table.column(target)
-    names, codes, _ = labels.categories(missing=True)
-    labelled = np.flatnonzero(codes >= 0)
-    _check_classes(labels, names, len(labelled))
-    categorical = [name for name, kind in kinds.items() if kind == "categorical"]
-    notes = list(_spelling_notes(table.select([target, *categorical])))
-    if len(labelled) < table.n_rows:
-        blanks = sorted(set(labels.cells[codes < 0].tolist()))
-        notes.append(
-            Finding(
-                "unlabelled_rows",
-                f"Left out {counted(table.n_rows - len(labelled), 'row')} with no label: "
-                f"{quoted(target)} is {listed(blanks)} there.",
-            )
+        kinds = guessed = _detected_kinds(table, {rows.target_name, *dict(overrides)})
+    yield Progress("Looking for columns that give the answer away")
+    if ask_group and (hidden := hidden_groups(table, guessed, labels)):
+        raise Question(
+            f"Rows that share a value of {listed(hidden)} nearly always share their label. If "
+            "those are people or items, and new rows will bring new ones, a model would only "
+            "learn them by heart. Will they be new?",
+            setting=GROUP.key,
+            options={**{name: f"New values of {name}" for name in hidden}, "": "The same values"},
         )
-        table = table.take(labelled)
-    return Labelled(table, target, Categories(names, codes[labelled]), group, kinds, notes)
+    kinds = kinds | {name: kind for name, kind in overrides if kind}
+    leaks = leaking_columns(table, guessed, labels, np.arange(table.n_rows))
+    notes = [*rows.findings]
+    for column in table.select(name for name, kind in kinds.items() if kind == "categorical"):
+        notes += _spelling_notes(column.name, column.categories(missing=True))
+    return replace(rows, findings=notes, kinds=kinds, taken=taken, leaks=tuple(leaks))
 
 
-def _spelling_notes(columns: Sequence[Column]) -> Iterator[Finding]:
-    for column in columns:
-        if merged := column.categories(missing=True).merged:
-            note = f"In {quoted(column.name)}, {listed(merged)} counted as other spellings."
-            yield Finding("merged_spellings", note, quotes_data=True)
+def _with_leaks_settled(labelled: Labelled, choice: str) -> Steps[Labelled]:
+    yield from ()
+    found = f"{quoted(labelled.target_name)} can be read off {listed(labelled.leaks)} alone."
+    if choice == "ask":
+        raise Question(
+            f"{found} If that is not known when you predict, every figure is too good. Is it?",
+            setting=LEAKAGE.key,
+            options={"ignore": "Not known: leave it out", "keep": "Known: keep it"},
+        )
+    kept, kinds = choice == "keep", labelled.kinds
+    message = f"{found} " + ("The promise needs that to be known." if kept else "It was left out.")
+    return replace(
+        labelled,
+        findings=[*labelled.findings, Finding("leakage", message, setting=LEAKAGE.key)],
+        kinds={name: kinds[name] for name in kinds if kept or name not in labelled.leaks},
+    )
+
+
+def _spelling_notes(name: str, categories: Categories) -> Iterator[Finding]:
+    if categories.merged:
+        note = f"In {quoted(name)}, {listed(categories.merged)} counted as other spellings."
+        yield Finding("merged_spellings", note, quotes_data=True)
 
 
 def _detected_kinds(table: Table, leave_out: Collection[str]) -> dict[str, ColumnKind]:
@@ -182,23 +214,29 @@ def _beside(table: Table, embeddings: Table) -> Table:
     return replace(table, columns=table.columns + embeddings.columns)
 
 
-def _check_classes(labels: Column, names: Sequence[str], n_rows: int) -> None:
+def _check_classes(labels: Column, classes: Categories, n_rows: int, insisted: bool) -> None:
+    names = classes.names
     found = (
         f"{labels.origin.name}, column {quoted(labels.name)}: found "
         f"{counted(len(names), 'distinct value')} in {counted(n_rows, 'labelled row')}"
     )
     if len(names) < 2:
         raise RefusalError(f"{found}. A classifier needs at least two classes: check the target.")
+    if not insisted and is_quantity(labels, classes):
+        raise RefusalError(
+            f"{found}, which measure a quantity and are no classes. To put certified bounds on a "
+            "model's predictions of it, use surecut intervals. If they are classes after all, "
+            f"name the column in the {CATEGORY_COL.key} setting too.",
+            setting=TARGET.key,
+        )
     if len(names) > MAX_CLASSES:
         raise RefusalError(
             f"{found}, and the limit is {MAX_CLASSES:,} classes. Check the target setting, "
             "or merge the values into fewer classes.",
             setting=TARGET.key,
         )
-    fractions = labels.is_numeric and not all(name.lstrip("+-").isdigit() for name in names)
-    if len(names) > FEW_NUMBERS and (fractions or len(names) > n_rows / 2):
+    if len(names) > max(FEW_NUMBERS, n_rows / 2):
         raise RefusalError(
-            f"{found}, which looks like a measurement or a name, not a class. Check the target "
-            "setting, or cut the values into a few ranges.",
+            f"{found}, which looks like a name and not a class. Check the target setting.",
             setting=TARGET.key,
         )

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from surecut.errors import listed, quoted
+from surecut.errors import listed
 from surecut.findings import Finding
 from surecut.workflows.train.choice import comparison_detail
 from surecut.workflows.train.fitting import Trained
-from surecut.workflows.train.reading import IGNORE
 from surecut.workflows.view import Detail, View
 from surecut.workflows.wording import counted
 
@@ -61,22 +60,13 @@ def _values(certified: View, trained: Trained) -> dict[str, Any]:
             for kind, trial in fit.selection.trials.items()
         },
         "columns": dict(trained.labelled.kinds),
-        "telltale_columns": list(trained.telltales),
+        "telltale_columns": list(trained.labelled.leaks),
         **trained.robustness.values(),
     }
 
 
 def _cautions(trained: Trained) -> Iterator[Finding]:
     labelled = trained.labelled
-    if trained.telltales:
-        yield Finding(
-            "leakage",
-            f"{quoted(labelled.target_name)} can be read off {listed(trained.telltales)} alone. If "
-            "that is not known when you predict, these figures are too good: leave it out with "
-            f"the {IGNORE.key} setting.",
-            "caution",
-            IGNORE.key,
-        )
     names, codes, _ = labelled.target
     counts = np.bincount(codes[trained.parts.training], minlength=len(names))
     if rare := [names[code] for code in np.flatnonzero(counts < FEWEST_TO_LEARN)]:
@@ -88,24 +78,12 @@ def _cautions(trained: Trained) -> Iterator[Finding]:
 
 
 def _data_notes(trained: Trained) -> Iterator[Finding]:
-    labelled, n_repeats = trained.labelled, trained.parts.n_repeats
+    labelled = trained.labelled
     yield from labelled.findings
     used = set(trained.fit.model.columns)
     if unused := [name for name in labelled.kinds if name not in used]:
         yield Finding(
             "unused_columns", f"Not learnt from: {listed(unused)}. The table of columns says why."
-        )
-    if labelled.group_name:
-        yield Finding(
-            "grouped",
-            f"Rows that share {quoted(labelled.group_name)} stayed on one side of the split. The "
-            "promises are about a random row of a new one.",
-        )
-    if n_repeats:
-        yield Finding(
-            "copies",
-            f"{counted(n_repeats, 'repeated row')} stayed with the original and did not count "
-            "again, so the promises are about inputs that the model has not seen.",
         )
 
 

@@ -1,0 +1,112 @@
+"""From a table of pairs, and perhaps their items' embeddings, to independent labelled pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surecut.errors import ContractError, quoted
+from surecut.numerics.arrays import Floats, Indices
+from surecut.schema import pairs as guess
+from surecut.schema.profile import Profile
+from surecut.similarity.api import similarity_profile
+from surecut.similarity.pairs import Pairs, copied_pairs, cosines, misranked
+from surecut.stats.splits import one_per_group
+from surecut.steps import Progress, Steps
+from surecut.tables import Column, Table
+from surecut.workflows.relations import Relations
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredPairs:
+    """`pairs` are the `rows` of the table that count. `similarity` covers every row."""
+
+    pairs: Pairs
+    rows: Indices
+    similarity: Floats
+
+
+def read_labels(label: Column, positive: str | None) -> Steps[tuple[Indices, str]]:
+    yield Progress("Reading the labels")
+    return guess.match_codes(label, positive)
+
+
+def find_copies(column: Column, labels: Indices) -> Steps[Indices | None]:
+    yield Progress("Looking for copies")
+    known = labels >= 0
+    if (copies := copied_pairs(column.numbers()[known], labels[known] == 1)) is None:
+        return None
+    codes = len(labels) + np.arange(len(labels))
+    codes[known] = copies
+    return codes
+
+
+def from_column(
+    column: Column, items: Sequence[Column], labels: Indices, relations: Relations, seed: int
+) -> Steps[ScoredPairs]:
+    yield Progress("Choosing independent pairs")
+    similarity, rows = column.numbers(), _counting_rows(labels, relations, seed)
+    codes = guess.item_codes(Table("items", tuple(items)).take(rows)) if items else None
+    pairs = Pairs.of_similarities(similarity[rows], labels[rows] == 1, codes, seed)
+    return ScoredPairs(pairs, rows, similarity)
+
+
+def from_embeddings(
+    embeddings: Table,
+    items: Sequence[Column],
+    labels: Indices,
+    relations: Relations,
+    centre: bool,
+    seed: int,
+) -> Steps[ScoredPairs]:
+    yield Progress("Reading the embeddings")
+    ids, vectors = _vectors(embeddings)
+    members = np.column_stack([_rows_of(column, ids, embeddings) for column in items])
+    yield Progress("Choosing independent pairs")
+    rows = _counting_rows(labels, relations, seed)
+    pairs = Pairs.of_embeddings(vectors, members[rows], labels[rows] == 1, centre, seed)
+    whole = len(rows) == len(labels)
+    similarity = pairs.similarity if whole else cosines(vectors, members, pairs.mean)
+    return ScoredPairs(pairs, rows, similarity)
+
+
+def profiled(
+    scored: ScoredPairs, column: str, label: Column, others: Sequence[Column], relations: Relations
+) -> Steps[tuple[Profile, tuple[Column, ...]]]:
+    """The rule's profile, and the columns to whose values its promise is limited."""
+    yield Progress("Looking for errors that cluster")
+    pairs, group = scored.pairs, relations.group
+    failed = misranked(pairs.similarity, pairs.match)[pairs.certifying]
+    scope = relations.scope(others, scored.rows[pairs.certifying], failed)
+    profile = similarity_profile(column, pairs).limited_to(scope)
+    return replace(profile, truth=label.name, group=group.name if group else None), scope
+
+
+def _counting_rows(labels: Indices, relations: Relations, seed: int) -> Indices:
+    rng = np.random.default_rng(seed)
+    return one_per_group(np.flatnonzero(labels >= 0), relations.design.groups, rng)
+
+
+def _vectors(table: Table) -> tuple[Column | None, Floats]:
+    """The column that names each embedding, if there is one, and the numbers."""
+    ids = guess.guess_ids(table)
+    names = [column.name for column in table.columns if column is not ids and column.is_numeric]
+    if len(names) < 2:
+        raise ContractError(
+            f"{table.name} has {len(names)} columns of numbers. Embeddings need one row for each "
+            "item and one column for each dimension."
+        )
+    return ids, table.matrix(names)
+
+
+def _rows_of(column: Column, ids: Column | None, embeddings: Table) -> Indices:
+    if ids is None:
+        rows = column.codes_for([str(row) for row in range(embeddings.n_rows)])
+        last = embeddings.n_rows - 1
+        column.refuse(rows < 0, f"which is not a row of {embeddings.name}, 0 to {last:,}")
+        return rows
+    names, codes, _ = ids.categories(exact=True)
+    ids.refuse(np.bincount(codes)[codes] > 1, "more than once", "Give each item one embedding")
+    found = column.codes_for(names)
+    column.refuse(found < 0, f"which is not in column {quoted(ids.name)} of {embeddings.name}")
+    return np.argsort(codes)[found]
