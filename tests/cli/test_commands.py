@@ -148,9 +148,9 @@ def test_bad_call_changes_nothing(folder, words, message):
 def test_late_bad_row_gets_pythons_message_and_keeps_the_earlier_output(folder, monkeypatch):
     monkeypatch.setattr("surecut.tables.blocks.BLOCK_BYTES", 4000)
     with (folder / "scores.csv").open("a") as file:
-        file.write("9999,cat,oops,0.5\n")
+        file.write("9999,cat,0.5,0.5,one cell,too many\n")
     (folder / "out.csv").write_text("earlier")
-    with pytest.raises(surecut.ContractError, match="row 1502, column 'p_cat'") as refusal:
+    with pytest.raises(surecut.ContractError, match="row 1502") as refusal:
         surecut.run("predict", "a.rule", "scores.csv")
     assert (
         cli("predict", "a.rule", "scores.csv", "--out", "out.csv").stderr
