@@ -58,6 +58,14 @@ _JOBS = (
         makes=RuleKind("model", "models.ModelRule"),
     ),
     Job(
+        "intervals",
+        module="intervals",
+        title="Intervals for a regression",
+        summary="Put intervals with a certified coverage around predicted numbers.",
+        function="intervals",
+        makes=RuleKind("intervals", "regression.IntervalRule"),
+    ),
+    Job(
         "stream",
         module="stream",
         title="Threshold a stream",

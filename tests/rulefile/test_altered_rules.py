@@ -55,7 +55,7 @@ def alterations(archive):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("kind", RULE_KINDS)
 def test_one_wrong_entry_never_gives_a_traceback(fixtures, kind):
-    archive = Archive.read(next((fixtures / "rules").glob(f"{kind}-v1.*")))
+    archive = Archive.read(min((fixtures / "rules").glob(f"{kind}-v*.*")))
     # Whichever of the manifest's texts name columns, this table has them.
     names = {fold(text): text for text in [*texts(archive.manifest), "score"]}.values()
     share = 1 / len(getattr(rule_from(archive), "classes", "ab"))

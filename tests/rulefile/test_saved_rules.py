@@ -10,8 +10,7 @@ from surecut.jobs import RULE_KINDS
 
 @pytest.fixture(params=RULE_KINDS)
 def saved(request, fixtures):
-    (path,) = (fixtures / "rules").glob(f"{request.param}-v1.*")
-    return path
+    return min((fixtures / "rules").glob(f"{request.param}-v*.*"))
 
 
 def test_saves_and_pickles_whole(saved, tmp_path):

@@ -8,6 +8,7 @@ from surecut.schema.identifiers import named_like_identifier
 from surecut.schema.labels import LABEL_NAMES, TRUTH_NAMES
 from surecut.schema.names import words
 from surecut.schema.pairs import looks_like_pairs
+from surecut.schema.regression import looks_like_regression
 from surecut.schema.scores import OUTPUT_WORDS, looks_like_scores
 from surecut.schema.times import named_like_time
 from surecut.tables import Column, Table, fold
@@ -31,6 +32,8 @@ def fitting_jobs(tables: Sequence[Table]) -> list[str]:
 def _jobs_for(table: Table) -> list[str]:
     if looks_like_pairs(table):
         return ["similarity"]
+    if looks_like_regression(table):
+        return ["intervals"]
     if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
         return ["certify"]
     label = table.find(*LABEL_NAMES)

@@ -10,7 +10,7 @@ from surecut.workflows import catalogue
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
 
-_FOR_ONE_TABLE = ("certify", "train", "stream", "bin", "events", "similarity", "drift")
+_FOR_ONE_TABLE = ("certify", "train", "intervals", "stream", "bin", "events", "similarity", "drift")
 _FOR_SEVERAL_TABLES = ("drift", "similarity", "train")
 
 

@@ -1,0 +1,62 @@
+"""The values that the actual can take: never below zero, say, or always a whole number."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from surecut.numerics.arrays import Bools, Floats
+
+# An extreme value is taken for a hard limit if this share of the rows, and this many, sit on it.
+LIMIT_SHARE = 0.01
+LIMIT_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Support:
+    """Actual values lie from `minimum` to `maximum`, and are integers if `whole`."""
+
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    whole: bool = False
+
+    @classmethod
+    def suggested_by(cls, actual: Floats) -> Self:
+        """What these rows do not refute: zero as a floor, whole numbers, a pile on an extreme."""
+        if not len(actual):
+            return cls(0.0, math.inf, True)
+        low, high = float(actual.min()), float(actual.max())
+        pile = max(LIMIT_SHARE * len(actual), LIMIT_ROWS)
+        if np.count_nonzero(actual == low) < pile:
+            low = 0.0 if low >= 0 else -math.inf
+        if np.count_nonzero(actual == high) < pile:
+            high = math.inf
+        return cls(low, high, _are_whole(actual))
+
+    def breaches(self, actual: Floats) -> tuple[Bools, Bools, Bools]:
+        """Which rows break the minimum, the maximum and wholeness."""
+        fractional = actual != np.rint(actual) if self.whole else np.zeros(len(actual), bool)
+        return actual < self.minimum, actual > self.maximum, fractional
+
+    def kept_by(self, actual: Floats) -> Self:
+        """Those parts that no row breaks."""
+        return type(self)(
+            self.minimum if actual.min(initial=math.inf) >= self.minimum else -math.inf,
+            self.maximum if actual.max(initial=-math.inf) <= self.maximum else math.inf,
+            self.whole and _are_whole(actual),
+        )
+
+    def narrow(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+        """The intervals without the values that cannot occur. None becomes empty."""
+        if self.whole:
+            first, last = np.ceil(lower), np.floor(upper)
+            # Adding zero turns -0 into 0.
+            lower, upper = np.minimum(first, last) + 0.0, np.maximum(first, last) + 0.0
+        if self.minimum == -math.inf and self.maximum == math.inf:
+            return lower, upper
+        return lower.clip(self.minimum, self.maximum), upper.clip(self.minimum, self.maximum)
+
+
+def _are_whole(values: Floats) -> bool:
+    return all((part == np.rint(part)).all() for part in (values[:8], values))

@@ -1,0 +1,178 @@
+"""Which columns hold a regression's actual values, its predictions and its own uncertainty."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from surecut.errors import ContractError, Question, listed
+from surecut.numerics.arrays import Floats
+from surecut.schema.kinds import column_kind
+from surecut.schema.names import spaced, words
+from surecut.schema.times import named_like_time
+from surecut.tables import Column, Table
+
+MOST_FEATURES = 50
+
+_PREDICTION = {
+    "prediction", "predictions", "predicted", "pred", "preds", "predict", "ypred", "yhat", "hat",
+    "forecast", "forecasted", "estimate", "estimated", "fitted", "oof",
+}  # fmt: skip
+_CENTRE = re.compile(r"mean|mu|median|(q|p|quantile) (0 )?50?")
+_ACTUAL = {"actual", "actuals", "observed", "obs", "truth", "true", "ytrue", "measured", "realised"}
+_TARGET = {"y", "target", "label", "outcome", "response", "value", "y test"}
+_STD = {"std", "stdev", "stddev", "sd", "sigma", "se", "stderr", "uncertainty"}
+_LOWER, _UPPER = {"lower", "lo", "lwr", "lb"}, {"upper", "hi", "upr", "ub"}
+_QUANTILE = re.compile(r"(?:^| )(?:q|p|quantile) (0 )?(\d\d?)(?: (\d))?$")
+_ERROR = {"error", "err", "residual", "residuals", "resid", "ape", "mae", "mse", "loss", "covered"}
+_CLASSES = {"class", "label", "confidence", "prob", "proba", "probability"}
+# A feature that follows the error this closely was worked out from the actual value.
+_LEAKING_CORRELATION = 0.98
+
+
+def guess_prediction(table: Table, taken: Collection[str] = ()) -> Column | None:
+    return _the_one(_predictions(table, taken), "prediction", "the model's predictions")
+
+
+def guess_actual(table: Table, prediction: Column) -> Column | None:
+    found = _actuals(table, prediction) or _free(table, [prediction.name])[:12]
+    if len(found) == 1 and len(table.columns) > 2 and not _actuals(table, prediction):
+        raise _which(found, "actual", "the actual values")
+    return _the_one(found, "actual", "the actual values")
+
+
+def guess_std(table: Table, prediction: Column, taken: Collection[str]) -> Column | None:
+    found = [c for c in _about(table, prediction, taken, _STD) if words(c.name) & _STD]
+    return next((c for c in found if not (c.try_numbers().values < 0).any()), None)
+
+
+def guess_quantiles(table: Table, prediction: Column, taken: Collection[str]) -> list[Column]:
+    """The model's lowest and highest quantile, or neither."""
+    ends = _about(table, prediction, taken, _LOWER | _UPPER)
+    lower, upper = ([c for c in ends if words(c.name) & names] for names in (_LOWER, _UPPER))
+    if lower and upper:
+        return [lower[0], upper[0]]
+    levels = {level: c for c in _free(table, taken) if (level := _level(c.name))}
+    return (
+        [levels[min(levels)], levels[max(levels)]]
+        if levels and min(levels) < 0.5 < max(levels)
+        else []
+    )
+
+
+def guess_features(table: Table, taken: Collection[str], errors: Floats) -> list[Column]:
+    """The numbers and categories that will be known before the actual value is."""
+    found: list[Column] = []
+    for column in table.columns:
+        if column.name in taken or words(column.name) & (_ERROR | _ACTUAL):
+            continue
+        try:
+            kind = column_kind(column)
+        except ContractError:
+            continue
+        if kind == "categorical" or (kind == "numeric" and not _gives_away(column, errors)):
+            found.append(column)
+        if len(found) == MOST_FEATURES:
+            break
+    return found
+
+
+def looks_like_regression(table: Table) -> bool:
+    """Predictions beside actual values that are quantities. A dated forecast is a stream."""
+    predictions = _predictions(table, ())
+    actuals = _actuals(table, predictions[0]) if predictions else []
+    if not actuals or words(predictions[0].name) & _CLASSES:
+        return False
+    if "forecast" in words(predictions[0].name) and any(map(named_like_time, table.names)):
+        return False
+    predicted, actual = (c.try_numbers().values[:2000] for c in (predictions[0], actuals[0]))
+    if len(np.unique(actual[~np.isnan(actual)])) <= 2:
+        return False
+    if (predicted % 1 > 0).any() or (actual % 1 > 0).any():
+        return True
+    classes = any(words(name) & _CLASSES for name in table.names)
+    return not classes and len(np.unique(actual)) > 20 and bool(np.mean(predicted == actual) < 0.2)
+
+
+def _free(table: Table, taken: Collection[str]) -> list[Column]:
+    return [column for column in table.columns if column.name not in taken and column.is_numeric]
+
+
+def _is_auxiliary(name: str) -> bool:
+    return bool(words(name) & (_STD | _LOWER | _UPPER | _ERROR)) or _level(name) not in (None, 0.5)
+
+
+def _predictions(table: Table, taken: Collection[str]) -> list[Column]:
+    free = [column for column in _free(table, taken) if not _is_auxiliary(column.name)]
+    named = [column for column in free if words(column.name) & _PREDICTION]
+    return named or [column for column in free if _CENTRE.fullmatch(spaced(column.name))]
+
+
+def _actuals(table: Table, prediction: Column) -> list[Column]:
+    """Columns named as the truth; else `price` beside `predicted_price`; else a `target`."""
+    free = [c for c in _free(table, [prediction.name]) if not _is_auxiliary(c.name)]
+    subject = words(prediction.name) - _PREDICTION
+    return (
+        [column for column in free if words(column.name) & _ACTUAL]
+        or [column for column in free if subject and words(column.name) == subject]
+        or [column for column in free if spaced(column.name) in _TARGET]
+    )
+
+
+def _about(
+    table: Table, prediction: Column, taken: Collection[str], role: set[str]
+) -> list[Column]:
+    """Columns whose name says nothing but the role: `pred_std`, and not `income_std`."""
+    neutral = role | _PREDICTION | words(prediction.name) | {"y", "bound", "ci", "pi", "dev"}
+    return [
+        column
+        for column in _free(table, taken)
+        if all(word in neutral or word.isdigit() for word in words(column.name))
+    ]
+
+
+def _level(name: str) -> float | None:
+    """0.05 for `q05`, `p5` and `quantile_0.05`. `q1` and `p2` more likely number something."""
+    if not (found := _QUANTILE.search(spaced(name))):
+        return None
+    if found[1]:
+        return float(f"0.{found[2]}")
+    return (
+        float(f"{found[2]}.{found[3] or 0}") / 100
+        if len(found[2]) == 2 or found[2] == "5"
+        else None
+    )
+
+
+def _gives_away(column: Column, errors: Floats) -> bool:
+    values = column.numbers(missing=True)
+    rows = np.flatnonzero(~np.isnan(values + errors))[:5000]
+    if len(rows) < 10:
+        return False
+    own = _ranks(values[rows])
+    return any(
+        abs(own @ _ranks(other[rows])) > _LEAKING_CORRELATION for other in (errors, np.abs(errors))
+    )
+
+
+def _ranks(values: Floats) -> Floats:
+    """Centred ranks of length 1, so that a product of two is Spearman's correlation."""
+    ordered = np.sort(values)
+    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+    centred = ranks - ranks.mean()
+    return np.asarray(centred / (np.linalg.norm(centred) or 1.0))
+
+
+def _the_one(found: Sequence[Column], setting: str, what: str) -> Column | None:
+    if len(found) > 1:
+        raise _which(found, setting, what)
+    return next(iter(found), None)
+
+
+def _which(found: Sequence[Column], setting: str, what: str) -> Question:
+    names = [column.name for column in found]
+    return Question(
+        f"It is not clear from the names {listed(names)} which column holds {what}. Which is it?",
+        setting=setting,
+        options={name: name for name in names},
+    )

@@ -1,0 +1,171 @@
+"""The figures, charts and tables of a set of intervals."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from surecut.charts import Chart
+from surecut.charts import regression as draw
+from surecut.findings import Finding
+from surecut.numerics.arrays import Bools, Floats
+from surecut.regression.calibration import Bounds, conformity_scores
+from surecut.regression.metrics import covered, equal_parts, interval_score
+from surecut.regression.planner import least_rows, rows_for_margin
+from surecut.stats.promises import Rate
+from surecut.workflows.intervals import sentences
+from surecut.workflows.intervals.fitting import Fit
+from surecut.workflows.view import Detail, Figure, View
+from surecut.workflows.wording import counted, finite, number, percent, target
+
+LEAST_ROWS_FOR_TENTHS = 100
+DRAWN_ROWS = 250
+DRAWN_SEGMENTS = 15
+
+
+def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
+    rule, settings = fit.rule, fit.rule.settings
+    rows = {
+        "learn": len(fit.parts.learning),
+        "calibrate": int(rule.calibration.counts.sum()),
+        "test": len(fit.tested),
+    }
+    values = {
+        "target": settings.coverage,
+        "rows": rows,
+        "rows_needed": rows_for_margin(settings, margin),
+    }
+    details = [_plan(fit, margin)]
+    if not len(fit.held_out):
+        values |= dict.fromkeys(("coverage", "mean_width"))
+        return View(sentences.too_few(fit), values, (), findings, details=details, certified=False)
+
+    actual, prediction = fit.actual[fit.held_out], fit.parts.inputs.prediction[fit.held_out]
+    constant = _constant_bounds(prediction, actual, settings.coverage, settings.side)
+    width, plain = (_mean_width(each, prediction, settings.side) for each in (fit.bounds, constant))
+    tested = Rate(int(np.count_nonzero(~fit.test_inside)), len(fit.tested))
+    served = np.isfinite(rule.calibration.factors)
+    ranges = rule.calibration.coverage_ranges(settings.delta)[served]
+    low, high = float(ranges[:, 0].min()), float(ranges[:, 1].max())
+    tenths = _by_tenth(prediction, covered(fit.bounds, actual))
+    plain_tenths = _by_tenth(prediction, covered(constant, actual))
+    both = settings.side == "both"
+    values |= {
+        "coverage": finite(1 - tested.share),
+        "coverage_range": [low, high],
+        "mean_width": finite(width) if both else None,
+        "mean_margin": None if both else finite(width),
+        "interval_score": interval_score(*fit.bounds, actual, settings.coverage) if both else None,
+        "coverage_by_tenth": tenths,
+    }
+    label = "Mean width" if both else "Mean margin"
+    meaning = "From the lower to the upper bound" if both else "From the prediction to its bound"
+    figures = [
+        Figure(
+            "Coverage in the test",
+            percent(1 - tested.share),
+            f"Of {counted(tested.counted, 'test row')}, before they helped to calibrate.",
+        ),
+        Figure(label, number(width), f"{meaning}. One width for all would need {number(plain)}."),
+        Figure(
+            "True coverage",
+            f"{percent(low)} to {percent(high)}",
+            f"Where this rule's long-run coverage lies. Each end has {target(1 - settings.delta)} "
+            "confidence; ties can only raise it.",
+        ),
+    ]
+    if tenths:
+        help = f"Of the predictions. One width for all covers {percent(min(plain_tenths), 0)}."
+        figures.append(Figure("Worst tenth", percent(min(tenths), 0), help))
+
+    def charts() -> list[Chart]:
+        evenness = [draw.tenths(tenths, plain_tenths, settings.coverage)] if tenths else []
+        return [*_shape(fit, prediction, actual), *evenness, *_segments(fit), _price(fit, label)]
+
+    headline = sentences.headline(rule, width)
+    return View(
+        headline,
+        values,
+        figures,
+        findings,
+        charts,
+        details,
+        sentences.assumptions(rule),
+        certified=True,
+    )
+
+
+def _mean_width(bounds: Bounds, prediction: Floats, side: str) -> float:
+    lower = prediction if side == "upper" else bounds.lower
+    return float(np.mean((prediction if side == "lower" else bounds.upper) - lower))
+
+
+def _constant_bounds(prediction: Floats, actual: Floats, coverage: float, side: str) -> Bounds:
+    """For comparison: the one margin that covers this share of these rows."""
+    errors = actual - prediction
+    scores = {"both": np.abs(errors), "upper": errors, "lower": -errors}[side]
+    margin = np.quantile(scores, coverage, method="higher")
+    return Bounds(
+        prediction - (np.inf if side == "upper" else margin),
+        prediction + (np.inf if side == "lower" else margin),
+    )
+
+
+def _by_tenth(prediction: Floats, inside: Bools) -> list[float]:
+    if len(inside) < LEAST_ROWS_FOR_TENTHS:
+        return []
+    return [float(inside[part].mean()) for part in equal_parts(prediction)]
+
+
+def _shape(fit: Fit, prediction: Floats, actual: Floats) -> Iterator[Chart]:
+    some = slice(None, None, len(actual) // DRAWN_ROWS + 1)
+    lower, upper = fit.bounds
+    inside = covered(fit.bounds, actual)
+    yield draw.rows(prediction[some], actual[some], lower[some], upper[some], inside[some])
+    if len(actual) >= LEAST_ROWS_FOR_TENTHS:
+        side = fit.rule.settings.side
+        ends = [prediction, (lower - prediction), (upper - prediction)]
+        if side != "both":
+            ends[1 if side == "upper" else 2] = np.zeros(len(actual))
+        table = np.array(ends)
+        yield draw.band(
+            *np.array([np.median(table[:, part], axis=1) for part in equal_parts(prediction, 20)]).T
+        )
+
+
+def _segments(fit: Fit) -> Iterator[Chart]:
+    if found := sentences.segment_coverages(fit, DRAWN_SEGMENTS):
+        yield draw.segments(
+            list(found), [1 - rate.share for rate in found.values()], fit.rule.settings.coverage
+        )
+
+
+def _price(fit: Fit, label: str) -> Chart:
+    calibration, settings = fit.rule.calibration, fit.rule.settings
+    rows = fit.held_out[:: len(fit.held_out) // 3000 + 1]
+    inputs = fit.parts.inputs.take(rows)
+    scores = conformity_scores(calibration.band(inputs), fit.actual[rows], settings.side)
+    coverages = np.linspace(min(0.5, settings.coverage), max(0.99, settings.coverage), 25)
+    stretched = (
+        replace(calibration, factors=np.array([k])) for k in np.quantile(scores, coverages)
+    )
+    widths = [
+        _mean_width(each.bounds(inputs), inputs.prediction, settings.side) for each in stretched
+    ]
+    return draw.trade_off(coverages, np.array(widths), settings.coverage, label)
+
+
+def _plan(fit: Fit, margin: float) -> Detail:
+    settings, n_segments = fit.rule.settings, fit.rule.inputs.n_segments
+    goals = {"Any interval at all": least_rows(settings, n_segments)} | {
+        f"A true coverage within ±{target(each)} of its mean": rows_for_margin(settings, each)
+        for each in sorted({0.05, 0.02, 0.01, margin}, reverse=True)
+    }
+    where = " in each segment; the smallest has" if n_segments > 1 else "; there are"
+    return Detail(
+        "Labels needed",
+        ("Goal", "Calibrating rows"),
+        [(goal, f"{rows:,}") for goal, rows in goals.items()],
+        f"Independent rows{where} {int(fit.rule.calibration.counts.min()):,} now. The rows that "
+        "learn the widths come on top.",
+    )
