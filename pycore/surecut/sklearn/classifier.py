@@ -1,0 +1,142 @@
+"""`CertifiedClassifier`."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from surecut.classifier import Prediction, Settings, certify
+from surecut.errors import ContractError, listed
+from surecut.numerics.arrays import Floats
+from surecut.numerics.softmax import softmax
+from surecut.sklearn.held_out import HELD_OUT, HeldOutEstimator, rows_of
+
+_DEFAULT = Settings()
+
+
+class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[misc]
+    """A classifier with calibrated probabilities, label sets, and answers of a certified error.
+
+    `fit` trains a clone of the estimator on some rows, and certifies it on the others as
+    `surecut.certify` does: with probability 1 − delta, P(wrong | answered) ≤ risk on new rows from
+    the same source. `predict` labels every row, as scikit-learn expects. The promise is only about
+    the rows on which `answer` does not abstain.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier
+        With ``predict_proba`` or ``decision_function``. Put every step that learns from the labels
+        inside it, as a ``Pipeline``: a step in front of this class sees the rows that certify. Wrap
+        a fitted one in ``FrozenEstimator``, and give `fit` only rows that it has not seen.
+    risk, coverage, delta, calibration, sets, per_class, per_class_risk
+        As in `surecut.certify`.
+    held_out : float, default 0.4
+        The share of rows that the estimator is not fitted on.
+    random_state : int, RandomState or None, default 0
+        Fixes the split.
+
+    Attributes
+    ----------
+    estimator_ : scikit-learn classifier
+        The fitted clone.
+    classes_ : array
+    certified_ : bool
+        Whether any threshold was certified. If not, `answer` abstains on every row.
+    certification_ : Certification
+        The figures on the test rows, and the ``rule``, which takes the estimator's probabilities.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = make_classification(3000, class_sep=1.5, random_state=0)
+    >>> model = CertifiedClassifier(LogisticRegression(), risk=0.05).fit(X, y)
+    >>> model.certified_, model.answer(X[:5]).abstain.shape
+    (True, (5,))
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        risk: float = _DEFAULT.risk,
+        coverage: float = _DEFAULT.coverage,
+        delta: float = _DEFAULT.delta,
+        calibration: str = _DEFAULT.calibration,
+        sets: str = _DEFAULT.sets,
+        per_class: bool = _DEFAULT.per_class,
+        per_class_risk: bool = _DEFAULT.per_class_risk,
+        held_out: float = HELD_OUT.default,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.risk = risk
+        self.coverage = coverage
+        self.delta = delta
+        self.calibration = calibration
+        self.sets = sets
+        self.per_class = per_class
+        self.per_class_risk = per_class_risk
+        self.held_out = held_out
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit and certify. Rows that share a value of `groups` stay together and count as one.
+
+        So do copies of a row and, without `groups`, a frame's rows that share an identifier.
+        """
+        settings = self.get_params(deep=False)
+        for name in ("estimator", "held_out", "random_state"):
+            del settings[name]
+        Settings.of(settings)  # A wrong setting should not cost a fit.
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+        held = self._fit_and_hold_out(X, y, groups)
+        self.classes_ = np.union1d(y, self.estimator_.classes_)
+        if len(self.classes_) < 2:
+            raise ContractError(f"y has one class, {listed(self.classes_)}. It needs two or more.")
+        self.certification_ = certify(
+            self._probabilities(held.X),
+            held.y,
+            self.classes_,
+            groups=held.groups,
+            seed=held.seed,
+            **settings,
+        )
+        self.certified_ = bool(self.certification_.threshold < np.inf)
+        return self
+
+    def answer(self, X: Any) -> Prediction:
+        """Each row's ``label``, ``confidence``, label ``sets`` and whether to ``abstain``.
+
+        Its ``to_frame()`` keeps the index of a data frame.
+        """
+        return replace(self._prediction(X), rows=rows_of(X))
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest label of every row, including those on which `answer` abstains."""
+        return self._prediction(X).label
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Calibrated probabilities, [rows, classes]."""
+        probabilities = self._probabilities(X)
+        return self.certification_.rule.probabilities(probabilities)
+
+    def _prediction(self, X: Any) -> Prediction:
+        probabilities = self._probabilities(X)
+        return self.certification_.rule.predict(probabilities)
+
+    def _probabilities(self, X: Any) -> Floats:
+        """The estimator's own, with zeros for a rare class that none of its rows had."""
+        check_is_fitted(self)
+        if hasattr(self.estimator_, "predict_proba"):
+            known = self.estimator_.predict_proba(X)
+        else:
+            margins = np.asarray(self.estimator_.decision_function(X), np.float64)
+            known = softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]))
+        probabilities = np.zeros((len(known), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = known
+        return probabilities

@@ -1,0 +1,54 @@
+"""Which rows of an estimator's input are related, in each form that scikit-learn allows."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from surecut.errors import ContractError, Question
+from surecut.numerics.arrays import Indices
+from surecut.schema.groups import group_codes, guess_group, repeated_items
+from surecut.schema.kinds import ColumnKind, column_kind
+from surecut.stats.copies import copy_groups
+from surecut.stats.splits import joined_groups
+from surecut.tables import Column, Table
+
+
+def related_rows(X: Any, groups: Any) -> Indices | None:
+    """A code for each row, shared by copies and by the rows of a group; None if none are related.
+
+    Without `groups`, an identifier that repeats in a table is the group, as in `surecut.train`.
+    """
+    named = (
+        None if groups is None else group_codes(Table.of(np.asarray(groups), "groups").columns[0])
+    )
+    if issparse(X):
+        # Rows are equal where their random projections are, and no dense copy is needed.
+        direction = np.random.default_rng(0).normal(size=X.shape[-1])
+        return joined_groups(named, copy_groups([np.ravel(X @ direction)]))
+    if not hasattr(X, "columns") and (array := np.asarray(X)).dtype.kind in "biufc":
+        features = list(array.real.reshape(len(array), -1).T)
+        return joined_groups(named, copy_groups(features) if features else None)
+    table = Table.of(X, "X")
+    if groups is None and (column := _likely_group(table)):
+        named = group_codes(column)
+    kinds = {column.name: _kind(column) for column in table.columns}
+    return joined_groups(named, repeated_items(table, kinds))
+
+
+def _likely_group(table: Table) -> Column | None:
+    try:
+        return guess_group(table)
+    except Question as question:
+        raise ContractError(
+            f"{question.question} Pass that column to fit as groups or, for none, range(len(X)).",
+            setting="groups",
+        ) from None
+
+
+def _kind(column: Column) -> ColumnKind:
+    try:
+        return column_kind(column)
+    except ContractError:
+        # Whether a column of mixed cells is usable is for the wrapped estimator to say.
+        return "categorical"
