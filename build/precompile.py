@@ -17,9 +17,9 @@ NEVER_IMPORTED = (
     *("sqlite3/", "unittest/", "wsgiref/", "xmlrpc/", "email/", "venv/", "optparse", "plistlib"),
     *("argparse", "bdb", "configparser", "difflib", "pstats", "tomllib/"),
     *("numpy/f2py/", "numpy/testing/", "numpy/_pyinstaller/", "numpy/conftest"),
-    *("numpy/random/_examples/", "surecut/cli/", "charset_normalizer/cli/"),
+    *("numpy/random/_examples/", "surecut/cli/", "chardet/cli"),
 )
-KEPT_AS_THEY_ARE = (".so", ".json")
+KEPT_AS_THEY_ARE = (".so", ".json", ".bin")
 # Flags 0b01: a hash-based file that is never checked against a source.
 HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 

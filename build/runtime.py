@@ -18,8 +18,8 @@ WASM_TARGET = (
     "--python-version=3.14",
     "--only-binary=:all:",
 )
-# The worker fetches `libraries` as it starts, and `openpyxl` on first use.
-BUNDLES = {"libraries": ("numpy", "charset_normalizer"), "openpyxl": ("openpyxl", "et_xmlfile")}
+# The worker fetches `libraries` as it starts, and the others on first use.
+BUNDLES = {"libraries": ("numpy",), "chardet": ("chardet",), "openpyxl": ("openpyxl", "et_xmlfile")}
 
 
 def write_runtime(folder: Path) -> None:

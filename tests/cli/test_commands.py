@@ -84,7 +84,7 @@ def test_predict_prints_only_rows_and_keeps_identifiers(folder):
 
 
 def test_predict_in_blocks_equals_predict_at_once(folder, monkeypatch):
-    monkeypatch.setattr("surecut.tables.blocks.BLOCK_BYTES", 4000)
+    monkeypatch.setattr("surecut.tables.limits.BLOCK_BYTES", 4000)
     cli("predict", "a.rule", "scores.csv", "--out", "out.csv")
     whole = surecut.run("predict", "a.rule", "scores.csv").rows()
     assert (folder / "out.csv").read_bytes() == csv_bytes(whole)
@@ -146,7 +146,7 @@ def test_bad_call_changes_nothing(folder, words, message):
 
 
 def test_late_bad_row_gets_pythons_message_and_keeps_the_earlier_output(folder, monkeypatch):
-    monkeypatch.setattr("surecut.tables.blocks.BLOCK_BYTES", 4000)
+    monkeypatch.setattr("surecut.tables.limits.BLOCK_BYTES", 4000)
     with (folder / "scores.csv").open("a") as file:
         file.write("9999,cat,0.5,0.5,one cell,too many\n")
     (folder / "out.csv").write_text("earlier")

@@ -11,6 +11,7 @@ import atheris
 
 with atheris.instrument_imports(include=["surecut"]):
     from tests.fuzz.targets import TARGETS, flattened
+    from tests.tables.test_formats import SAMPLES
     from tests.tables.test_reading import VARIANTS
 
     HERE = Path(__file__).parent
@@ -21,7 +22,11 @@ with atheris.instrument_imports(include=["surecut"]):
 
 name = sys.argv[1]
 (HERE / "found").mkdir(exist_ok=True)
-seeds = rules if name == "rule" else [*VARIANTS.values(), "when\n1 Mar 2024\n3/25/24 1:00 pm\n"]
+seeds = (
+    rules
+    if name == "rule"
+    else [*VARIANTS.values(), *SAMPLES.values(), "when\n1 Mar 2024\n3/25/24 1:00 pm\n"]
+)
 with tempfile.TemporaryDirectory() as corpus:
     for number, seed in enumerate(seeds):
         Path(corpus, str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)

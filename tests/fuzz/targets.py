@@ -18,8 +18,8 @@ SEPARATOR = b"\0--member--\0"
 
 def read_table(content):
     with suppress(SurecutError):
-        for block in read_blocks(io.BufferedReader(io.BytesIO(content)), "fuzz"):
-            csv_bytes(block)
+        for block in read_blocks(io.BufferedReader(io.BytesIO(content)), "fuzz", every_row=True):
+            csv_bytes(block.whole.table if block.whole else block)
     with suppress(SurecutError):
         table = finish(unpack_table(io.BytesIO(content), "fuzz"))
         csv_bytes(table)

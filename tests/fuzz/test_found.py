@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.fuzz.targets import TARGETS, flattened
+from tests.tables.test_formats import SAMPLES
 from tests.tables.test_reading import VARIANTS
 
 
@@ -19,7 +20,7 @@ def mutated(content, rng):
 @pytest.mark.parametrize("target", TARGETS)
 def test_result_or_message(fixtures, target):
     rng, rules = np.random.default_rng(0), sorted((fixtures / "rules").iterdir())
-    seeds = VARIANTS.values() if target == "table" else map(flattened, rules)
+    seeds = (VARIANTS | SAMPLES).values() if target == "table" else map(flattened, rules)
     inputs = [path.read_bytes() for path in Path(__file__).parent.glob(f"found/{target}-*")]
     inputs += [mutated(seed, rng) for seed in seeds for _ in range(10)]
     crashes = []

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 
@@ -74,7 +76,7 @@ def test_cells_come_out_as_they_went_in(tmp_path):
 
 def test_text_never_becomes_a_formula():
     cells = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\t=1", " =1", "-1.5", "-1e-7", "+3", "a=b"]
-    lines = csv_bytes(Table.of({"=c": cells})).decode().splitlines()
+    lines = [row[0] for row in csv.reader(csv_bytes(Table.of({"=c": cells})).decode().splitlines())]
     assert lines == ["'=c", *(f"'{cell}" for cell in cells[:6]), *cells[6:]]
 
 

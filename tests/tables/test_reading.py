@@ -9,21 +9,23 @@ import pytest
 
 from surecut import ContractError
 from surecut.steps import finish
-from surecut.tables import Table, csv_bytes, limits, read_blocks, unpack_table
+from surecut.tables import ReadOptions, Table, csv_bytes, limits, read_blocks, unpack_table
 
 CLEAN = "label,score,count\ncafé,0.25,1200\ndog,-1.5,7\ncafé,0.125,30\ndog,0.5,4\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 BODY = CLEAN.split("\n", 1)[1]
 
 
-def read(content):
+def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
-    return finish(unpack_table(io.BytesIO(content), "data.csv"))
+    return finish(unpack_table(io.BytesIO(content), "data.csv", ReadOptions(**options)))
 
 
-def blocks_of(content):
+def blocks_of(content, every_row=False):
     content = content.encode() if isinstance(content, str) else content
-    return list(read_blocks(io.BufferedReader(io.BytesIO(content)), "data.csv"))
+    return list(
+        read_blocks(io.BufferedReader(io.BytesIO(content)), "data.csv", every_row=every_row)
+    )
 
 
 def assert_clean(table):
@@ -92,7 +94,7 @@ def test_a_class_called_total_is_kept():
 
 
 def test_skipped_title_is_reported():
-    assert "starts in row 3" in read(VARIANTS["title"]).notes[0]
+    assert "starts in row 3" in read(VARIANTS["title"]).findings[0].message
 
 
 @pytest.mark.parametrize(
@@ -142,7 +144,7 @@ def test_missing_numbers(cell):
         ("a,b\n1,2\n1,2\n1,2\n3,4,5\n1,2\n", "row 5: found 3 cells"),
         ('a,b\n1,x\n1,x\n2,"open\n3,y\n', "row 4: a quoted cell is not closed"),
         (bytes(range(256)) * 4, "not text"),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or unfinished gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or unfinished.*gzip"),
         (b"PK\3\4 nothing", "not an Excel workbook"),
         (b"\x93NUMPY\1\0", "not a NumPy array"),
         ("x," * 50_000 + "x\n", "the limit is 50,000"),
@@ -186,7 +188,7 @@ def test_workbook():
     book.save(content)
     table = read(content.getvalue())
     assert_clean(table)
-    assert "read the sheet 'Data'" in table.notes[-1]
+    assert "read the sheet 'Data'" in table.findings[-1].message
 
 
 def test_npy():
@@ -211,7 +213,7 @@ def test_parquet_keeps_long_identifiers():
 
 
 def test_blocks_equal_the_whole_and_keep_row_numbers(monkeypatch):
-    monkeypatch.setattr("surecut.tables.blocks.BLOCK_BYTES", 90)
+    monkeypatch.setattr("surecut.tables.limits.BLOCK_BYTES", 90)
     content = "id,text,x\n" + "".join(f'{n:03},"a\nb",{n}.5\n' for n in range(200))
     blocks = blocks_of(content)
     assert len(blocks) > 10

@@ -1,6 +1,7 @@
 """A file becomes a `Table` of named columns, and a `Table` becomes CSV."""
 
 from surecut.tables.column import Categories, Column, Dates, Distinct, Numbers
+from surecut.tables.options import ReadOptions
 from surecut.tables.reader import read_blocks, read_table, unpack_table
 from surecut.tables.spelling import fold
 from surecut.tables.table import Table
@@ -12,6 +13,7 @@ __all__ = [
     "Dates",
     "Distinct",
     "Numbers",
+    "ReadOptions",
     "Table",
     "csv_bytes",
     "fold",

@@ -1,84 +1,74 @@
-"""Tables that are not text: Excel workbooks, NumPy arrays and Parquet."""
+"""Tables whose columns have types of their own: NumPy's `.npy` and `.npz`, and Parquet."""
 
 import io
-import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from datetime import datetime, time
-from itertools import chain, islice
 from typing import IO, Any
 
-from surecut.errors import ContractError, import_extra, listed, quoted
+from surecut.errors import ContractError, import_extra, listed
 from surecut.numerics.arrays import array_from_npy
-from surecut.steps import Steps
 from surecut.tables.column import Column, Origin
-from surecut.tables.grid import table_from_rows
-from surecut.tables.layout import HEAD_ROWS, find_layout
 from surecut.tables.limits import check_columns, check_size, check_unpacked
+from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table
-from surecut.tables.values import cell_text
 
 PARQUET_CELLS_PER_BLOCK = 2_000_000
 
 
-def read_workbook(content: bytes, name: str) -> Steps[Table]:
-    """The first sheet that holds a table."""
-    import openpyxl
-
-    with _damage_refused(name, "an Excel workbook (.xlsx)"):
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        check_unpacked(sum(member.file_size for member in members), len(content), name)
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        heads = {sheet: list(islice(_sheet_rows(sheet), HEAD_ROWS)) for sheet in sheets}
-        sheet = next((sheet for sheet in sheets if _holds_table(heads[sheet])), sheets[0])
-        layout = replace(find_layout(heads[sheet], name), decimal_mark=".")
-        rows = islice(_sheet_rows(sheet), layout.start, None)
-        table = yield from table_from_rows(rows, layout, name, layout.start + 1)
-    if others := [other.title for other in sheets if other is not sheet and any(heads[other])]:
-        note = f"{name}: read the sheet {quoted(sheet.title)}, and not {listed(others)}."
-        return replace(table, notes=(*table.notes, note))
-    return table
+def read_array(stream: IO[bytes], name: str, options: ReadOptions) -> Table:
+    return _array_table(array_from_npy(stream.read()), name)
 
 
-def read_array(content: bytes, name: str) -> Table:
-    with _damage_refused(name, "a NumPy array of numbers or text (.npy)"):
-        array = array_from_npy(content)
+def read_arrays(stream: IO[bytes], name: str, options: ReadOptions) -> Table:
+    """An `.npz`'s arrays side by side. The columns of a matrix `p` are `p_0`, `p_1` and so on."""
+    with zipfile.ZipFile(stream) as container:
+        members = {member.removesuffix(".npy"): member for member in container.namelist()}
+        keys = [key] if (key := options.chosen(list(members), name)) else list(members)
+        arrays = {key: array_from_npy(container.read(members[key])) for key in keys}
+    if len(arrays) == 1 and (only := arrays[keys[0]]).ndim != 1:
+        return _array_table(only, name)
+    tables = {key: _array_table(array, name) for key, array in arrays.items() if array.ndim}
+    if len({table.n_rows for table in tables.values()}) != 1:
+        shapes = listed(f"{key}: {array.shape}" for key, array in arrays.items())
+        raise ContractError(
+            f"{name} holds arrays of different lengths ({shapes}). Save only those with a value "
+            "for each row, or choose one as the sheet.",
+            setting="sheet",
+        )
+    columns = tuple(
+        column.renamed(key if len(table.columns) == 1 else f"{key}_{column.name}")
+        for key, table in tables.items()
+        for column in table.columns
+    )
+    check_columns(len(columns), name)
+    return Table(name, columns)
+
+
+def read_parquet(stream: IO[bytes], name: str, options: ReadOptions) -> Table:
+    file = _parquet_file(stream, name)
+    metadata = file.metadata
+    check_size(metadata.num_rows * metadata.num_columns, name)
+    unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    check_unpacked(unpacked, stream.seek(0, io.SEEK_END), name)
+    return _arrow_table(file.read(), name, 1)
+
+
+def parquet_blocks(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator[Table]:
+    file, first = _parquet_file(stream, name), 1
+    metadata, width = file.metadata, file.metadata.num_columns
+    if metadata.num_row_groups and (group := metadata.row_group(0)).num_rows:
+        # A list column holds many values in each row.
+        width = max(
+            width, sum(group.column(at).num_values for at in range(width)) // group.num_rows
+        )
+    for batch in file.iter_batches(PARQUET_CELLS_PER_BLOCK // width + 1):
+        yield _arrow_table(batch, name, first)
+        first += batch.num_rows
+
+
+def _array_table(array: Any, name: str) -> Table:
     check_columns(array.shape[1] if array.ndim > 1 else 1, name)
     return Table.of(array, name)
-
-
-def read_parquet(content: bytes, name: str) -> Table:
-    with _damage_refused(name, "a Parquet file"):
-        file = _parquet_file(io.BytesIO(content), name)
-        check_size(file.metadata.num_rows * file.metadata.num_columns, name)
-        return _arrow_table(file.read(), name, 1)
-
-
-def parquet_blocks(stream: IO[bytes], name: str) -> Iterator[Table]:
-    with _damage_refused(name, "a Parquet file"):
-        file, first = _parquet_file(stream, name), 1
-        for batch in file.iter_batches(PARQUET_CELLS_PER_BLOCK // file.metadata.num_columns):
-            yield _arrow_table(batch, name, first)
-            first += batch.num_rows
-
-
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # Some writers record too small a range, which would drop rows.
-    return ([_sheet_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
-
-
-def _holds_table(head: list[list[str]]) -> bool:
-    return sum(map(any, head)) > 1 and sum(map(bool, chain(*head))) > 3
-
-
-def _sheet_text(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return cell_text(value)
 
 
 def _parquet_file(stream: IO[bytes], name: str) -> Any:
@@ -91,21 +81,10 @@ def _parquet_file(stream: IO[bytes], name: str) -> Any:
 def _arrow_table(batch: Any, name: str, first: int) -> Table:
     origin = Origin(name, lambda row: first + row)
     named = zip(batch.column_names, batch.columns, strict=True)
-    columns = {title: Column.of_values(title, origin, values) for title, values in named}
-    index = columns.pop("__index_level_0__", None)  # How pandas stores an index without a name.
-    if index and index.typed == "time" and "index" not in columns:
-        return Table(name, (index.renamed("index"), *columns.values()))
-    return Table(name, tuple(columns.values()), index and index.renamed(""))
-
-
-@contextmanager
-def _damage_refused(name: str, expected: str) -> Iterator[None]:
-    try:
-        yield
-    except (ContractError, MemoryError):
-        raise
-    except Exception as error:
-        # The three libraries raise many unrelated types on bad bytes.
-        raise ContractError(
-            f"{name} is damaged or is not {expected}. Save the table again, or as CSV."
-        ) from error
+    columns = [Column.of_values(title, origin, values) for title, values in named]
+    if columns[-1].name != "__index_level_0__":  # How pandas stores an index without a name.
+        return Table(name, tuple(columns))
+    index = columns.pop()
+    if index.typed == "time" and "index" not in batch.column_names:
+        return Table(name, (index.renamed("index"), *columns))
+    return Table(name, tuple(columns), index.renamed(""))

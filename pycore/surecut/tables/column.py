@@ -311,9 +311,9 @@ def _plain_numbers(cells: Cells, mark: str) -> Floats | None:
     # Python's float would also take 1_000, which here is a label.
     if (np.strings.find(cells, "_" if mark == "." else ".") >= 0).any():
         return None
-    filled = np.where(cells == "", "nan", cells)
+    filled = np.where((cells == "") | (cells == "NA"), "nan", cells)
     try:
-        return np.strings.replace(filled, mark, ".").astype(np.float64)
+        return (filled if mark == "." else np.strings.replace(filled, mark, ".")).astype(np.float64)
     except ValueError:
         return None
 

@@ -1,189 +1,203 @@
-"""CSV and its relatives. A clean file goes through `numpy.loadtxt`, any other through `csv`."""
+"""CSV and its relatives, from a file or a pipe of any length, in batches of whole rows."""
 
 import csv
 import io
-import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
-from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError
 from surecut.steps import Progress, Steps
-from surecut.tables.column import TEXT, Cells, Column, Origin
-from surecut.tables.grid import CELLS_PER_STEP, assemble, table_from_rows
-from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout, find_separator
-from surecut.tables.limits import MAX_CELL_CHARACTERS
-from surecut.tables.table import Table, Verbatim
-from surecut.tables.values import Given
+from surecut.tables import limits
+from surecut.tables.decoding import Decoder, is_file
+from surecut.tables.dialect import Dialect, masked_head
+from surecut.tables.formulas import unescaped
+from surecut.tables.grid import Batch, table_of
+from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from surecut.tables.options import ReadOptions
+from surecut.tables.table import Table
+from surecut.tables.values import TEXT, Cells
 
-# In order of preference: the library's own ranking can take valid UTF-8 for Windows-1252.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Enough rows for a class to come round again, which shows that the first row is no header.
+LAYOUT_ROWS = 1_000
 # Past this many characters, a few of the first rows are evidence enough.
 WIDE_HEAD = 200_000
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+_LINE_END = re.compile(r"\r*\n|\r")
+# What ends a table that was copied out of Markdown; the opening fence passes as a title.
+_CLOSING_FENCE = re.compile(r"(?<=\n)```\s*\Z")
 
 
-def as_utf8(content: bytes, name: str) -> bytes:
-    if content.isascii() and b"\0" not in content:
-        return content
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
-        raise ContractError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8)."
-        )
-    return str(match).encode()
+def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -> Steps[Table]:
+    size, batches = stream.seek(0, io.SEEK_END), []
+    stream.seek(0)
+    yield Progress(f"Reading {name}", 0)
+    for batch, _ in _batches(stream, name, options, limits.STEP_BYTES):
+        batches.append(batch)
+        yield Progress(f"Reading {name}", stream.tell() / size)
+    return table_of(batches, name, is_whole=True)
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
+def delimited_blocks(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Table]:
+    """Blank rows wait for the next row that is not blank, so only the last block may have none."""
+    batches, is_first = [], True
+    for batch, is_last in _batches(stream, name, options, limits.BLOCK_BYTES):
+        batches.append(batch)
+        if is_last or len(batch.blank) < batch.size:
+            yield table_of(batches, name, is_whole=is_first and is_last)
+            batches, is_first = [], False
+
+
+def _batches(
+    stream: io.BufferedReader, name: str, options: ReadOptions, size: int
+) -> Iterator[tuple[Batch, bool]]:
+    """About `size` bytes at a time. The first rows settle the dialect and the header for all."""
+    decoder, parser, text = Decoder(name, options.encoding), None, ""
+    for piece, is_last in decoder.pieces(stream, size):
+        text += _CLOSING_FENCE.sub("", piece) if "```" in piece[-20:] else piece
+        if parser is None:
+            head = masked_head(text)
+            is_enough = len(head) >= (HEAD_ROWS // 4 if is_file(stream) else 2)
+            if not (is_enough or is_last):
+                limits.check_row(len(text) // HEAD_ROWS, name)
+                continue
+            parser, text = _Parser.of(text, Dialect.of(head, options.delimiter), name)
+        batch, text = parser.take_rows(text, is_last)
+        limits.check_row(len(text), name)
+        if batch.size or is_last:
+            yield replace(batch, findings=decoder.findings), is_last
+
+
+@dataclass
+class _Parser:
+    """`row` is the number that a spreadsheet would show for the next row."""
+
+    name: str
+    dialect: Dialect
     layout: Layout
+    row: int
+    doubled_returns: bool
 
     @classmethod
-    def of(cls, lines: Iterable[str], name: str) -> "Dialect":
-        head = list(islice(lines, HEAD_ROWS))
-        if sum(map(len, head)) > WIDE_HEAD and '"' not in "".join(head):
-            del head[HEAD_ROWS // 4 :]
+    def of(cls, text: str, dialect: Dialect, name: str) -> tuple["_Parser", str]:
+        """The parser, and the text that follows the header."""
+        # Python's `csv` ends its lines so on Windows, unless it is told otherwise.
+        doubled_returns = (end := _LINE_END.search(text)) is not None and end[0] == "\r\r\n"
+        lines = io.StringIO(text.replace("\r\r\n", "\r\n") if doubled_returns else text, "")
+        head: list[Row] = []
+        ends = [0]
         try:
-            separator = find_separator(head)
-            rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
+            for row in islice(dialect.reader(lines, strict=False), LAYOUT_ROWS):
+                head.append(row[1:] if dialect.separator == " " and row[:1] == ["#"] else row)
+                ends.append(lines.tell())
+                if ends[-1] > WIDE_HEAD and len(head) >= HEAD_ROWS // 4:
+                    break
         except csv.Error as error:
-            raise _malformed(name, 1, error) from None
-        return cls(separator, find_layout(rows, name, separator))
+            raise _malformed(name, len(head) + 1, error) from None
+        layout = find_layout(head, name, dialect.separator)
+        layout = replace(layout, names=tuple(unescaped(np.array(layout.names, TEXT)).tolist()))
+        parser = cls(name, dialect, layout, layout.start + 1, doubled_returns)
+        return parser, lines.getvalue()[ends[layout.start] :]
 
-    def rows(self, lines: Iterable[str], name: str, first: int = 1) -> Iterator[Row]:
-        """`first` is the number of the first row, for errors."""
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+    def take_rows(self, text: str, is_last: bool) -> tuple[Batch, str]:
+        """The whole rows, and what is left: an open quote, or blank lines that may be the end."""
+        if self.doubled_returns:
+            text = text.replace("\r\r\n", "\r\n")
+        filled = len(text.rstrip(" \r\n"))
+        end = _LINE_END.search(text, filled)
+        cut = filled and (end.end() if end else len(text))
+        batch, rest = self._regular(text[:cut]), ""
+        if batch is None:
+            batch, rest = self._parsed(text[:cut], is_last)
+        self.row += batch.size
+        return batch, rest + text[cut:]
+
+    def _parsed(self, text: str, is_last: bool) -> tuple[Batch, str]:
+        lines = io.StringIO(text, "").readlines()
+        reader, rows, n_lines = self.dialect.reader(lines), [], 0
         try:
             for row in reader:
-                yield row
-                first += 1
+                rows.append(row)
+                n_lines = reader.line_num
         except csv.Error as error:
-            raise _malformed(name, first, error) from None
+            if is_last or reader.line_num < len(lines):
+                raise _malformed(self.name, self.row + len(rows), error) from None
+        if is_last and rows and text[-1] not in "\r\n" and len(rows[-1]) < len(self.layout.names):
+            raise ContractError(
+                f"{self.name}, row {self.row + len(rows) - 1}: the file ends after "
+                f"{len(rows[-1])} of this row's {len(self.layout.names)} cells, so it looks cut "
+                "off. Copy or export it again, or remove the row."
+            )
+        batch = Batch.of_rows(rows, self.layout, self.name, self.row)
+        if "'" in text:
+            written = batch.cells
+            batch = replace(batch, cells=lambda at: unescaped(written(at)))
+        return batch, "".join(lines[n_lines:])
 
+    def _regular(self, text: str) -> Batch | None:
+        """Lines that are each a whole row with plain numbers, which NumPy converts in one go.
 
-@dataclass(frozen=True)
-class Body:
-    """Whole rows in UTF-8. The data begin after `skip` rows, at row `first` of the file."""
-
-    content: bytes
-    dialect: Dialect
-    name: str
-    skip: int
-    first: int
-    _texts: dict[int, Cells] = field(default_factory=dict, init=False)
-
-    def table(self) -> Steps[Table]:
-        table = yield from self._clean_table()
-        if table is None:
-            rows = self.dialect.rows(self._lines(), self.name, self.first)
-            table = yield from table_from_rows(rows, self.dialect.layout, self.name, self.first)
-        return table
-
-    def _lines(self) -> TextIO:
-        lines = text_lines(self.content)
-        for _ in islice(csv.reader(lines, delimiter=self.dialect.separator), self.skip):
-            pass
-        return lines
-
-    def _clean_table(self) -> Steps[Table | None]:
-        """None unless every row is whole and every numeric column holds plain numbers."""
-        layout = self.dialect.layout
-        if layout.decimal_mark != "." or not any(layout.numeric):
+        This is only a short cut: it gives what `_parsed` would, or None.
+        """
+        separator, plain = self.dialect.separator, self.layout.plain
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if not (text and any(plain)) or self.dialect.padded or not _simply_quoted(text, separator):
             return None
-        fields = yield from self._typed_columns()
-        if fields is None:
-            return None
-        origin = Origin(self.name, self._row_number)
-        columns = []
-        for at, (title, values) in enumerate(zip(layout.names, fields, strict=True)):
-            yield Progress(f"Reading {self.name}", 1)
-            if layout.numeric[at]:
-                source = Given(partial(self._text, at), numbers=values)
-                columns.append(Column(title, origin, len(values), source))
-            elif self._has_quotes and {'"', "\n"} & set("".join(values)):
-                return None  # loadtxt would let an unclosed quote swallow the rows after it.
-            else:
-                columns.append(Column.of_text(title, origin, values.astype(TEXT)))
-        table = assemble(columns, layout, self.name)
-        if self.dialect.separator != "," or self._has_quotes:
-            return table
-        return replace(table, verbatim=Verbatim(tuple(columns), self._filled_lines))
 
-    def _filled_lines(self) -> list[str]:
-        return [*filter(None, self._lines().read().split("\n"))]
+        def lines() -> list[str]:
+            return text.removesuffix("\n").split("\n")
 
-    def _typed_columns(self) -> Steps[list[NDArray[Any]] | None]:
-        kinds = [np.float64 if numeric else object for numeric in self.dialect.layout.numeric]
-        row_type = np.dtype([(str(at), kind) for at, kind in enumerate(kinds)])
-        # Filling whole columns as blocks arrive spares holding every block and joining them.
-        most_rows = min(self.content.count(b"\n") + 1, len(self.content) // len(kinds))
-        fields = [np.empty(most_rows, kind) for kind in kinds]
-        lines, step, n_rows = self._lines(), max(CELLS_PER_STEP // len(kinds), 256), 0
-        while True:
-            try:
-                block = self._load(lines, dtype=row_type, max_rows=step)
-                for at, values in enumerate(fields):
-                    values[n_rows : n_rows + len(block)] = block[str(at)]
-            except ValueError:
-                return None
-            n_rows += len(block)
-            if len(block) < step:
-                return [values[:n_rows] for values in fields] if n_rows <= most_rows else None
-            yield Progress(f"Reading {self.name}", n_rows / most_rows)
-
-    def _load(self, lines: Iterable[str], **options: Any) -> NDArray[Any]:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        def load(rows: list[str], **options: Any) -> NDArray[Any]:
             return np.loadtxt(
-                lines,
-                delimiter=self.dialect.separator,
-                quotechar='"',
-                comments=None,
-                ndmin=1,
-                **options,
+                rows, delimiter=separator, quotechar='"', comments=None, ndmin=1, **options
             )
 
-    def _text(self, position: int) -> Cells:
-        """A numeric column as written. A caller that wants a third one is copying them all."""
-        if position not in self._texts:
-            numeric = np.flatnonzero(self.dialect.layout.numeric).tolist()
-            wanted = numeric if len(self._texts) >= 2 else [position]
-            lines, step = self._lines(), CELLS_PER_STEP // len(wanted) + 1
-            blocks: list[Cells] = []
-            while not blocks or len(blocks[-1]) == step:
-                cells = self._load(lines, dtype=object, usecols=wanted, max_rows=step)
-                blocks.append(cells.reshape(-1, len(wanted)).astype(TEXT))
-            self._texts.update(zip(wanted, np.concatenate(blocks).T, strict=True))
-        return self._texts[position]
+        try:
+            fields = [(str(at), float if is_plain else object) for at, is_plain in enumerate(plain)]
+            block = load(rows := lines(), dtype=fields)
+        except ValueError:
+            return None
+        if len(block) != len(rows):
+            return None
+        numbers = {at: block[str(at)].copy() for at, is_plain in enumerate(plain) if is_plain}
+        texts = {
+            at: unescaped(block[str(at)].astype(TEXT))
+            for at, is_plain in enumerate(plain)
+            if not is_plain
+        }
+        n_texts = len(texts)
 
-    @cached_property
-    def _has_quotes(self) -> bool:
-        return b'"' in self.content
+        @cache
+        def everything() -> Cells:
+            return load(lines(), dtype=object).reshape(-1, len(plain)).astype(TEXT)
 
-    def _row_number(self, position: int) -> int:
-        rows = enumerate(csv.reader(self._lines(), delimiter=self.dialect.separator), self.first)
-        return next(islice((number for number, row in rows if row), position, None))
+        def cells(at: int) -> Cells:
+            # A caller that wants a third column of numbers as written is copying them all.
+            if at not in texts and len(texts) < n_texts + 2:
+                texts[at] = load(lines(), dtype=object, usecols=at).astype(TEXT)
+            return texts[at] if at in texts else everything()[:, at]
+
+        is_verbatim = separator == "," and '"' not in text
+        return Batch(
+            self.layout, self.row, len(block), cells, numbers, lines if is_verbatim else None
+        )
 
 
-def text_lines(content: bytes) -> TextIO:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
-
-
-def read_delimited(content: bytes, name: str) -> Steps[Table]:
-    yield Progress(f"Reading {name}")
-    content = as_utf8(content, name)
-    yield Progress(f"Reading {name}", 0)
-    dialect = Dialect.of(text_lines(content), name)
-    start = dialect.layout.start
-    return (yield from Body(content, dialect, name, start, start + 1).table())
+def _simply_quoted(text: str, separator: str) -> bool:
+    """Whether every quote opens or closes a whole cell."""
+    if '"' not in text:
+        return True
+    opening = text.startswith('"') + text.count('\n"') + text.count(f'{separator}"')
+    closing = text.endswith('"') + text.count('"\n') + text.count(f'"{separator}')
+    last_line = text[text.rfind("\n", 0, -1) + 1 :]
+    return 2 * opening == 2 * closing == text.count('"') and last_line.count('"') % 2 == 0
 
 
 def _malformed(name: str, row: int, error: csv.Error) -> ContractError:

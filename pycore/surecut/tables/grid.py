@@ -1,82 +1,117 @@
-"""Rows of text cells become a table. CSV files and spreadsheets both end here."""
+"""Batches of rows become a table. CSV files and spreadsheets both end here."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from surecut.errors import ContractError, quoted
-from surecut.steps import Progress, Steps
-from surecut.tables.column import TEXT, Column, Origin
+from surecut.findings import Finding
+from surecut.numerics.arrays import Floats
+from surecut.tables.column import Column, Origin
 from surecut.tables.layout import Layout, Row
-from surecut.tables.table import Table
+from surecut.tables.table import Table, Verbatim
+from surecut.tables.values import TEXT, Cells, Given
 
-CELLS_PER_STEP = 100_000
-
-# What ends a table that was copied out of Markdown; the opening fence passes as a title.
-_CLOSING_FENCE = ["```"]
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
 
 
-def table_from_rows(rows: Iterator[Row], layout: Layout, name: str, first: int) -> Steps[Table]:
-    """Blank rows are skipped and short ones padded. `first` is the number of the first row."""
-    width = len(layout.names)
-    blocks, row_numbers = [np.empty((0, width), TEXT)], [np.empty(0, np.int64)]
-    while block := list(islice(rows, CELLS_PER_STEP // width + 1)):
-        kept = {
-            number: row if len(row) == width else _fitted(row, width, number, name)
-            for number, row in enumerate(block, first)
-            if any(map(str.strip, row)) and row != _CLOSING_FENCE
-        }
-        blocks.append(np.array(list(kept.values()), TEXT).reshape(-1, width))
-        row_numbers.append(np.fromiter(kept, np.int64))
-        first += len(block)
-        yield Progress(f"Reading {name}: {first:,} rows")
-    numbers = np.concatenate(row_numbers)
-    origin = Origin(name, lambda row: int(numbers[row]), layout.decimal_mark)
+@dataclass(frozen=True)
+class Batch:
+    """`size` rows, of which the first is row `first` of the file. `cells(at)` is column `at`.
+
+    Some batches have columns of `numbers` ready, and `lines` that can be written as they are.
+    `blank` lists the rows with nothing in them, and `short` those that lack cells, by number.
+    """
+
+    layout: Layout
+    first: int
+    size: int
+    cells: Callable[[int], Cells]
+    numbers: dict[int, Floats] = field(default_factory=dict)
+    lines: Callable[[], list[str]] | None = None
+    blank: Sequence[int] = ()
+    short: Sequence[int] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row], layout: Layout, name: str, first: int) -> "Batch":
+        width = len(layout.names)
+        blank = [at for at, row in enumerate(rows, first) if not any(map(str.strip, row))]
+        short = {at for at, row in enumerate(rows, first) if len(row) < width}.difference(blank)
+        fitted = [
+            row if len(row) == width else _fitted(row, width, number, name)
+            for number, row in enumerate(rows, first)
+        ]
+        grid = np.array(fitted, TEXT).reshape(-1, width)
+        return cls(layout, first, len(rows), lambda at: grid[:, at], {}, None, blank, sorted(short))
+
+
+def table_of(batches: Sequence[Batch], name: str, *, is_whole: bool) -> Table:
+    """Sets aside blank rows and, if these batches are the whole file, a closing row of totals."""
+    layout, first, size = batches[0].layout, batches[0].first, sum(b.size for b in batches)
+    findings = [*layout.findings, *batches[-1].findings]
+    if short := [number for batch in batches for number in batch.short]:
+        others = f" (and likewise {len(short) - 1:,} more)" if len(short) > 1 else ""
+        message = (
+            f"{name}: row {short[0]} has fewer cells than the header{others}. The missing ones "
+            "are read as blank; check that no row was cut off."
+        )
+        findings.append(Finding("short_rows", message, "caution"))
     columns = []
     for at, title in enumerate(layout.names):
-        columns.append(Column.of_text(title, origin, np.concatenate([b[:, at] for b in blocks])))
-        yield Progress(f"Reading {name}", at / width)
-    return assemble(columns, layout, name)
+        origin = Origin(name, lambda row: first + row, layout.decimal_marks[at])
+        source = Given(partial(_joined_cells, batches, at), numbers=_joined_numbers(batches, at))
+        columns.append(Column(title, origin, size, source))
+    table = _assembled(columns, layout, name)
+    if all(lines := [batch.lines for batch in batches if batch.size]):
+        verbatim = Verbatim(tuple(columns), lambda: [*chain(*(get() for get in lines if get))])
+        table = replace(table, verbatim=verbatim)
+    kept = np.ones(size, bool)
+    kept[[number - first for batch in batches for number in batch.blank]] = False
+    rows = np.flatnonzero(kept)
+    if is_whole and len(rows) > 2 and _is_total(table, int(rows[-1])):
+        findings.append(Finding("total_row", f"{name}: the last row is a total, and is not used."))
+        rows = rows[:-1]
+    return replace(table, findings=tuple(findings)).keeping(rows)
 
 
-def assemble(columns: Sequence[Column], layout: Layout, name: str) -> Table:
+def _joined_cells(batches: Sequence[Batch], at: int) -> Cells:
+    parts = [batch.cells(at) for batch in batches]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _joined_numbers(batches: Sequence[Batch], at: int) -> Floats | None:
+    """Takes the numbers out of the batches, so that a large file is not held twice."""
+    parts = [batch.numbers.pop(at) for batch in batches if at in batch.numbers]
+    is_complete = parts and len(parts) == sum(batch.size > 0 for batch in batches)
+    return np.concatenate(parts) if is_complete else None
+
+
+def _assembled(columns: Sequence[Column], layout: Layout, name: str) -> Table:
     """Sets the index aside, drops empty margins, and names columns whose header is blank."""
+    is_margin = [at in layout.margins and bool(c.nulls.all()) for at, c in enumerate(columns)]
     named = [
-        column if column.name else column.renamed(f"column {position}")
-        for position, column in enumerate(columns, 1)
-        if not (position == 1 and layout.has_index) and not _is_margin(column)
+        column if column.name else column.renamed(f"column {at + 1}")
+        for at, column in enumerate(columns)
+        if not (at == 0 and layout.has_index) and not is_margin[at]
     ]
-    index = columns[0] if layout.has_index and not _is_margin(columns[0]) else None
-    return _without_total(Table(name, tuple(named), index, layout.notes))
+    return Table(name, tuple(named), columns[0] if layout.has_index and not is_margin[0] else None)
 
 
-def _without_total(table: Table) -> Table:
-    """Drops a last row that is labelled as a total and does hold a column's sum."""
-    last = np.array([table.n_rows - 1])
-    columns = table.index_and_columns
-    if table.n_rows < 3 or not any(_TOTAL.fullmatch(c.at(last)[0].strip()) for c in columns[:3]):
-        return table
-    if not any(map(_ends_in_its_sum, table.columns)):
-        return table
-    note = f"{table.name}: the last row is a total, and was left out."
-    return replace(table.take(np.arange(table.n_rows - 1)), notes=(*table.notes, note))
-
-
-def _ends_in_its_sum(column: Column) -> bool:
-    try:
-        values = column.numbers(missing=True)
-    except ContractError:
+def _is_total(table: Table, row: int) -> bool:
+    """Whether the row is labelled as a total, and does hold some column's sum."""
+    labels = [column for column in table.index_and_columns[:3] if column.source.numbers is None]
+    if not any(_TOTAL.fullmatch(column.cells[row].strip()) for column in labels):
         return False
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(values[-1] != 0 and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))
-
-
-def _is_margin(column: Column) -> bool:
-    return not column.name and not column.is_numeric and not np.strings.strip(column.cells).any()
+        return any(
+            values[row] != 0 and np.isclose(np.nansum(values[:row]), values[row], rtol=1e-3)
+            for values, _ in (column.try_numbers() for column in table.columns)
+        )
 
 
 def _fitted(row: Row, width: int, number: int, name: str) -> Row:
@@ -84,6 +119,7 @@ def _fitted(row: Row, width: int, number: int, name: str) -> Row:
         raise ContractError(
             f"{name}, row {number}: found {len(row)} cells where the header has {width}; the "
             f"first extra one is {quoted(extra[0])}. Put quotes around a cell that contains the "
-            "separator, or name the extra column."
+            "separator, name the extra column, or say what the separator is.",
+            setting="separator",
         )
     return [*row[:width], *[""] * (width - len(row))]

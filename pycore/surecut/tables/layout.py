@@ -1,15 +1,14 @@
-"""Finding the table in a file's first rows: the separator, the header and the decimal mark."""
+"""Finding the table in a file's first rows: the header, and each column's decimal mark."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TypeAlias
 
 from surecut.errors import ContractError
+from surecut.findings import Finding
 from surecut.tables import spelling
 from surecut.tables.limits import check_columns
 
@@ -17,42 +16,41 @@ Row: TypeAlias = Sequence[str]
 
 HEAD_ROWS = 60
 TITLE_ROWS = 15
-# In order of preference: text in a cell holds commas far more often than tabs.
-SEPARATORS = "\t;,|"
-NO_SEPARATOR = "\x1f"
+SENTENCE_WORDS = 4
 
-_LONE_NUMBER = re.compile(r"\s*[+-]?[\d.]+(,\d+)?(e[+-]?\d+)?\s*%?\s*", re.I)
 _INDEX_NAMES = ("", "unnamed: 0")
+# As likely a list of two whole numbers as one number with a decimal comma.
+_PAIR = re.compile(r"\s*(\d,\d|[1-9]\d*,[1-9]\d*)\s*")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`names` has an entry per cell of a row, blank where the header is. Data start at `start`."""
+    """The tuples have an entry for each cell of a row. The data start at `start`, counted from 0.
+
+    A name is blank where the header is; a decimal mark is None where `1.234` could be a thousand.
+    `margins` are the columns that have neither a name nor, in the first rows, a value.
+    """
 
     names: tuple[str, ...]
     start: int
     numeric: tuple[bool, ...]
-    decimal_mark: str | None
-    notes: tuple[str, ...]
+    decimal_marks: tuple[str | None, ...]
+    margins: frozenset[int]
+    findings: tuple[Finding, ...]
 
     @property
     def has_index(self) -> bool:
         return len(self.names) > 1 and self.names[0].lower() in _INDEX_NAMES
 
-
-def find_separator(lines: Sequence[str]) -> str:
-    """The separator that gives the most rows one and the same width."""
-    agreeing = {}
-    for separator in SEPARATORS:
-        rows = [row for row in csv.reader(lines, delimiter=separator) if _filled(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if widths and not _is_single_column(rows, separator):
-            agreeing[separator] = widths.most_common(1)[0][1]
-    return max(agreeing, key=agreeing.__getitem__, default=NO_SEPARATOR)
+    @property
+    def plain(self) -> list[bool]:
+        """Which columns seem to hold numbers with decimal points."""
+        pairs = zip(self.numeric, self.decimal_marks, strict=True)
+        return [numeric and mark == "." for numeric, mark in pairs]
 
 
 def find_layout(head: Sequence[Row], name: str, separator: str = ",") -> Layout:
-    rows = {position: row for position, row in enumerate(head) if _filled(row)}
+    rows = dict(islice(((at, row) for at, row in enumerate(head) if _filled(row)), HEAD_ROWS))
     if not rows:
         raise ContractError(f"{name} is empty. It needs a header row and at least one row of data.")
     check_columns(max(len(row) for row in rows.values()), name)
@@ -60,25 +58,43 @@ def find_layout(head: Sequence[Row], name: str, separator: str = ",") -> Layout:
     used = sorted({at for row in body for at, cell in enumerate(row) if cell.strip()})
     numeric = {at for at in used if spelling.mostly_numbers(_cell(row, at) for row in body[-12:])}
     top = _header_position(rows, used, numeric)
-    notes = []
+    findings = []
     if skipped := sum(position < top for position in rows):
-        notes.append(f"{name}: the table starts in row {top + 1}; {skipped} above it skipped.")
+        message = f"{name}: the table starts in row {top + 1}; {skipped} above it skipped."
+        findings.append(Finding("title_rows", message))
     names, start = [" ".join(cell.split()) for cell in head[top]], top + 1
-    if _is_data(head[top], body):
+    if _is_data(head[top], body, numeric) or _is_labelled_text(head[top], head[start:], numeric):
         names, start = [str(position) for position in range(len(names))], top
-        notes.append(f"{name} has no header row, so its columns are named 0, 1, 2 and so on.")
+        message = f"{name} has no header row, so its columns are named 0, 1, 2 and so on."
+        findings.append(Finding("no_header", message))
     elif numeric and all(len(row) == len(names) + 1 and row[-1].strip() for row in body):
         names.insert(0, "")  # R leaves its row names out of the header.
-    cells = [cell for position, row in rows.items() if position >= start for cell in row]
-    mark = spelling.decimal_mark(cells) or _usual_mark(cells, separator)
-    kinds = tuple(position in numeric for position in range(len(names)))
-    return Layout(tuple(names), start, kinds, mark, tuple(notes))
+    data = [row for position, row in rows.items() if position >= start]
+    columns = [[_cell(row, at) for row in data if at in numeric] for at in range(len(names))]
+    kinds = tuple(at in numeric for at in range(len(names)))
+    margins = frozenset(at for at, title in enumerate(names) if not title) - set(used)
+    marks = _decimal_marks(columns, separator)
+    return Layout(tuple(names), start, kinds, marks, margins, tuple(findings))
 
 
-def _usual_mark(cells: Sequence[str], separator: str) -> str | None:
-    """None where 1,234 or 1.234 is as likely to be a thousand as to be one and a bit."""
-    commas = separator != "," and any("," in cell and spelling.is_number(cell) for cell in cells)
-    return None if commas or separator == ";" else "."
+def _decimal_marks(columns: Sequence[list[str]], separator: str) -> tuple[str | None, ...]:
+    """A column's own cells decide. Where they all read both ways, the other columns do."""
+    cells = [cell for column in columns for cell in column]
+    has_commas = [any("," in cell for cell in column) for column in columns]
+    sure = cells if separator == ";" else (cell for cell in cells if not _PAIR.fullmatch(cell))
+    usual = spelling.decimal_mark(sure)
+    if usual is None and not (separator == ";" or (separator != "," and any(has_commas))):
+        usual = "."
+        if spelling.decimal_mark(cells) == ",":
+            # Some column may have decimal commas after all, and then so may one with `1,234`.
+            return tuple(
+                spelling.decimal_mark(column) if commas else "."
+                for column, commas in zip(columns, has_commas, strict=True)
+            )
+    return tuple(
+        (spelling.decimal_mark(column) if commas or usual != "." else None) or usual
+        for column, commas in zip(columns, has_commas, strict=True)
+    )
 
 
 def _filled(row: Row) -> int:
@@ -87,15 +103,6 @@ def _filled(row: Row) -> int:
 
 def _cell(row: Row, position: int) -> str:
     return row[position] if position < len(row) else ""
-
-
-def _is_single_column(rows: Sequence[Row], separator: str) -> bool:
-    """Whether this separator only occurs inside the values of one column."""
-    split = [position for position, row in enumerate(rows) if len(row) > 1]
-    if len(rows) > 8 and len(split) * 2 < len(rows):
-        return True
-    decimals = all(_LONE_NUMBER.fullmatch(separator.join(row)) for row in rows[split[0] :])
-    return separator == "," and split[0] > 0 and decimals
 
 
 def _header_position(rows: dict[int, Row], used: list[int], numeric: set[int]) -> int:
@@ -125,12 +132,28 @@ def _header_position(rows: dict[int, Row], used: list[int], numeric: set[int]) -
     return header
 
 
-def _is_data(top: Row, body: Sequence[Row]) -> bool:
+def _is_data(top: Row, body: Sequence[Row], numeric: set[int]) -> bool:
     """Whether the top row holds values. Distinct whole numbers above decimals are class names."""
     cells = [cell.strip() for cell in top]
     if not all(spelling.is_number(cell) for cell in cells):
-        return False
+        # Beside words, fractions may be names too, such as those of quantiles.
+        above = [_cell(cells, at) for at in numeric]
+        recurs = any(_cell(row, at) == _cell(top, at) for row in body for at in range(len(top)))
+        is_value = all(map(spelling.is_number, above)) and any("." in cell for cell in above)
+        return is_value and (recurs or len(above) == 1)
     if cells == [str(position) for position in range(len(cells))]:
         return False
     whole = all(cell.isdigit() for cell in cells) and 1 < len(set(cells)) == len(cells)
     return not whole or all(cell.strip().isdigit() for row in body for cell in row)
+
+
+def _is_labelled_text(top: Row, below: Sequence[Row], numeric: set[int]) -> bool:
+    """Whether the top row is a sentence, beside a label that other rows have too."""
+    if any(spelling.is_word(_cell(top, at)) for at in numeric):
+        return False
+    return any(len(cell.split()) >= SENTENCE_WORDS for cell in top) and any(
+        cell.strip() and _cell(row, at) == cell
+        for row in below
+        if row != top
+        for at, cell in enumerate(top)
+    )

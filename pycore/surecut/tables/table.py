@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from surecut.errors import ContractError, listed, quoted
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
 from surecut.tables.spelling import fold
@@ -25,20 +26,32 @@ class Verbatim(NamedTuple):
     lines: Callable[[], list[str]]
 
 
+class Whole(NamedTuple):
+    """Every row of a file, and the positions of those that are observations."""
+
+    table: "Table"
+    rows: Indices
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """`index` is an unnamed first column, as pandas writes; it is passed on, never analysed.
 
-    `notes` tell the user what reading the file skipped or assumed. `frame` remembers the data
-    frame that the table was made from, for `to_frame`.
+    `findings` tell the user what reading the file skipped or assumed. `frame` remembers the data
+    frame that the table was made from, for `to_frame`. A file's blank rows and row of totals are
+    no observations, and are only in `whole`, from which `with_columns` brings them back.
+    `part` is the sheet that was read, if the file has `other_parts`.
     """
 
     name: str
     columns: tuple[Column, ...]
     index: Column | None = None
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     verbatim: Verbatim | None = None
     frame: "Frame | None" = None
+    whole: Whole | None = None
+    part: str | None = None
+    other_parts: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
@@ -117,7 +130,13 @@ class Table:
     def take(self, rows: Indices) -> "Table":
         columns = tuple(column.take(rows) for column in self.columns)
         index, frame = self.index and self.index.take(rows), self.frame and self.frame.take(rows)
-        return replace(self, columns=columns, index=index, frame=frame)
+        return replace(self, columns=columns, index=index, frame=frame, whole=None)
+
+    def keeping(self, rows: Indices) -> "Table":
+        """As `take`, but `with_columns` will bring the other rows back."""
+        return (
+            self if len(rows) == self.n_rows else replace(self.take(rows), whole=Whole(self, rows))
+        )
 
     def without_index_columns(self) -> "Table":
         """For callers that take columns by position, as a frame's `to_numpy()` would give them."""
@@ -125,7 +144,7 @@ class Table:
 
     def aligned(self, columns: Mapping[str, Any]) -> "Table":
         """A table of these columns alone, whose frame has this table's library and index."""
-        return replace(self, columns=Table.of(columns, self.name).columns, notes=())
+        return replace(self, columns=Table.of(columns, self.name).columns, whole=None)
 
     def to_frame(self) -> Any:
         """A frame of the library that the table came from, with its index and types; else pandas.
@@ -136,8 +155,22 @@ class Table:
 
         return to_frame(self.columns, self.index, self.frame)
 
-    def with_columns(self, added: Mapping[str, Any]) -> "Table":
-        """This table and more columns. One of the user's that has the same name gains `input_`."""
+    def with_columns(
+        self, added: Mapping[str, Any], unanswered: Mapping[str, object] | None = None
+    ) -> "Table":
+        """This table and more columns. One of the user's that has the same name gains `input_`.
+
+        The result lines up with the file, so it also has the rows that are no observations. Their
+        added cells are blank, or as `unanswered` gives them.
+        """
+        if self.whole:
+            spread = {}
+            for name, values in added.items():
+                spread[name] = np.full(
+                    self.whole.table.n_rows, (unanswered or {}).get(name), object
+                )
+                spread[name][self.whole.rows] = getattr(values, "cells", values)
+            return self.whole.table.with_columns(spread)
         kept = []
         for column in self.columns:
             name = column.name

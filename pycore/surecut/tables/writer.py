@@ -1,61 +1,41 @@
-"""A table as CSV, in which no text can become a spreadsheet formula."""
+"""A table as CSV that reads back as it was, and in which no text is a spreadsheet formula."""
 
-import csv
-import io
 import re
-from collections.abc import Sequence
 
 from surecut.tables.column import Column
-from surecut.tables.spelling import is_number
+from surecut.tables.formulas import escaped
 from surecut.tables.table import Table
 
-_FORMULA_IN_COLUMN = re.compile(r"\0(?!-\d+\.?\d*(?:e[+-]?\d+)?(?:\0|\Z))\s*[=+@-]")
+_NEED_QUOTES = ',"\r\n'
+# In a header or a lone column, these too could be taken for the separator.
+_MISLEADING = _NEED_QUOTES + ";\t|"
 
 
 def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     """Comma-separated UTF-8. Cells come out as they went in, but a formula gains a leading `'`."""
     columns = table.index_and_columns
-    names = [_defused([column.name for column in columns])] if header else []
-    return _from_lines(table, names) or _from_cells(columns, names)
+    parts, rest = [], columns
+    if (source := table.verbatim) and columns[: len(source.columns)] == source.columns:
+        texts = (column.texts() for column in source.columns if column.source.numbers is None)
+        if all(_fields(cells) is cells for cells in texts):
+            parts, rest = [source.lines()], columns[len(source.columns) :]
+    parts += [_column_fields(column, len(columns) == 1) for column in rest]
+    names = [",".join(_fields([column.name for column in columns], _MISLEADING))] if header else []
+    return "\n".join([*names, *map(",".join, zip(*parts, strict=True)), ""]).encode()
 
 
-def _from_lines(table: Table, names: list[list[str]]) -> bytes | None:
-    """The lines that the leading columns were read from, with the other columns added."""
-    source, columns = table.verbatim, table.index_and_columns
-    if source is None or columns[: len(source.columns)] != source.columns:
-        return None
-    if _may_hold_formula(lines := source.lines(), ","):
-        return None
-    added = (_defused(column.texts()) for column in columns[len(source.columns) :])
-    return _unquoted([*names, *zip(lines, *added, strict=True)], len(columns))
+def _column_fields(column: Column, is_alone: bool) -> list[str]:
+    if is_alone:
+        # A blank line would be taken for the end of the table, and a space for a separator.
+        return [field or '""' for field in _fields(column.texts(), _MISLEADING + " ")]
+    return column.texts() if column.typed in ("float", "integer") else _fields(column.texts())
 
 
-def _from_cells(columns: Sequence[Column], names: list[list[str]]) -> bytes:
-    rows = [*names, *zip(*(_defused(column.texts()) for column in columns), strict=True)]
-    if joined := _unquoted(rows, len(columns)):
-        return joined
-    quoted = io.StringIO()
-    csv.writer(quoted, lineterminator="\n").writerows(rows)
-    return quoted.getvalue().encode()
-
-
-def _unquoted(rows: Sequence[Sequence[str]], width: int) -> bytes | None:
-    """Joining is several times quicker than `csv`, and the same when no cell needs quotes."""
-    joined = "\n".join([*map(",".join, rows), ""])
-    is_plain = width > 1 and sum(map(joined.count, ',\n\r"')) == len(rows) * width
-    return joined.encode() if is_plain else None
-
-
-def _defused(texts: list[str]) -> list[str]:
-    # One search spares most columns a look at every cell.
-    if _may_hold_formula(texts):
-        return [f"'{text}" if _is_formula(text) else text for text in texts]
-    return texts
-
-
-def _may_hold_formula(texts: list[str], separator: str = "\0") -> bool:
-    return bool(_FORMULA_IN_COLUMN.search("\0".join(["", *texts]).replace(separator, "\0")))
-
-
-def _is_formula(text: str) -> bool:
-    return len(text) > 1 and text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text)
+def _fields(texts: list[str], special: str = _NEED_QUOTES) -> list[str]:
+    """The very list, if no text needs an escape or quotes."""
+    joined = "\0" + "\0".join(texts)
+    texts = escaped(texts, joined)
+    if not any(character in joined for character in special):
+        return texts
+    needs_quotes = re.compile(f"[{special}]").search
+    return ['"' + text.replace('"', '""') + '"' if needs_quotes(text) else text for text in texts]

@@ -101,7 +101,7 @@ def _bin_scores(request: Request, data: Partitions) -> Steps[Result]:
     """The usual fit on all the rows or, beyond `SAMPLE_ROWS`, on a sample that is then refined."""
     workflow, n_rows = catalogue.workflow("bin"), sum(data.sizes)
     sample = yield from thinned(data, lambda block: SAMPLE_ROWS / n_rows, seed=0)
-    request.inputs = {workflow.inputs[0].key: [replace(sample, notes=())]}
+    request.inputs = {workflow.inputs[0].key: [replace(sample, findings=())]}
     result = replace((yield from workflow.run(request)), rows=None)
     if sample.n_rows == n_rows:
         return result

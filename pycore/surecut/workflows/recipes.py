@@ -19,7 +19,7 @@ class Recipe:
     @classmethod
     def of_run(cls, job: str, files: Mapping[Slot, Sequence[str]], request: Request) -> "Recipe":
         """Keeps the settings that the run read and that the desktop would not assume."""
-        settings: dict[str, object] = {}
+        settings: dict[str, object] = {**request.reading.given}
         for parameter in catalogue.workflow(job).parameters:
             if (value := request.used.get(parameter.key)) is None:
                 continue
@@ -38,7 +38,7 @@ class Recipe:
         """Keeps the user's choices and the columns found, but no default that suits only a tab."""
         found = cls.of_run(job, files, request).settings
         columns = {key: value for key, value in found.items() if key in request.offered}
-        return cls(job, files, {**request.settings, **columns})
+        return cls(job, files, {**request.reading.given, **request.settings, **columns})
 
     def command(self) -> str:
         words = ["surecut", JOBS[self.job].command]

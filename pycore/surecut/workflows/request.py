@@ -8,7 +8,7 @@ from surecut.errors import ContractError, RefusalError, listed, mended_by
 from surecut.parameters import Choice, Names, Number, Switch
 from surecut.rulefile import Rule
 from surecut.steps import Steps
-from surecut.tables import Column, Table
+from surecut.tables import Column, ReadOptions, Table
 from surecut.workflows.stages import Stages
 
 T = TypeVar("T")
@@ -51,6 +51,7 @@ class Request:
     stages: Stages = field(default_factory=Stages)
     in_browser: bool = False
     file_names: Sequence[str] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
     used: dict[str, object] = field(default_factory=dict)
     offered: dict[str, tuple[str, ...]] = field(default_factory=dict)
 

@@ -13,9 +13,11 @@ from surecut.kinds import rule_from
 from surecut.parameters import python_name
 from surecut.rulefile import Archive, is_rule_file
 from surecut.steps import Steps, finish
-from surecut.tables import Table, unpack_table
+from surecut.tables import ReadOptions, Table, unpack_table
+from surecut.tables.options import GUESSED
 from surecut.workflows import catalogue
 from surecut.workflows.provenance import Provenance
+from surecut.workflows.reading import READING, read_options
 from surecut.workflows.request import TABLE, Input, Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Workflow
@@ -61,19 +63,20 @@ def prepare(
     keys = {python_name(key): key for key in known}
     settings = {keys.get(name, name): value for name, value in settings.items()}
     optional = [slot for slot in workflow.inputs if slot.option]
-    if unknown := set(settings) - {*known, *(slot.key for slot in optional)}:
+    if unknown := set(settings) - {*known, *(one.key for one in (*optional, *READING))}:
         raise ContractError(
             f"This job has no setting {listed(sorted(unknown))}. It takes {listed(known, 40)}."
         )
     given = _positional(workflow, inputs)
     given |= {slot: [settings[slot.key]] for slot in optional if settings.get(slot.key) is not None}
+    options = read_options(settings)
     opened: dict[str, list[Input]] = {slot.key: [] for slot in given}
     for slot, sources in given.items():
         for source in sources:
-            opened[slot.key].append((yield from open_input(source, slot)))
+            opened[slot.key].append((yield from open_input(source, slot, options)))
     chosen = {key: settings[key] for key in known if settings.get(key) is not None}
     names = [_name_of(source, slot) for slot, sources in given.items() for source in sources]
-    return Request(opened, chosen, file_names=names)
+    return Request(opened, chosen, file_names=names, reading=options)
 
 
 def prepare_to_follow(
@@ -87,15 +90,20 @@ def prepare_to_follow(
 
 
 def execute(job: str, request: Request) -> Steps[Result]:
-    result = yield from catalogue.workflow(job).run(request)
+    try:
+        result = yield from catalogue.workflow(job).run(request)
+    except ContractError as error:
+        # The job may have failed only because the wrong sheet was read.
+        findings = (finding for table in request.all_tables() for finding in table.findings)
+        if sheets := [finding.message for finding in findings if finding.code == "sheet"]:
+            error.args = (" ".join([str(error), *sheets]),)
+        raise
     return completed(job, result, request, request.all_tables())
 
 
 def completed(job: str, result: Result, request: Request, tables: Sequence[Table]) -> Result:
     """Add how the files were read, which settings were idle, and what the result came from."""
-    findings = [
-        Finding("reading", note, quotes_data=True) for table in tables for note in table.notes
-    ]
+    findings = [*dict.fromkeys(finding for table in tables for finding in table.findings)]
     # The page keeps the values of controls that it has hidden.
     if not request.in_browser and (idle := sorted(set(request.settings) - set(request.used))):
         message = f"With the other settings as they are, {listed(idle)} had no effect."
@@ -108,11 +116,11 @@ def completed(job: str, result: Result, request: Request, tables: Sequence[Table
     )
 
 
-def open_input(source: object, slot: Slot) -> Steps[Input]:
+def open_input(source: object, slot: Slot, options: ReadOptions = GUESSED) -> Steps[Input]:
     if isinstance(source, str | PathLike):
         path = input_path(Path(source), slot)
         with reading(path) as stream:
-            item, name = (yield from unpack_input(stream, path.name)), path.name
+            item, name = (yield from unpack_input(stream, path.name, options)), path.name
     elif isinstance(source, Input):
         item, name = source, "The input"
     else:
@@ -129,13 +137,13 @@ def input_path(path: Path, slot: Slot) -> Path:
     return path / slot.in_folder if slot.in_folder and path.is_dir() else path
 
 
-def unpack_input(stream: IO[bytes], name: str) -> Steps[Input]:
+def unpack_input(stream: IO[bytes], name: str, options: ReadOptions = GUESSED) -> Steps[Input]:
     if stream.seekable():
         head = stream.read(200)
         stream.seek(0)
         if is_rule_file(name, head):
             return rule_from(Archive.unpack(stream, name))
-    return (yield from unpack_table(stream, name))
+    return (yield from unpack_table(stream, name, options))
 
 
 def kind_of(item: Input) -> str:
