@@ -17,7 +17,8 @@ NEVER_IMPORTED = (
     *("sqlite3/", "unittest/", "wsgiref/", "xmlrpc/", "email/", "venv/", "optparse", "plistlib"),
     *("argparse", "bdb", "configparser", "difflib", "pstats", "tomllib/"),
     *("numpy/f2py/", "numpy/testing/", "numpy/_pyinstaller/", "numpy/conftest"),
-    *("numpy/random/_examples/", "surecut/cli/", "chardet/cli"),
+    *("numpy/linalg/lapack_lite", "numpy/lib/recfunctions", "numpy/ma/mrecords"),
+    *("numpy/random/_examples/", "surecut/cli/", "surecut/tables/frames", "chardet/cli"),
 )
 KEPT_AS_THEY_ARE = (".so", ".json", ".bin")
 # Flags 0b01: a hash-based file that is never checked against a source.

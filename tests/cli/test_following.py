@@ -87,7 +87,7 @@ def test_a_bad_cell_or_line_costs_one_row(tmp_path):
     bad = [f"{TIMES[99]},a,oops\n", f"{TIMES[99]},,1\n", "1,2,3,4,5\n", f'{TIMES[99]},"b,7\n']
     text = HEADER + "".join([*LINES[:99], *bad, *LINES[102:300]])
     status, printed, errors = finish(tmp_path, ["-", "--json", "--out", "out.csv"], text)
-    assert (status, json.loads(printed)["steps"], lines_in(tmp_path / "out.csv")) == (0, 297, 300)
+    assert (status, json.loads(printed)["steps"], lines_in(tmp_path / "out.csv")) == (0, 297, 302)
     assert "row 103" in errors and "row 104" in errors
 
 

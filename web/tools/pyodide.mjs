@@ -3,7 +3,8 @@
 import { fileURLToPath } from "node:url";
 import { loadPyodide } from "pyodide";
 
-const pyodide = await loadPyodide();
+// Bytecode that records lines but no columns is smaller to download.
+const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } });
 pyodide.mountNodeFS("/project", fileURLToPath(new URL("../..", import.meta.url)));
 process.exitCode = await pyodide.runPythonAsync(
   `

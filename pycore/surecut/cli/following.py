@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
@@ -19,7 +20,7 @@ import numpy as np
 
 from surecut.errors import ContractError
 from surecut.files import write_bytes
-from surecut.tables import Table, csv_bytes, read_blocks
+from surecut.tables import ReadOptions, Table, csv_bytes, read_blocks
 from surecut.workflows.workflow import EndlessFollower
 
 # A save waits this long after the one before, or 20 times as long as that one took.
@@ -65,8 +66,14 @@ class Log:
 
 class Following:
     def __init__(
-        self, follower: EndlessFollower, out: Path | None, printed: bool, save: Path | None
+        self,
+        follower: EndlessFollower,
+        out: Path | None,
+        printed: bool,
+        save: Path | None,
+        reading: ReadOptions,
     ) -> None:
+        self._reading = reading
         self._follower, self._out, self._printed, self._save = follower, out, printed, save
         self._log: Log | None = None
         self._pipe: BinaryIO | None = None
@@ -100,7 +107,7 @@ class Following:
     def _blocks(self) -> Iterator[Table | None]:
         """None while nothing arrives. A thread reads, since a pipe cannot be polled on Windows."""
         arrived: Queue[Table | Exception | None] = Queue(maxsize=1)
-        Thread(target=_read_into, args=(arrived,), daemon=True).start()
+        Thread(target=_read_into, args=(arrived, self._reading), daemon=True).start()
         while not self._signal:
             try:
                 item = arrived.get(timeout=0.1)
@@ -180,15 +187,17 @@ def _is_device(path: Path) -> bool:
     return path.exists() and (not path.is_file() or path.absolute().is_relative_to("/dev"))
 
 
-def _read_into(arrived: Queue[Table | Exception | None]) -> None:
+def _read_into(arrived: Queue[Table | Exception | None], reading: ReadOptions) -> None:
     def warn(error: ContractError) -> None:
-        click.echo(f"A row was left out. {error}", err=True)
+        click.echo(f"A row was read as blank. {error}", err=True)
 
     try:
         # Never closed: closing would wait for the read that is under way.
         source = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-        for block in read_blocks(source, "standard input", on_bad_row=warn):
-            arrived.put(block)
+        for block in read_blocks(
+            source, "standard input", replace(reading, on_bad_row=warn), every_row=True
+        ):
+            arrived.put(block.with_blank_rows())
         arrived.put(None)
     except Exception as error:
         arrived.put(error)

@@ -14,12 +14,14 @@ from surecut.cli.following import Following
 from surecut.cli.options import destination_option, options_of
 from surecut.cli.saving import REPORT, check_destinations, save_outputs
 from surecut.cli.terminal import print_json, print_view, progress_bar
+from surecut.errors import ContractError
 from surecut.files import reading, replacing
 from surecut.findings import Finding
 from surecut.jobs import JOBS
 from surecut.steps import Progress, finish
 from surecut.tables import csv_bytes, read_blocks
 from surecut.workflows import catalogue
+from surecut.workflows.reading import read_options
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
 from surecut.workflows.runner import (
@@ -30,7 +32,7 @@ from surecut.workflows.runner import (
     prepare,
     prepare_to_follow,
 )
-from surecut.workflows.workflow import Destination, EndlessFollower, Follower, Workflow
+from surecut.workflows.workflow import UNANSWERED, Destination, EndlessFollower, Follower, Workflow
 
 ALARM = 3
 
@@ -81,6 +83,10 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     if scheduler:
         from surecut.cli.cluster import run_on_cluster
 
+        if overruled := read_options(given).given:
+            raise ContractError(
+                f"--{min(overruled)} cannot be used with --scheduler. Leave it out."
+            )
         result = run_on_cluster(job, scheduler, inputs, given, rows_path)
     elif workflow.follow and (workflow.streams_files or inputs[-1] == STANDARD_INPUT):
         has_rows = any(place.output == "rows" for place in workflow.destinations)
@@ -89,7 +95,7 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
         follower = workflow.follow(request)
         if isinstance(follower, EndlessFollower):
             save = next((path for place, path in paths.items() if place.continues), None)
-            following = Following(follower, rows_path, rows_printed, save)
+            following = Following(follower, rows_path, rows_printed, save, request.reading)
             block, stopped_by = following.run()
             result = completed(job, follower.result(), request, [block])
         else:
@@ -158,12 +164,20 @@ def _follow(
         sink = stack.enter_context(replacing(rows_path)) if rows_path else sys.stdout.buffer
         watch = stack.enter_context(progress_bar(shown=not rows_printed))
         n_rows = 0
-        for block in read_blocks(source, name):
-            rows = follower.rows(block)
+        findings: dict[str, Finding] = {}
+        for block in read_blocks(source, name, request.reading, every_row=True):
+            if block.n_rows:
+                rows = follower.rows(block)
+            else:  # The file ends in blank rows, which have nothing to answer.
+                rows = block.with_columns(
+                    dict.fromkeys(rows.names[len(block.names) :], ()), UNANSWERED
+                )
+            findings = {finding.code: finding for finding in block.findings} | findings
             if rows_path or rows_printed:
                 sink.write(csv_bytes(rows, header=n_rows == 0))
                 sink.flush()
             n_rows += block.n_rows
             watch(Progress(f"{n_rows:,} rows"))
         # Inside the block: input that is refused at its end must leave no file.
-        return completed(job, follower.result(), request, [block])
+        summary = replace(block, findings=tuple(findings.values()))
+        return completed(job, follower.result(), request, [summary])

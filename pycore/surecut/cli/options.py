@@ -7,16 +7,19 @@ import click
 
 from surecut.parameters import Choice, Names, Number, Parameter
 from surecut.tables.spelling import parse_number
-from surecut.workflows.request import Slot
+from surecut.workflows.reading import READING
+from surecut.workflows.request import TABLE, Slot
 from surecut.workflows.workflow import Destination, Workflow
 
 
 def options_of(workflow: Workflow) -> list[click.Parameter]:
     everyday_first = sorted(workflow.parameters, key=lambda parameter: parameter.advanced)
+    reads_tables = any(TABLE in slot.accepts for slot in workflow.inputs)
     return [
         *map(_slot_option, workflow.inputs),
         *map(destination_option, workflow.destinations),
         *map(_setting_option, everyday_first),
+        *map(_setting_option, READING if reads_tables else ()),
     ]
 
 

@@ -4,11 +4,11 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from surecut.errors import ContractError
 from surecut.findings import Finding
 from surecut.tables.limits import check_row
+from surecut.tables.options import ReadOptions
 
 # What Excel and Windows programs save as plain text, by region.
 ENCODINGS = (
@@ -24,14 +24,12 @@ _BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16
 _WORD = re.compile(rb"[^\x00-\x2f;]+")
 
 
-@dataclass
 class Decoder:
     """UTF-8, unless `encoding` is given or the first bytes outside ASCII show another."""
 
-    name: str
-    encoding: str | None = None
-    _guessed: bool = False
-    _lines_before: int = 0
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name, self.encoding, self._options = name, options.encoding, options
+        self._guessed, self._lines_before = False, 0
 
     def pieces(self, stream: io.BufferedReader, size: int) -> Iterator[tuple[str, bool]]:
         """Whole lines, and whether they are the last. A pipe's lines come as they arrive."""
@@ -52,8 +50,7 @@ class Decoder:
             cut = len(pending) if is_last else max(ended.rfind(b"\n"), ended.rfind(b"\r")) + 1
             piece, pending = pending[:cut], pending[cut:]
             check_row(len(pending), self.name)
-            yield (piece.decode() if is_wide else self._decoded(piece)).lstrip("\ufeff"), is_last
-            self._lines_before += piece.count(b"\n") or piece.count(b"\r")
+            yield (piece.decode() if is_wide else self._text(piece)).lstrip("\ufeff"), is_last
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -62,6 +59,17 @@ class Decoder:
         doubt = " If letters look wrong, name its encoding." if self._guessed else ""
         message = f"{self.name} was read as {self.encoding}, not as UTF-8.{doubt}"
         return (Finding("encoding", message, setting="encoding"),)
+
+    def _text(self, piece: bytes) -> str:
+        try:
+            text = self._decoded(piece)
+        except ContractError as error:
+            if self._options.on_bad_row and len(lines := piece.splitlines(keepends=True)) > 1:
+                return "".join(map(self._text, lines))
+            self._options.report(error)
+            text = "\n"
+        self._lines_before += piece.count(b"\n") or piece.count(b"\r")
+        return text
 
     def _decoded(self, piece: bytes) -> str:
         if b"\0" in piece:

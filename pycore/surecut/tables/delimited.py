@@ -28,6 +28,8 @@ from surecut.tables.values import TEXT, Cells
 LAYOUT_ROWS = 1_000
 # Past this many characters, a few of the first rows are evidence enough.
 WIDE_HEAD = 200_000
+# Where bad rows are passed over, a stray quote holds back at most this many lines.
+QUOTED_LINES = 20
 
 _LINE_END = re.compile(r"\r*\n|\r")
 # What ends a table that was copied out of Markdown; the opening fence passes as a title.
@@ -58,7 +60,7 @@ def _batches(
     stream: io.BufferedReader, name: str, options: ReadOptions, size: int
 ) -> Iterator[tuple[Batch, bool]]:
     """About `size` bytes at a time. The first rows settle the dialect and the header for all."""
-    decoder, parser, text = Decoder(name, options.encoding), None, ""
+    decoder, parser, text = Decoder(name, options), None, ""
     for piece, is_last in decoder.pieces(stream, size):
         text += _CLOSING_FENCE.sub("", piece) if "```" in piece[-20:] else piece
         if parser is None:
@@ -67,7 +69,7 @@ def _batches(
             if not (is_enough or is_last):
                 limits.check_row(len(text) // HEAD_ROWS, name)
                 continue
-            parser, text = _Parser.of(text, Dialect.of(head, options.delimiter), name)
+            parser, text = _Parser.of(text, Dialect.of(head, options.delimiter), name, options)
         batch, text = parser.take_rows(text, is_last)
         limits.check_row(len(text), name)
         if batch.size or is_last:
@@ -79,13 +81,16 @@ class _Parser:
     """`row` is the number that a spreadsheet would show for the next row."""
 
     name: str
+    options: ReadOptions
     dialect: Dialect
     layout: Layout
     row: int
     doubled_returns: bool
 
     @classmethod
-    def of(cls, text: str, dialect: Dialect, name: str) -> tuple["_Parser", str]:
+    def of(
+        cls, text: str, dialect: Dialect, name: str, options: ReadOptions
+    ) -> tuple["_Parser", str]:
         """The parser, and the text that follows the header."""
         # Python's `csv` ends its lines so on Windows, unless it is told otherwise.
         doubled_returns = (end := _LINE_END.search(text)) is not None and end[0] == "\r\r\n"
@@ -102,7 +107,7 @@ class _Parser:
             raise _malformed(name, len(head) + 1, error) from None
         layout = find_layout(head, name, dialect.separator)
         layout = replace(layout, names=tuple(unescaped(np.array(layout.names, TEXT)).tolist()))
-        parser = cls(name, dialect, layout, layout.start + 1, doubled_returns)
+        parser = cls(name, options, dialect, layout, layout.start + 1, doubled_returns)
         return parser, lines.getvalue()[ends[layout.start] :]
 
     def take_rows(self, text: str, is_last: bool) -> tuple[Batch, str]:
@@ -120,25 +125,35 @@ class _Parser:
 
     def _parsed(self, text: str, is_last: bool) -> tuple[Batch, str]:
         lines = io.StringIO(text, "").readlines()
-        reader, rows, n_lines = self.dialect.reader(lines), [], 0
-        try:
-            for row in reader:
-                rows.append(row)
-                n_lines = reader.line_num
-        except csv.Error as error:
-            if is_last or reader.line_num < len(lines):
-                raise _malformed(self.name, self.row + len(rows), error) from None
-        if is_last and rows and text[-1] not in "\r\n" and len(rows[-1]) < len(self.layout.names):
-            raise ContractError(
-                f"{self.name}, row {self.row + len(rows) - 1}: the file ends after "
-                f"{len(rows[-1])} of this row's {len(self.layout.names)} cells, so it looks cut "
-                "off. Copy or export it again, or remove the row."
-            )
-        batch = Batch.of_rows(rows, self.layout, self.name, self.row)
+        rows, n_lines = self._rows(lines, is_last)
+        width = len(self.layout.names)
+        if is_last and rows and text[-1] not in "\r\n" and 0 < len(rows[-1]) < width:
+            self.options.report(_cut_off(self.name, self.row + len(rows) - 1, len(rows[-1]), width))
+            rows[-1] = []
+        batch = Batch.of_rows(rows, self.layout, self.name, self.row, self.options)
         if "'" in text:
             written = batch.cells
             batch = replace(batch, cells=lambda at: unescaped(written(at)))
         return batch, "".join(lines[n_lines:])
+
+    def _rows(self, lines: list[str], is_last: bool) -> tuple[list[Row], int]:
+        """The rows, and how many of the lines they take up."""
+        rows: list[Row] = []
+        done = 0
+        while done < len(lines):
+            start, reader = done, self.dialect.reader(islice(lines, done, None))
+            try:
+                for row in reader:
+                    rows.append(row)
+                    done = start + reader.line_num
+            except csv.Error as error:
+                is_overdue = self.options.on_bad_row and len(lines) - done > QUOTED_LINES
+                if start + reader.line_num == len(lines) and not (is_last or is_overdue):
+                    break  # The quote may yet be closed.
+                self.options.report(_malformed(self.name, self.row + len(rows), error))
+                rows.append([])
+                done += 1
+        return rows, done
 
     def _regular(self, text: str) -> Batch | None:
         """Lines that are each a whole row with plain numbers, which NumPy converts in one go.
@@ -204,4 +219,11 @@ def _malformed(name: str, row: int, error: csv.Error) -> ContractError:
     return ContractError(
         f"{name}, row {row}: a quoted cell is not closed, or is too long ({error}). "
         'Close the quote, and write a quote inside a cell as "".'
+    )
+
+
+def _cut_off(name: str, row: int, n_cells: int, width: int) -> ContractError:
+    return ContractError(
+        f"{name}, row {row}: the file ends after {n_cells} of this row's {width} cells, so it "
+        "looks cut off. Copy or export it again, or remove the row."
     )

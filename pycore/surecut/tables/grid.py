@@ -13,6 +13,7 @@ from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.tables.column import Column, Origin
 from surecut.tables.layout import Layout, Row
+from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table, Verbatim
 from surecut.tables.values import TEXT, Cells, Given
 
@@ -38,14 +39,16 @@ class Batch:
     findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Row], layout: Layout, name: str, first: int) -> "Batch":
+    def of_rows(
+        cls, rows: Sequence[Row], layout: Layout, name: str, first: int, options: ReadOptions
+    ) -> "Batch":
         width = len(layout.names)
-        blank = [at for at, row in enumerate(rows, first) if not any(map(str.strip, row))]
-        short = {at for at, row in enumerate(rows, first) if len(row) < width}.difference(blank)
         fitted = [
-            row if len(row) == width else _fitted(row, width, number, name)
+            row if len(row) == width else _fitted(row, width, f"{name}, row {number}", options)
             for number, row in enumerate(rows, first)
         ]
+        blank = [at for at, row in enumerate(fitted, first) if not any(map(str.strip, row))]
+        short = {at for at, row in enumerate(rows, first) if len(row) < width}.difference(blank)
         grid = np.array(fitted, TEXT).reshape(-1, width)
         return cls(layout, first, len(rows), lambda at: grid[:, at], {}, None, blank, sorted(short))
 
@@ -114,12 +117,13 @@ def _is_total(table: Table, row: int) -> bool:
         )
 
 
-def _fitted(row: Row, width: int, number: int, name: str) -> Row:
+def _fitted(row: Row, width: int, place: str, options: ReadOptions) -> Row:
     if extra := [cell for cell in row[width:] if cell.strip()]:
-        raise ContractError(
-            f"{name}, row {number}: found {len(row)} cells where the header has {width}; the "
-            f"first extra one is {quoted(extra[0])}. Put quotes around a cell that contains the "
-            "separator, name the extra column, or say what the separator is.",
-            setting="separator",
+        message = (
+            f"{place}: found {len(row)} cells where the header has {width}; the first extra one "
+            f"is {quoted(extra[0])}. Put quotes around a cell that contains the separator, name "
+            "the extra column, or say what the separator is."
         )
+        options.report(ContractError(message, setting="separator"))
+        row = []
     return [*row[:width], *[""] * (width - len(row))]

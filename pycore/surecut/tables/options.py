@@ -1,6 +1,6 @@
 """What a user may say about a file, to overrule the reader's guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from surecut.errors import ContractError, listed, quoted
@@ -21,12 +21,14 @@ SEPARATOR_NAMES = {
 class ReadOptions:
     """Each is guessed where it is None, and ignored by a format that has no use for it.
 
-    `sheet` names a workbook's sheet, a file in a zip, or an array in an `.npz`.
+    `sheet` names a workbook's sheet, a file in a zip, or an array in an `.npz`. With
+    `on_bad_row`, a line of CSV that is no row is reported to it, and read as a blank one.
     """
 
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    on_bad_row: Callable[[ContractError], None] | None = None
 
     def __post_init__(self) -> None:
         if (mark := self.delimiter) is not None and (len(mark) != 1 or mark in '"\r\n\0'):
@@ -53,7 +55,12 @@ class ReadOptions:
 
     @property
     def given(self) -> dict[str, str]:
-        return {key: value for key, value in vars(self).items() if value is not None}
+        return {key: value for key, value in vars(self).items() if isinstance(value, str)}
+
+    def report(self, error: ContractError) -> None:
+        if self.on_bad_row is None:
+            raise error from None
+        self.on_bad_row(error)
 
     def chosen(self, parts: Sequence[str], name: str) -> str | None:
         """The one of a file's parts that `sheet` names, in any letter case, or counts from 1."""

@@ -17,7 +17,7 @@ Record = tuple[int, dict[str, Any]]
 
 
 def read_records(stream: io.BufferedReader, name: str, options: ReadOptions) -> Steps[Table]:
-    decoder, records = Decoder(name, options.encoding), []
+    decoder, records = Decoder(name, options), []
     for batch in _batches(stream, decoder, limits.STEP_BYTES):
         records += batch
         yield Progress(f"Reading {name}: {len(records):,} rows")
@@ -25,7 +25,7 @@ def read_records(stream: io.BufferedReader, name: str, options: ReadOptions) -> 
 
 
 def record_blocks(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Table]:
-    decoder, keys = Decoder(name, options.encoding), None
+    decoder, keys = Decoder(name, options), None
     for records in filter(None, _batches(stream, decoder, limits.BLOCK_BYTES)):
         keys = keys or _keys(records)
         if new := next((one for one in records if one[1].keys() - keys), None):

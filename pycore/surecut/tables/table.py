@@ -138,6 +138,10 @@ class Table:
             self if len(rows) == self.n_rows else replace(self.take(rows), whole=Whole(self, rows))
         )
 
+    def with_blank_rows(self) -> "Table":
+        """For a job to which a row that holds nothing still counts, as a step in time does."""
+        return self.whole.table if self.whole else self
+
     def without_index_columns(self) -> "Table":
         """For callers that take columns by position, as a frame's `to_numpy()` would give them."""
         return replace(self, columns=tuple(c for c in self.columns if not c.from_index))

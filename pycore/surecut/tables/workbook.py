@@ -46,13 +46,15 @@ def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Steps[T
     rows = islice(map(_texts, _cell_rows(sheets[title])), layout.start, None)
     batches, first, width = [], layout.start + 1, len(layout.names)
     while block := list(islice(rows, CELLS_PER_STEP // width + 1)):
-        batches.append(Batch.of_rows(block, layout, name, first))
+        batches.append(Batch.of_rows(block, layout, name, first, options))
         first += len(block)
         check_size(8 * first * width, name)
         yield Progress(f"Reading {name}: {first:,} rows")
     # A sheet stores no empty cell at the end of a row, so a short row is nothing to remark on.
     batches = [replace(batch, short=(), findings=findings) for batch in batches]
-    table = table_of(batches or [Batch.of_rows([], layout, name, first)], name, is_whole=True)
+    table = table_of(
+        batches or [Batch.of_rows([], layout, name, first, options)], name, is_whole=True
+    )
     return replace(table, part=title, other_parts=tuple(others))
 
 

@@ -18,7 +18,7 @@ from surecut.workflows.catalogue import application
 from surecut.workflows.evidence import saved_voids
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
-from surecut.workflows.workflow import Destination, Workflow
+from surecut.workflows.workflow import UNANSWERED, Destination, Workflow
 
 RULE = Slot("rule", "Rule", accepts=PREDICTING_KINDS, in_folder=MODEL_FILE)
 NEW = Slot("new", "New rows")
@@ -40,7 +40,7 @@ class Predictor:
         return getattr(self.rule, "profile", None) or Profile()
 
     def rows(self, block: Table) -> Table:
-        return block.with_columns(self.answers(block))
+        return block.with_columns(self.answers(block), UNANSWERED)
 
     def answers(self, block: Table) -> Mapping[str, Any]:
         applied, screened = application(self.rule.kind), self.profile.screen(block, self.counts)
@@ -73,7 +73,7 @@ def _predict(request: Request) -> Steps[Result]:
         rows = np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))
         parts.append(predictor.answers(screened.take(rows)))
     added = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Result(predictor.result().view, rows=lambda: table.with_columns(added))
+    return Result(predictor.result().view, rows=lambda: table.with_columns(added, UNANSWERED))
 
 
 WORKFLOW = Workflow(

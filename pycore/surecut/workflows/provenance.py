@@ -36,7 +36,8 @@ class Provenance:
 
     @classmethod
     def of_run(cls, job: str, parameters: Sequence[Parameter], request: Request) -> Self:
-        columns, settings = {}, {}
+        columns = {}
+        settings: dict[str, object] = {**request.reading.given}
         for parameter in parameters:
             if (value := request.used.get(parameter.key)) is None:
                 continue

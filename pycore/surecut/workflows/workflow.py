@@ -12,6 +12,9 @@ from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.view import View
 
+# What stands in these columns, if a job adds them, beside a blank row or a row of totals.
+UNANSWERED = {"abstain": True, "reason": "the row is blank, or a total"}
+
 
 @dataclass(frozen=True)
 class Destination:

@@ -55,6 +55,8 @@ class Replay:
 
 def replay_table(request: Request) -> Steps[Result]:
     table = request.table(STREAM)
+    if len(table.columns) == 1:  # A blank row is then a step whose feedback never came.
+        table = table.with_blank_rows()
     readable = yield from request.stage(_with_index, table)
     setup = read_setup(request, readable)
     stream = yield from request.stage(_read, readable, setup.roles, setup.day_first)
