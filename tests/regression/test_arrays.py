@@ -132,3 +132,16 @@ def test_new_rows_must_bring_the_same_inputs():
         fitted.predict([1])
     with pytest.raises(ContractError, match="segments 'c'"):
         fitted.predict([1], segments=["c"])
+
+
+def test_a_std_of_zero_does_not_widen_the_other_rows():
+    std = np.repeat([0.0, 1.0], [10, 30])
+    fitted = conformal_intervals(np.zeros(40), np.linspace(-1, 1, 40), std=std)
+    assert fitted.predict([0], std=[1]).upper == pytest.approx(37 / 39)
+
+
+def test_extreme_features_leave_the_bounds_finite():
+    rng = np.random.default_rng(5)
+    features = np.column_stack([rng.choice([-1e308, 1e308], 300), rng.random(300) * 1e-310])
+    fitted = conformal_intervals(np.zeros(300), rng.normal(size=300), features=features)
+    assert np.isfinite(fitted.predict(np.zeros(300), features=features)).all()

@@ -113,6 +113,7 @@ def test_roles_are_guessed(extra, spread, features):
     rng = np.random.default_rng(1)
     rows = widening(200) | {name: rng.random(200) for name in extra}
     rows["gap"] = np.abs(rows["actual"] - rows["prediction"])
+    rows |= {"ratio": rows["actual"] / rows["prediction"], "log_price": np.log(rows["actual"])}
     inputs = surecut.intervals(rows).rule.inputs
     assert (inputs.spread, inputs.features) == (spread, features)
 

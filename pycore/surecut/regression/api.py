@@ -16,7 +16,7 @@ from surecut.regression.calibration import (
     learn_band,
     learning_share,
 )
-from surecut.regression.inputs import BLANK, Inputs
+from surecut.regression.inputs import Inputs, feature_values
 from surecut.regression.settings import COVERAGE, DELTA, SIDE, WIDTHS, Settings
 from surecut.stats.splits import Design, count_groups, split_rows
 
@@ -175,7 +175,7 @@ def _inputs(
     columns = np.empty((0, n_rows))
     if features is not None:
         columns = _sized(as_floats(features, "features", 2), "features", n_rows).T
-        columns = np.ascontiguousarray(np.where(np.isfinite(columns), columns, BLANK))
+        columns = np.ascontiguousarray(feature_values(columns))
     inputs = Inputs(predicted, columns, tuple(k in categorical for k in range(len(columns))))
     if std is not None and quantiles is not None:
         raise ContractError("Give either std or quantiles, not both.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import blocks, matmul
-from surecut.regression.basis import Basis
+from surecut.regression.basis import LEAST_LENGTH, Basis
 from surecut.regression.inputs import Inputs
 from surecut.regression.ridge import AdaptiveRidge
 
@@ -51,7 +51,7 @@ class ErrorBand:
     def flat(cls) -> Self:
         """Symmetric about the prediction, and as wide as the model's own spread or else as 1."""
         basis = Basis(np.zeros(0, np.intp), np.zeros(0), np.zeros(0))
-        return cls(basis, np.zeros((4, 1)), np.zeros((4, 2)), 0.0, 1e-100)
+        return cls(basis, np.zeros((4, 1)), np.zeros((4, 2)), 0.0, 0.0)
 
     @classmethod
     def learn(cls, inputs: Inputs, actual: Floats, tail: float) -> Self:
@@ -68,6 +68,7 @@ class ErrorBand:
             errors /= inputs.spread + floor
         median = _quantile(errors, 0.5)
         errors -= median
+        errors[np.abs(errors) < LEAST_LENGTH] = 0
 
         covariates = inputs.covariates()
         basis = Basis.of(covariates, inputs.n_outputs, inputs.categorical)
@@ -107,7 +108,11 @@ class ErrorBand:
             values = self._linked(np.zeros((4, 1)))
         _, below, above, shift = values
         if inputs.spread is not None:
-            below, above, shift = values[BELOW:] * (inputs.spread + self.spread_floor)
+            unit = inputs.spread + self.spread_floor
+            if not self.spread_floor:
+                # A model that claims to be certain of a row says nothing about its error.
+                unit = np.where(unit > 0, unit, np.abs(inputs.prediction) + 1)
+            below, above, shift = values[BELOW:] * unit
         centre = inputs.prediction + shift
         return Band(centre if inputs.lean is None else centre + inputs.lean, below, above)
 

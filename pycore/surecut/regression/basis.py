@@ -13,6 +13,8 @@ from surecut.regression.inputs import BLANK
 # Knots crowd towards the ends, where the error of a skewed quantity changes fastest.
 OUTPUT_KNOTS = np.array([0.002, 0.02, 0.06, 0.14, 0.25, 0.4, 0.6, 0.75, 0.86, 0.94, 0.98, 0.998])
 FEATURE_KNOTS = np.array([0.005, 0.06, 0.2, 0.4, 0.6, 0.8, 0.94, 0.995])
+# A shorter distance counts as none, since its reciprocal could overflow.
+LEAST_LENGTH = 1e-150
 MOST_LEVELS = 24
 LEAST_ROWS_OF_LEVEL = 8
 
@@ -44,7 +46,7 @@ class Basis:
             if len(known):
                 shares = OUTPUT_KNOTS if column < n_outputs else FEATURE_KNOTS
                 knots = sorted(set(known[(shares * len(known)).astype(np.intp)].tolist()))
-                ramps += [(column, a, b - a) for a, b in pairwise(knots)]
+                ramps += [(column, a, b - a) for a, b in pairwise(knots) if b - a > LEAST_LENGTH]
         terms = [*ramps, *levels]
         return cls(
             np.array([term[0] for term in terms], np.intp),

@@ -9,6 +9,13 @@ from surecut.numerics.arrays import Floats, Indices
 
 # Stands for a blank feature: it sorts below every number, and unlike NaN it equals itself.
 BLANK = -np.inf
+# Beyond this, squares and sums overflow.
+LARGEST_VALUE = 1e100
+
+
+def feature_values(values: Floats) -> Floats:
+    """Numbers as `Inputs.features` holds them."""
+    return np.where(np.isfinite(values), values.clip(-LARGEST_VALUE, LARGEST_VALUE), BLANK)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from surecut.errors import listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.regression.calibration import Bounds, Calibration
-from surecut.regression.inputs import BLANK, Inputs
+from surecut.regression.inputs import Inputs, feature_values
 from surecut.regression.metrics import covered
 from surecut.regression.packing import pack_calibration, unpack_calibration
 from surecut.regression.settings import Settings
@@ -257,8 +257,7 @@ class IntervalRule(Rule):
 
 
 def _numbers(table: Table, name: str) -> Floats:
-    values = table.column(name).try_numbers().values
-    return np.where(np.isfinite(values), values, BLANK)
+    return feature_values(table.column(name).try_numbers().values)
 
 
 def _category_keys(column: Column) -> list[str]:

@@ -31,14 +31,20 @@ _LEAKING_CORRELATION = 0.98
 
 
 def guess_prediction(table: Table, taken: Collection[str] = ()) -> Column | None:
-    return _the_one(_predictions(table, taken), "prediction", "the model's predictions")
+    found = _the_one(_predictions(table, taken), "prediction", "the model's predictions")
+    # A column of that very name that holds words is taken, so that the error names its cell.
+    return found or table.find("prediction")
 
 
 def guess_actual(table: Table, prediction: Column) -> Column | None:
-    found = _actuals(table, prediction) or _free(table, [prediction.name])[:12]
-    if len(found) == 1 and len(table.columns) > 2 and not _actuals(table, prediction):
-        raise _which(found, "actual", "the actual values")
-    return _the_one(found, "actual", "the actual values")
+    if found := _the_one(_actuals(table, prediction), "actual", "the actual values") or table.find(
+        "actual"
+    ):
+        return found
+    others = _free(table, [prediction.name])
+    if others and len(table.columns) > 2:
+        raise _which(others[:12], "actual", "the actual values")
+    return next(iter(others), None)
 
 
 def guess_std(table: Table, prediction: Column, taken: Collection[str]) -> Column | None:
@@ -60,7 +66,9 @@ def guess_quantiles(table: Table, prediction: Column, taken: Collection[str]) ->
     )
 
 
-def guess_features(table: Table, taken: Collection[str], errors: Floats) -> list[Column]:
+def guess_features(
+    table: Table, taken: Collection[str], prediction: Floats, actual: Floats
+) -> list[Column]:
     """The numbers and categories that will be known before the actual value is."""
     found: list[Column] = []
     for column in table.columns:
@@ -70,7 +78,9 @@ def guess_features(table: Table, taken: Collection[str], errors: Floats) -> list
             kind = column_kind(column)
         except ContractError:
             continue
-        if kind == "categorical" or (kind == "numeric" and not _gives_away(column, errors)):
+        if kind == "categorical" or (
+            kind == "numeric" and not _gives_away(column, prediction, actual)
+        ):
             found.append(column)
         if len(found) == MOST_FEATURES:
             break
@@ -144,14 +154,22 @@ def _level(name: str) -> float | None:
     )
 
 
-def _gives_away(column: Column, errors: Floats) -> bool:
+def _gives_away(column: Column, prediction: Floats, actual: Floats) -> bool:
+    """Whether it follows the error, or the actual value far more closely than the model does."""
     values = column.numbers(missing=True)
-    rows = np.flatnonzero(~np.isnan(values + errors))[:5000]
+    rows = np.flatnonzero(~np.isnan(values))[:2000]
     if len(rows) < 10:
         return False
-    own = _ranks(values[rows])
+    own, prediction, actual = _ranks(values[rows]), prediction[rows], actual[rows]
+    truth, errors = _ranks(actual), actual - prediction
+    if 1 - abs(own @ truth) < (1 - _LEAKING_CORRELATION) * (1 - _ranks(prediction) @ truth):
+        return True
+    with np.errstate(all="ignore"):
+        forms = (errors, errors / actual, errors / prediction)
     return any(
-        abs(own @ _ranks(other[rows])) > _LEAKING_CORRELATION for other in (errors, np.abs(errors))
+        abs(own @ _ranks(each)) > _LEAKING_CORRELATION
+        for form in forms
+        for each in (form, np.abs(form))
     )
 
 

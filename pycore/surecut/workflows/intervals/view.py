@@ -59,14 +59,18 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
         "coverage_by_tenth": tenths,
     }
     label = "Mean width" if both else "Mean margin"
-    meaning = "From the lower to the upper bound" if both else "From the prediction to its bound"
+    typical = float(np.median(_widths(fit.bounds, prediction, settings.side)))
     figures = [
         Figure(
             "Coverage in the test",
             percent(1 - tested.share),
             f"Of {counted(tested.counted, 'test row')}, before they helped to calibrate.",
         ),
-        Figure(label, number(width), f"{meaning}. One width for all would need {number(plain)}."),
+        Figure(
+            label,
+            number(width),
+            f"Half are at most {number(typical)}. One width for all would be {number(plain)}.",
+        ),
         Figure(
             "True coverage",
             f"{percent(low)} to {percent(high)}",
@@ -95,9 +99,14 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
     )
 
 
-def _mean_width(bounds: Bounds, prediction: Floats, side: str) -> float:
+def _widths(bounds: Bounds, prediction: Floats, side: str) -> Floats:
+    """From bound to bound, or from the prediction to a single bound."""
     lower = prediction if side == "upper" else bounds.lower
-    return float(np.mean((prediction if side == "lower" else bounds.upper) - lower))
+    return (prediction if side == "lower" else bounds.upper) - lower
+
+
+def _mean_width(bounds: Bounds, prediction: Floats, side: str) -> float:
+    return float(np.mean(_widths(bounds, prediction, side)))
 
 
 def _constant_bounds(prediction: Floats, actual: Floats, coverage: float, side: str) -> Bounds:
