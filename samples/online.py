@@ -1,10 +1,11 @@
-"""Sixteen weeks of simulated hourly demand, with the forecast that was made for each hour."""
+"""Simulated streams: hourly demand with its forecasts, and the latency of eight services."""
 
 import numpy as np
 
 from samples import Sample
 
 HOURS = 16 * 7 * 24
+SERVICES = ("search", "checkout", "login", "images", "mail", "billing", "maps", "reviews")
 
 
 def demand() -> dict[str, dict[str, object]]:
@@ -26,6 +27,24 @@ def demand() -> dict[str, dict[str, object]]:
     return {"demand.csv": dict(columns)}
 
 
+def services() -> dict[str, dict[str, object]]:
+    """Four weeks, by the hour. Checkout has an outage, mail slows down, and reviews starts late."""
+    rng = np.random.default_rng(7)
+    hours = np.arange(4 * 7 * 24)[:, None]
+    busy = 1 + rng.uniform(0.1, 0.5, 8) * np.sin(2 * np.pi * (hours - rng.integers(6, 12, 8)) / 24)
+    latency = np.geomspace(20, 900, 8) * busy * np.exp(0.12 * rng.normal(size=busy.shape))
+    latency[430:445, 1] *= 4
+    latency[520:, 4] *= np.linspace(1, 2.2, len(hours) - 520)
+    running = (hours >= 250) | (np.arange(8) < 7)
+    times = np.datetime64("2025-03-03T00:00") + hours.astype("timedelta64[h]")
+    columns = {
+        "timestamp": np.broadcast_to(times, running.shape)[running],
+        "service": np.broadcast_to(SERVICES, running.shape)[running],
+        "latency_ms": latency.round(1)[running],
+    }
+    return {"services.csv": dict(columns)}
+
+
 SAMPLES = [
     Sample(
         key="demand",
@@ -35,5 +54,14 @@ SAMPLES = [
         origin="synthetic",
         credit="Simulated by Surecut.",
         files=demand,
-    )
+    ),
+    Sample(
+        key="services",
+        job="stream",
+        title="Latency of eight services",
+        blurb="Give each series a threshold of its own, and see which one is in trouble.",
+        origin="synthetic",
+        credit="Simulated by Surecut.",
+        files=services,
+    ),
 ]

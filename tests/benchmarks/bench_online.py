@@ -1,13 +1,24 @@
-"""One predict and update of every method, and the quality of the default."""
+"""One predict and update of every method, many series against one, and the default's quality."""
 
 import os
+import resource
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 
+import surecut
 from surecut.online import CALIBRATORS, ScoreCalibrator
 from tests.benchmarks.measure import Row, best_time
-from tests.online.streams import real_streams, relative_loss, simulated_streams
+from tests.online.streams import (
+    changes,
+    detections,
+    nab_series,
+    real_streams,
+    relative_loss,
+    rolling_quantile,
+    simulated_streams,
+)
 
 # aberrant's calibration module is in no release, so it cannot be run side by side. These are its
 # median microseconds over the same four streams, recorded earlier on the same kind of machine.
@@ -37,26 +48,69 @@ def quality(case, streams, alpha, delay):
     )
     losses, rates = np.transpose(results)
     remark = (
-        f"pinball loss {losses.mean():.3f} of split's (worst {losses.max():.2f}); "
+        f"pinball loss {np.exp(np.log(losses).mean()):.3f} of split's (worst {losses.max():.3f}); "
         f"miss rates {rates.min():.4f} to {rates.max():.4f}"
     )
     return Row(f"auto and split, {case}, alpha {alpha}, delay {delay}", seconds, remark=remark)
 
 
-def measure():
-    real = list(real_streams(Path(os.environ["SURECUT_DATA"])).values())
-    for method in CALIBRATORS:
+def steps(folder, methods=CALIBRATORS):
+    real = real_streams(folder).values()
+    for method in methods:
         ours = np.median([seconds_per_step(method, scores[:10_000].tolist()) for scores in real])
         case = f"{method}: predict and update"
         if method in RECORDED:
             yield Row(case, ours, "aberrant", RECORDED[method] / 1e6, "recorded, not side by side")
         else:
             yield Row(case, ours)
+
+
+def seconds_per_row(n_series, n_steps):
+    """Through `threshold_stream`, with the checkpoint's bytes."""
+    table = {
+        "unique_id": np.tile(np.arange(n_series), n_steps),
+        "ds": np.arange(n_steps).astype("datetime64[h]").repeat(n_series),
+        "y": np.random.default_rng(0).exponential(size=n_series * n_steps),
+    }
+    seconds = best_time(lambda: surecut.threshold_stream(table).rule.to_bytes(), 1)
+    return seconds / (n_series * n_steps)
+
+
+def many_series():
+    one, many = seconds_per_row(1, 200_000), seconds_per_row(1000, 1000)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    yield Row("auto: a row of one series of 200,000, saved", one)
+    remark = f"{many / one:.2f} times one series; peak {peak} MB"
+    yield Row("auto: a row of 1,000 series of 1,000, saved", many, remark=remark)
+
+
+def qualities(folder):
     for delay in (1, 24):
-        yield quality("4 real streams", real, 0.1, delay)
+        for half in ("held out", "tuning"):
+            series = [changes(values, delay) for values, _ in nab_series(folder, half).values()]
+            yield quality(f"{len(series)} NAB series, {half}", series, 0.1, delay)
+        yield quality("4 real streams", real_streams(folder).values(), 0.1, delay)
     simulated = [scores for seed in HELD_OUT_SEEDS for scores in simulated_streams(seed).values()]
     for alpha, delay in ((0.1, 1), (0.1, 24), (0.01, 1), (0.05, 6), (0.2, 100)):
         yield quality("36 simulated streams", simulated, alpha, delay)
-    million = np.random.default_rng(0).exponential(size=1_000_000)
-    seconds = best_time(lambda: ScoreCalibrator(alpha=0.1).replay(million), 1)
-    yield Row("auto: replay 1,000,000 scores", seconds)
+
+
+def alarms(folder):
+    methods = {
+        "detector": lambda scores: ScoreCalibrator("detector", alpha=0.001).replay(scores),
+        "rolling quantile": lambda scores: rolling_quantile(scores, 1000, 0.999),
+    }
+    for half in ("held out", "tuning"):
+        for name, method in methods.items():
+            start = perf_counter()
+            windows, found, false = detections(nab_series(folder, half), method)
+            remark = f"finds {found} of {windows} windows, with {false} false episodes"
+            yield Row(f"alarms by {name}, NAB {half}", perf_counter() - start, remark=remark)
+
+
+def measure():
+    folder = Path(os.environ["SURECUT_DATA"])
+    yield from many_series()
+    yield from steps(folder)
+    yield from qualities(folder)
+    yield from alarms(folder)

@@ -4,8 +4,10 @@ import csv
 import gzip
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from surecut.online import ScoreCalibrator, evaluate
+from surecut.online.series import EPISODE_GAP
 
 
 def relative_loss(method, scores, alpha, delay):
@@ -52,6 +54,33 @@ def nab_series(folder, half=None):
 def changes(values, delay):
     """The error of the forecast that nothing changes in `delay` steps, on the first 4,000 rows."""
     return np.abs(values[delay:4000] - values[:4000][:-delay])
+
+
+def preceding(values, size):
+    """For each row, the `size` values before it; NaN before the first."""
+    return sliding_window_view(np.concatenate([np.full(size, np.nan), values[:-1]]), size)
+
+
+def rolling_quantile(values, size, level):
+    """Of the `size` values before each row, or all if fewer. The first row has its own value."""
+    early = [np.quantile(values[: max(row, 1)], level) for row in range(size)]
+    return np.concatenate([early, np.quantile(preceding(values, size)[size:], level, axis=1)])
+
+
+def detections(series, thresholds_for, skip=500):
+    """How many labelled windows there are, how many hold a miss, and the episodes outside them.
+
+    The score is the distance from the median of the last 100 values.
+    """
+    totals = np.zeros(3, int)
+    for values, labelled in series.values():
+        scores = np.abs(values - rolling_quantile(values, 100, 0.5))
+        misses = skip + np.flatnonzero((scores > thresholds_for(scores))[skip:])
+        windows = np.cumsum(np.diff(labelled.astype(int), prepend=0) == 1) * labelled
+        episodes = np.split(misses, np.flatnonzero(np.diff(misses) > EPISODE_GAP) + 1)
+        false = sum(len(rows) and not labelled[rows].any() for rows in episodes)
+        totals += (windows.max(), len(set(windows[misses]) - {0}), false)
+    return totals
 
 
 def simulated_streams(seed, size=6000):

@@ -6,10 +6,12 @@ import pytest
 from surecut.online import CALIBRATORS, ScoreCalibrator, evaluate
 from tests.online.streams import (
     changes,
+    detections,
     hostile_streams,
     nab_series,
     real_streams,
     relative_loss,
+    rolling_quantile,
     simulated_streams,
 )
 
@@ -158,6 +160,25 @@ def test_auto_is_stable_on_a_series_with_vast_spikes(real_data):
     scores = changes(nab_series(real_data)["ec2_network_in_257a54"][0], 1)
     assert ScoreCalibrator("auto", alpha=0.1).replay(scores).min() >= 0
     assert relative_loss("auto", scores, 0.1, 1)[0] < 1.02
+
+
+def test_the_detector_finds_as_much_as_a_rolling_quantile_with_half_its_false_alarms(real_data):
+    series = {
+        name: (values[:4000], labelled[:4000])
+        for name, (values, labelled) in nab_series(real_data, "tuning").items()
+    }
+    _, found, false = detections(
+        series, lambda scores: ScoreCalibrator("detector", alpha=0.001).replay(scores)
+    )
+    _, plain, plain_false = detections(series, lambda scores: rolling_quantile(scores, 1000, 0.999))
+    assert found >= plain and false <= plain_false / 2
+
+
+def test_the_detector_is_quiet_on_noise_and_accepts_a_lasting_change():
+    scores = np.random.default_rng(0).exponential(size=20_000) * np.repeat([1, 1000], 10_000)
+    missed = scores > ScoreCalibrator("detector", alpha=0.001).replay(scores)
+    assert missed[10_000:10_050].mean() > 0.9
+    assert missed[:10_000].mean() <= 0.002 and missed[10_500:].mean() <= 0.002
 
 
 def test_saocp_learns_from_the_thresholds_it_gave_out(real_data):

@@ -63,6 +63,11 @@ def test_two_columns_can_name_a_series_together():
     assert column(run(table, resume=saved(first)))[90:].tolist() == column(run(LONG))[90:].tolist()
 
 
+def test_a_name_that_never_comes_again_is_no_series():
+    table = {"item_id": np.arange(STEPS), "ds": HOURS, "load": SCORES[:, 0]}
+    assert run(table).values == run({"load": SCORES[:, 0]}).values
+
+
 def test_the_series_are_ranked_by_trouble():
     table = {**LONG, "y": LONG["y"] + np.tile([0, 30, 0], STEPS) * np.arange(3 * STEPS)}
     result = run(table, method="split")
@@ -252,3 +257,17 @@ def test_alarms_are_joined_into_episodes_and_one_does_not_hide_the_next():
     assert result.values["alarm"] and not run({"score": scores[:500]}, alarms=True).values["alarm"]
     resumed = run({"score": scores}, resume=saved(run({"score": scores[:600]}, alarms=True)))
     assert [(item["episode"], item["start"]) for item in resumed.values["episodes"]] == [(2, 901)]
+
+
+def test_a_saved_file_of_many_series_still_resumes(fixtures):
+    checkpoint = surecut.load(fixtures / "rules" / "stream-series-v2.rule")
+    result = run(LONG, resume=checkpoint)
+    assert result.values["seen_rows"] == 300
+    assert column(result)[300:] == pytest.approx(column(run(LONG))[300:], rel=1e-4)
+
+
+def test_a_saved_detector_still_resumes(fixtures):
+    checkpoint = surecut.load(fixtures / "rules" / "stream-detector-v2.rule")
+    table = {"score": np.tile(SCORES[:, 0], 3)}
+    expected = column(run(table, alarms=True))[300:]
+    assert column(run(table, resume=checkpoint))[300:] == pytest.approx(expected)

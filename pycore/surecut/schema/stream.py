@@ -27,6 +27,9 @@ _SERIES_NAME = re.compile(
 _TIME_OF_DAY = re.compile(r"\s*(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap])?m?\s*", re.I)
 # Times that repeat in fewer rows than this are a clock put back, or chance.
 _FEW_REPEATS = 0.05
+_FEW_ROWS = 50
+# Beside one of these, other such columns only describe the series.
+_ONLY_NAME = ("unique id", "series", "series id")
 
 
 def with_dated_index(table: Table) -> Table:
@@ -103,11 +106,13 @@ def guess_values(table: Table, taken: Collection[str], may_ask: bool) -> dict[st
 def guess_series(table: Table, times: Sequence[Column], taken: Collection[str]) -> list[Column]:
     """The columns that together name each row's series; none for a lone stream."""
     free = [column for column in table.columns if column.name not in taken]
-    if exact := [column for column in map(table.find, ("unique_id", "series")) if column in free]:
-        return [column for column in exact[:1] if column]
     labels = [column for column in free if _is_label(column)]
     named = [column for column in labels if _SERIES_NAME.fullmatch(spaced(column.name))]
+    named = [column for column in named if spaced(column.name) in _ONLY_NAME][:1] or named
     if not times or _repeats(times) <= _FEW_REPEATS:
+        # A name that hardly ever comes again is that of a row, and not of a series.
+        return [c for c in named if c.size < _FEW_ROWS or _repeats([c]) >= 0.5]
+    if named and spaced(named[0].name) in _ONLY_NAME:
         return named
     # The times repeat, so look for what tells their rows apart.
     for columns in (named, *([column] for column in labels)):

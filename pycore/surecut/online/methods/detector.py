@@ -2,7 +2,6 @@
 
 from array import array
 from math import inf
-from statistics import median_low
 
 from surecut.online.history import LARGEST_SCORE, ScoreHistory
 from surecut.online.methods.method import Method, Params, Ticket
@@ -93,6 +92,6 @@ class Detector(Method):
         if not (history.count + 1) % self.block:
             self.medians.append(history.quantile(0.5) if history.count else score)
             del self.medians[:-BLOCKS]
-            self.centre = median_low(self.medians)
+            self.centre = sorted(self.medians)[(len(self.medians) - 1) // 2]
             single.close_block(self.centre, warm)
             means.close_block(self.centre, warm)
