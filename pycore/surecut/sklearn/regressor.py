@@ -1,0 +1,142 @@
+"""`IntervalRegressor`."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from surecut.numerics.arrays import Floats
+from surecut.regression import Intervals, conformal_intervals
+from surecut.regression.rule import TOO_FEW_ROWS
+from surecut.regression.settings import Settings
+from surecut.schema.regression import MOST_FEATURES
+from surecut.sklearn.held_out import HELD_OUT, HeldOutEstimator, rows_of
+from surecut.tables import Table
+
+_DEFAULT = Settings()
+
+
+class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
+    """A regressor whose predictions come with intervals of a certified coverage.
+
+    `fit` trains a clone of the estimator on some rows, and calibrates on the others with
+    `surecut.regression.conformal_intervals`. The widths follow the prediction and, if `X` is a
+    dense table of at most 50 columns, those columns too.
+
+    Parameters
+    ----------
+    estimator : scikit-learn regressor
+        Put every step that learns from the target inside it, as a ``Pipeline``. Wrap a fitted one
+        in ``FrozenEstimator``, and give `fit` only rows that it has not seen.
+    coverage, side, widths, strict, delta, minimum, maximum
+        As in `surecut.regression.conformal_intervals`.
+    held_out : float, default 0.4
+        The share of rows that the estimator is not fitted on.
+    random_state : int, RandomState or None, default 0
+        Fixes the split.
+
+    Attributes
+    ----------
+    estimator_ : scikit-learn regressor
+        The fitted clone.
+    intervals_ : ConformalIntervals
+    certified_ : bool
+        Whether enough rows were held out for the coverage. If not, no row gets an interval.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> found = IntervalRegressor(Ridge(), coverage=0.8).fit(X, y).answer(X[:5])
+    >>> bool((found.lower < found.upper).all())
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        coverage: float = _DEFAULT.coverage,
+        side: str = _DEFAULT.side,
+        widths: str = _DEFAULT.widths,
+        strict: bool = _DEFAULT.strict,
+        delta: float = _DEFAULT.delta,
+        minimum: float | None = None,
+        maximum: float | None = None,
+        held_out: float = HELD_OUT.default,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.coverage = coverage
+        self.side = side
+        self.widths = widths
+        self.strict = strict
+        self.delta = delta
+        self.minimum = minimum
+        self.maximum = maximum
+        self.held_out = held_out
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit and calibrate. Rows that share a value of `groups` stay together and count as one.
+
+        So do copies of a row and, without `groups`, a frame's rows that share an identifier.
+        """
+        settings = self.get_params(deep=False)
+        for name in ("estimator", "held_out", "random_state"):
+            del settings[name]
+        Settings(**settings)  # A wrong setting should not cost a fit.
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
+        held = self._fit_and_hold_out(X, y, groups)
+        table = _small_table(held.X)
+        self._levels = [
+            None if column.is_numeric else column.categories(missing=True).names
+            for column in (table.columns if table else ())
+        ]
+        self.intervals_ = conformal_intervals(
+            self.predict(held.X),
+            held.y,
+            features=self._features(held.X),
+            categorical=[at for at, levels in enumerate(self._levels) if levels is not None],
+            groups=held.groups,
+            seed=held.seed,
+            **settings,
+        )
+        self.certified_ = bool(np.isfinite(self.intervals_.calibration.factors[0]))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The estimator's own predictions."""
+        check_is_fitted(self)
+        return np.ravel(self.estimator_.predict(X))
+
+    def answer(self, X: Any) -> Intervals:
+        """Each row's ``lower`` and ``upper`` bound. Its ``to_frame()`` keeps a frame's index."""
+        prediction = self.predict(X)
+        lower, upper = self.intervals_.predict(prediction, features=self._features(X))
+        if not self.certified_:
+            lower[:] = upper[:] = np.nan
+        reason = np.full(len(prediction), "" if self.certified_ else TOO_FEW_ROWS)
+        return Intervals(lower, upper, reason, rows=rows_of(X))
+
+    def _features(self, X: Any) -> Floats | None:
+        if not self._levels:
+            return None
+        columns = Table.of(X, "X").without_index_columns().columns
+        return np.column_stack(
+            [
+                column.try_numbers().values if levels is None else column.codes_for(levels)
+                for column, levels in zip(columns, self._levels, strict=True)
+            ]
+        )
+
+
+def _small_table(X: Any) -> Table | None:
+    """None for texts, images, sparse matrices and wide tables."""
+    if not hasattr(X, "columns"):
+        X = np.asarray(X)
+    if len(X.shape) == 2 and 0 < X.shape[1] <= MOST_FEATURES:
+        return Table.of(X, "X").without_index_columns()
+    return None
