@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surecut.stats.splits import one_per_group, random_split
+from surecut.stats.splits import Design, one_per_group, random_split, split_rows
 
 
 def split(n_rows, groups=None, shares=(0.2, 0.6, 0.2)):
@@ -33,3 +33,24 @@ def test_one_random_row_stands_for_each_group():
     rows = one_per_group(np.arange(900), groups, np.random.default_rng(0))
     assert groups[rows].tolist() == list(range(300))
     assert np.bincount(rows % 3).min() > 70
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_group_is_in_two_parts_and_those_that_certify_hold_each_once(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(60, size=400)
+    time = rng.random(400) if seed % 2 else None
+    allowed = rng.random((400, 3)) < [0.1, 0.3, 0.5] if seed % 4 == 0 else None
+    parts = split_rows(400, [0.2, 0.6, 0.2], seed, Design(groups, time, allowed))
+    members = [groups[part].tolist() for part in parts]
+    assert sum(len(set(each)) for each in members) == len(set().union(*members))
+    assert all(len(each) == len(set(each)) for each in members[1:])
+    if allowed is not None:
+        assert all(allowed[part, place].all() for place, part in enumerate(parts))
+
+
+def test_the_latest_rows_test_and_rows_with_no_time_do_not():
+    time = np.random.default_rng(0).permutation(100).astype(float)
+    time[time == 99] = np.nan
+    *_, test = split_rows(100, [0.2, 0.6, 0.2], 0, Design(time=time))
+    assert sorted(time[test]) == list(range(79, 99))

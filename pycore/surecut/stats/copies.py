@@ -73,7 +73,8 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     once = isolated & (twins < _UNIQUE)
     if _repeat_beyond_chance(counts[isolated], twins[isolated]):
         once = isolated & (counts <= _FLOOD * np.median(counts[isolated]))
-        copies[:] = counts[once].mean()
+        # Kish's design effect: the number of copies that a random row has.
+        copies[:] = np.average(counts[once], weights=counts[once])
     copies[once] = counts[once]
     # With no outcomes to judge by, a few rows that each repeat very often are a discrete input.
     if copies.max() == 1 or (failed is None and copies.mean() > len(counts)):
