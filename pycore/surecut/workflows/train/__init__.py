@@ -15,10 +15,10 @@ from surecut.workflows.request import Request
 from surecut.workflows.result import Output, Result
 from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes
 from surecut.workflows.train.fitting import Trained, trained_model
+from surecut.workflows.train.leaks import LEAKAGE, with_leaks_settled
 from surecut.workflows.train.reading import (
     DATA,
     EMBEDDINGS,
-    LEAKAGE,
     NA_IS_CLASS,
     ROLES,
     TARGET,
@@ -35,6 +35,7 @@ def _run(request: Request) -> Steps[Result]:
     labelled = yield from read_labelled(request)
     seed = request.integer(SEED)
     parts = yield from divided(request, labelled)
+    labelled = yield from with_leaks_settled(request, labelled, parts.relations)
     families = chosen_families(request, "numpy" if request.in_browser else request.choice(BACKEND))
     trained = yield from trained_model(request, labelled, parts, families, seed)
     result = yield from certified(request, trained.source, own_scores=False)

@@ -8,10 +8,10 @@ import numpy as np
 
 from surecut.errors import ContractError, Question, RefusalError, listed, quoted
 from surecut.findings import Finding
-from surecut.parameters import Choice, Names, Switch
+from surecut.parameters import Names, Switch
 from surecut.schema.kinds import ColumnKind, column_kinds
 from surecut.schema.labels import FEW_NUMBERS, is_quantity, read_classes
-from surecut.schema.leakage import hidden_groups, leaking_columns
+from surecut.schema.leakage import hidden_groups
 from surecut.schema.targets import MAX_CLASSES, guess_target
 from surecut.steps import Progress, Steps
 from surecut.tables import Categories, Column, Table
@@ -50,21 +50,14 @@ NA_IS_CLASS = Switch(
     "is judged from the other labels.",
     advanced=True,
 )
-LEAKAGE = Choice(
-    "leakage",
-    "Columns that give the target away",
-    default="ask",
-    options={"ask": "Ask", "ignore": "Leave them out", "keep": "Keep them"},
-    help="What to do with a column from which alone the target can be read.",
-    advanced=True,
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
     """The rows that have a label, with any embeddings beside them.
 
-    `taken` are the columns whose role the user has settled. `leaks` give the target away.
+    `taken` are the columns whose role the user has settled, and `guessed` the kinds of the rest.
+    `leaks` give the target away.
     """
 
     table: Table
@@ -73,6 +66,7 @@ class Labelled:
     findings: Sequence[Finding]
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     taken: tuple[str, ...] = ()
+    guessed: Mapping[str, ColumnKind] = field(default_factory=dict)
     leaks: tuple[str, ...] = ()
 
 
@@ -92,10 +86,7 @@ def read_labelled(request: Request) -> Steps[Labelled]:
     overrides |= {column.name: None for column in (group, request.column(SPLIT, table)) if column}
     ask_group = group is None and GROUP.key not in request.settings
     arguments = rows, embeddings, tuple(overrides.items()), taken, ask_group
-    labelled = yield from request.stage(_with_kinds, *arguments)
-    if not labelled.leaks:
-        return labelled
-    return (yield from request.stage(_with_leaks_settled, labelled, request.choice(LEAKAGE)))
+    return (yield from request.stage(_with_kinds, *arguments))
 
 
 def _overrides(request: Request, table: Table, target: Column) -> dict[str, ColumnKind | None]:
@@ -154,7 +145,7 @@ def _with_kinds(
         kinds: dict[str, ColumnKind] = dict.fromkeys(embeddings.names, "numeric")
     else:
         kinds = guessed = _detected_kinds(table, {rows.target_name, *dict(overrides)})
-    yield Progress("Looking for columns that give the answer away")
+    yield Progress("Looking for related rows")
     if ask_group and (hidden := hidden_groups(table, guessed, labels)):
         raise Question(
             f"Rows that share a value of {listed(hidden)} nearly always share their label. If "
@@ -164,29 +155,10 @@ def _with_kinds(
             options={**{name: f"New values of {name}" for name in hidden}, "": "The same values"},
         )
     kinds = kinds | {name: kind for name, kind in overrides if kind}
-    leaks = leaking_columns(table, guessed, labels, np.arange(table.n_rows))
     notes = [*rows.findings]
     for column in table.select(name for name, kind in kinds.items() if kind == "categorical"):
         notes += _spelling_notes(column.name, column.categories(missing=True))
-    return replace(rows, findings=notes, kinds=kinds, taken=taken, leaks=tuple(leaks))
-
-
-def _with_leaks_settled(labelled: Labelled, choice: str) -> Steps[Labelled]:
-    yield from ()
-    found = f"{quoted(labelled.target_name)} can be read off {listed(labelled.leaks)} alone."
-    if choice == "ask":
-        raise Question(
-            f"{found} If that is not known when you predict, every figure is too good. Is it?",
-            setting=LEAKAGE.key,
-            options={"ignore": "Not known: leave it out", "keep": "Known: keep it"},
-        )
-    kept, kinds = choice == "keep", labelled.kinds
-    message = f"{found} " + ("The promise needs that to be known." if kept else "It was left out.")
-    return replace(
-        labelled,
-        findings=[*labelled.findings, Finding("leakage", message, setting=LEAKAGE.key)],
-        kinds={name: kinds[name] for name in kinds if kept or name not in labelled.leaks},
-    )
+    return replace(rows, findings=notes, kinds=kinds, taken=taken, guessed=guessed)
 
 
 def _spelling_notes(name: str, categories: Categories) -> Iterator[Finding]:
