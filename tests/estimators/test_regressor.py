@@ -21,13 +21,16 @@ def test_estimator_checks(estimator, check):
 
 def test_widths_follow_a_frames_categories_and_keep_its_index():
     pd = pytest.importorskip("pandas")
-    frame = pd.DataFrame(deliveries(8000), index=np.arange(8000)[::-1] * 3)
-    X, y = frame[["distance_km", "weather"]], frame["minutes"]
     encode = make_column_transformer((OneHotEncoder(), ["weather"]), remainder="passthrough")
-    model = IntervalRegressor(make_pipeline(encode, Ridge())).fit(X[:4000], y[:4000])
-    found = model.answer(X[4000:]).to_frame()
-    inside = y[4000:].between(found["lower"], found["upper"])
-    assert inside.groupby(X["weather"]).mean().between(0.83, 0.96).all()
+    by_weather = []
+    for seed in range(10):
+        frame = pd.DataFrame(deliveries(8000, seed), index=np.arange(8000)[::-1] * 3)
+        X, y = frame[["distance_km", "weather"]], frame["minutes"]
+        model = IntervalRegressor(make_pipeline(encode, Ridge())).fit(X[:4000], y[:4000])
+        found = model.answer(X[4000:]).to_frame()
+        inside = y[4000:].between(found["lower"], found["upper"])
+        by_weather.append(inside.groupby(X["weather"]).mean())
+    assert np.mean(by_weather, axis=0) == pytest.approx([0.9] * 3, abs=0.04)
 
 
 def test_a_model_that_memorises_copied_rows_is_still_covered():

@@ -1,5 +1,6 @@
 """The shape of the intervals: the error's centre, and its lower and upper quantile, row by row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -98,14 +99,20 @@ class ErrorBand:
         used = np.asarray(weights[:, :-1].any(axis=0))
         return cls(basis.only(used), weights[:, np.append(used, True)], limits, median, floor)
 
-    def __call__(self, inputs: Inputs) -> Band:
-        values = np.empty((4, len(inputs) if len(self.basis) else 1))
+    def by_block(self, inputs: Inputs) -> Iterator[tuple[slice, Band]]:
+        """The band for one run of rows after another, each short enough to stay in the cache."""
+        for rows in blocks(len(inputs), len(self.basis) + 4, 4):
+            yield rows, self._band(inputs.take(rows))
+
+    def _band(self, inputs: Inputs) -> Band:
         if len(self.basis):
-            for rows in blocks(len(inputs), len(self.basis) + 4, 4):
-                terms = self.basis.expand(inputs.take(rows).covariates())
-                values[:, rows] = self._linked(matmul(self.weights[:, :-1], terms))
+            values = matmul(self.weights[:, :-1], self.basis.expand(inputs.covariates()))
         else:
-            values = self._linked(np.zeros((4, 1)))
+            values = np.zeros((4, 1))
+        values += self.weights[:, -1:]
+        values.clip(self.limits[:, :1], self.limits[:, 1:], out=values)
+        np.exp(values[:SHIFT], out=values[:SHIFT])
+        values[SHIFT] = self.median + values[SHIFT] * values[SCALE]
         _, below, above, shift = values
         if inputs.spread is not None:
             unit = inputs.spread + self.spread_floor
@@ -115,13 +122,6 @@ class ErrorBand:
             below, above, shift = values[BELOW:] * unit
         centre = inputs.prediction + shift
         return Band(centre if inputs.lean is None else centre + inputs.lean, below, above)
-
-    def _linked(self, values: Floats) -> Floats:
-        values += self.weights[:, -1:]
-        values.clip(self.limits[:, :1], self.limits[:, 1:], out=values)
-        np.exp(values[:SHIFT], out=values[:SHIFT])
-        values[SHIFT] = self.median + values[SHIFT] * values[SCALE]
-        return values
 
 
 def _quantile(values: Floats, share: float) -> float:

@@ -67,7 +67,7 @@ class Basis:
         ramps, levels = terms[:n_ramps], terms[n_ramps:]
         ramps -= self.starts[:n_ramps, None]
         ramps *= 1 / self.lengths[:, None]
-        ramps.clip(0, 1, out=ramps)
+        ramps.clip(0.0, 1.0, out=ramps)
         levels[:] = levels == self.starts[n_ramps:, None]
         return terms
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.regression.band import Band, ErrorBand
+from surecut.regression.band import ErrorBand
 from surecut.regression.inputs import Inputs
 from surecut.regression.planner import least_rows
 from surecut.regression.settings import Settings
@@ -52,13 +52,15 @@ class Calibration:
     counts: Indices
 
     def bounds(self, inputs: Inputs, segments: Indices | None = None) -> Bounds:
-        centre, below, above = self.band(inputs)
-        factor = self.factors[0] if segments is None else self.factors[segments]
-        factor = factor + WIDTH_SLACK * (np.abs(factor) + 1)
-        slack = CENTRE_SLACK * np.abs(centre)
-        lower = centre - (np.inf if self.side == "upper" else factor * below + slack)
-        upper = centre + (np.inf if self.side == "lower" else factor * above + slack)
-        return Bounds(*self.support.narrow(lower, upper))
+        factors = self.factors + WIDTH_SLACK * (np.abs(self.factors) + 1)
+        ends = np.empty((2, len(inputs)))
+        for rows, (centre, below, above) in self.band.by_block(inputs):
+            factor = factors[0] if segments is None else factors[segments[rows]]
+            slack = CENTRE_SLACK * np.abs(centre)
+            lower = centre - (np.inf if self.side == "upper" else factor * below + slack)
+            upper = centre + (np.inf if self.side == "lower" else factor * above + slack)
+            ends[0, rows], ends[1, rows] = self.support.narrow(lower, upper)
+        return Bounds(*ends)
 
     def coverage_ranges(self, delta: float) -> Floats:
         """[segments, 2]: each true coverage is below the first, or above the second, with
@@ -96,7 +98,7 @@ def calibrate(
     """Find each segment's factor: the conformal quantile of its calibrating rows' scores."""
     rows = split.calibrating
     held = actual[rows]
-    scores = conformity_scores(band(inputs.take(rows)), held, settings.side)
+    scores = conformity_scores(band, inputs.take(rows), held, settings.side)
     support = _suggested_support(actual, split, settings)
     # A limit that no row breaks is applied, so a new row that is the first to break it is missed.
     # To keep rows exchangeable, a calibrating row that is alone in breaking it is a miss too.
@@ -120,12 +122,16 @@ def calibrate(
     return Calibration(band, settings.side, kept, np.array(factors), ranks, counts)
 
 
-def conformity_scores(band: Band, actual: Floats, side: str) -> Floats:
+def conformity_scores(band: ErrorBand, inputs: Inputs, actual: Floats, side: str) -> Floats:
     """The least factor by which the band must be stretched to hold each actual value."""
-    errors = actual - band.centre
-    if side == "both":
-        return np.maximum(-errors / band.below, errors / band.above)
-    return errors / band.above if side == "upper" else -errors / band.below
+    scores = np.empty(len(actual))
+    for rows, (centre, below, above) in band.by_block(inputs):
+        errors = actual[rows] - centre
+        if side == "both":
+            scores[rows] = np.maximum(-errors / below, errors / above)
+        else:
+            scores[rows] = errors / above if side == "upper" else -errors / below
+    return scores
 
 
 def _suggested_support(actual: Floats, split: Split, settings: Settings) -> Support:

@@ -47,7 +47,7 @@ class Inputs:
     def take(self, rows: Indices | slice) -> Self:
         return type(self)(
             self.prediction[rows],
-            self.features[:, rows],
+            self.features[:, rows] if isinstance(rows, slice) else self.features.take(rows, 1),
             self.categorical,
             None if self.spread is None else self.spread[rows],
             None if self.lean is None else self.lean[rows],

@@ -153,7 +153,7 @@ def _price(fit: Fit, label: str) -> Chart:
     calibration, settings = fit.rule.calibration, fit.rule.settings
     rows = fit.held_out[:: len(fit.held_out) // 3000 + 1]
     inputs = fit.parts.inputs.take(rows)
-    scores = conformity_scores(calibration.band(inputs), fit.actual[rows], settings.side)
+    scores = conformity_scores(calibration.band, inputs, fit.actual[rows], settings.side)
     coverages = np.linspace(min(0.5, settings.coverage), max(0.99, settings.coverage), 25)
     stretched = (
         replace(calibration, factors=np.array([k])) for k in np.quantile(scores, coverages)
