@@ -9,7 +9,10 @@ import pytest
 import surecut
 from samples.regression import deliveries
 from surecut.schema.regression import looks_like_regression
+from surecut.steps import finish
 from surecut.tables import Table
+from surecut.workflows.intervals import recertify
+from surecut.workflows.request import Request
 
 
 def widening(n_rows, seed=0):
@@ -191,3 +194,14 @@ def test_predict_measures_the_coverage_and_withdraws_a_refuted_promise(result):
     )
     rows["minutes"] = rows["minutes"] * 1.3
     assert not surecut.run("predict", result.rule, rows).values["certified"]
+
+
+def test_recertifying_keeps_the_columns_and_settings_and_follows_the_new_rows():
+    old = surecut.intervals(deliveries(800), coverage=0.8, side="upper", feature="weather").rule
+    rows = deliveries(2000, seed=4)
+    rows["minutes"] = rows["minutes"] * 1.5
+    table = Table.of(rows)
+    renewed, _ = finish(recertify(Request({}, {}), old, table, table.column("minutes")))
+    assert (renewed.rule.settings, renewed.rule.inputs.names) == (old.settings, old.inputs.names)
+    assert share_inside(old, rows, "minutes") < 0.3
+    assert share_inside(renewed.rule, rows, "minutes") == pytest.approx(0.8, abs=0.05)
