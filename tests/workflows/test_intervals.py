@@ -8,6 +8,7 @@ import pytest
 
 import surecut
 from samples.regression import deliveries
+from surecut.regression.copies import copied_rows
 from surecut.schema.regression import looks_like_regression
 from surecut.steps import finish
 from surecut.tables import Table
@@ -205,3 +206,12 @@ def test_recertifying_keeps_the_columns_and_settings_and_follows_the_new_rows():
     assert (renewed.rule.settings, renewed.rule.inputs.names) == (old.settings, old.inputs.names)
     assert share_inside(old, rows, "minutes") < 0.3
     assert share_inside(renewed.rule, rows, "minutes") == pytest.approx(0.8, abs=0.05)
+
+
+def test_chance_ties_all_count_and_copies_do_not():
+    rows = deliveries(20_000)
+    prediction, actual = rows["predicted_minutes"], rows["minutes"]
+    assert copied_rows(prediction, actual) is None
+    assert len(set(copied_rows(np.tile(prediction, 2), np.tile(actual, 2)))) == 20_000
+    some = np.r_[np.arange(1000), np.repeat(np.arange(40), 5)]
+    assert len(set(copied_rows(prediction[some], actual[some]))) == pytest.approx(1000, rel=0.05)
