@@ -80,6 +80,7 @@ def test_a_key_that_cannot_be_saved_is_named(tmp_path):
         ({}, {"method/debt": np.array(np.nan)}),
         ({}, {"method/mean_delay": np.array(-3.0)}),
         ({}, {"method/linear/coefficients": np.zeros(2)}),
+        ({}, {"method/rows": np.zeros(20)}),
         ({}, {"pending": np.zeros((2, 3))}),
     ],
 )

@@ -186,6 +186,21 @@ def test_one_time_far_in_the_future_does_not_make_later_rows_look_seen(stop, cum
     assert rows.column("threshold").numbers().tolist() == alone(SCORES[:, 0])[stop:].tolist()
 
 
+def test_a_run_that_ignored_the_times_is_resumed_without_them():
+    table = {"ds": HOURS[::-1], "y": SCORES[:, 0]}
+    result = run(part(table, slice(50, None)), resume=saved(run(part(table, slice(50)), time="")))
+    assert column(result).tolist() == alone(SCORES[:, 0])[50:].tolist()
+
+
+def test_a_blank_line_or_another_kind_of_space_makes_no_new_series(tmp_path):
+    lines = [f"{time},pump a,{score}" for time, score in zip(HOURS, SCORES[:, 0], strict=True)]
+    lines[7] = lines[7].replace(" ", "\u00a0")
+    text = "\n".join(["ds,sensor,y", *lines[:60], ",,", *lines[60:]])
+    (tmp_path / "long.csv").write_text(text, "utf-8")
+    thresholds = column(run(tmp_path / "long.csv"))
+    assert np.delete(thresholds, 60).tolist() == alone(SCORES[:, 0]).tolist()
+
+
 def test_a_gap_is_named_but_a_weekend_is_none():
     days = np.busday_offset("2025-01-06", np.arange(STEPS))
     table = {"date": days, "score": SCORES[:, 0]}

@@ -40,10 +40,17 @@ def with_dated_index(table: Table) -> Table:
 
 
 def looks_like_long_table(table: Table) -> bool:
-    """A time, a column named as series are, and at most three more."""
-    named = any(_SERIES_NAME.fullmatch(spaced(name)) for name in table.names)
-    nixtla = table.find("unique_id") and table.find("ds")
-    return bool(nixtla or (named and len(table.columns) <= 5 and guess_stream_time(table)))
+    """Nixtla's columns; or a time, the names of series, and a value or a forecast of one."""
+    if table.find("unique_id") and table.find("ds"):
+        return True
+    if len(table.columns) > 6 or not (time := guess_stream_time(table)):
+        return False
+    rest = [
+        c for c in table.columns if c is not time and not _SERIES_NAME.fullmatch(spaced(c.name))
+    ]
+    paired = len(rest) == 2 and all(guess_pair(table).values())
+    valued = paired or (len(rest) == 1 and rest[0].is_numeric and _varies(rest[0]))
+    return valued and len(rest) + 1 < len(table.columns)
 
 
 def guess_stream_time(table: Table, taken: Collection[str] = ()) -> Column | None:
@@ -93,7 +100,7 @@ def guess_values(table: Table, taken: Collection[str], may_ask: bool) -> dict[st
         return pair
     numeric = [column for column in table.columns if _measures(column) and column.name not in taken]
     named = [column for column in numeric if "score" in column.name.lower()]
-    varied = [column for column in numeric if set(column.head(1000)) - {"0", "1", ""}]
+    varied = [column for column in numeric if _varies(column)]
     if len(named) == 1:
         return {"score": named[0]}
     if actual and table.find("unique_id") and table.find("ds"):
@@ -153,6 +160,11 @@ def _measures(column: Column) -> bool:
     name = spaced(column.name)
     labelled = named_like_identifier(column.name) or _SERIES_NAME.fullmatch(name)
     return column.is_numeric and name not in _NOT_SCORES and not (labelled and _is_whole(column))
+
+
+def _varies(column: Column) -> bool:
+    """More than a flag does."""
+    return bool(set(column.head(1000)) - {"0", "1", ""})
 
 
 def _is_whole(column: Column) -> bool:

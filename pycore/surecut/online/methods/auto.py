@@ -14,6 +14,7 @@ from surecut.online.methods.method import Method, Params, Ticket
 from surecut.online.methods.regression import ROWS, QuantileRegression, importance
 from surecut.online.methods.seasons import MEMORY, Seasons
 from surecut.online.methods.trends import Trends
+from surecut.rulefile import Archive
 
 WARM_UP = 9
 N_FORECASTS = 4
@@ -164,6 +165,12 @@ class Auto(Method):
         self.n_rows += 1
         if self.n_rows >= self.next_refit:
             self._refit()
+
+    def restore(self, archive: Archive, prefix: str) -> None:
+        super().restore(archive, prefix)
+        stored, partial = divmod(len(self.rows), 2 + N_FEATURES)
+        if partial or stored < min(self.n_rows, ROWS) or self.next_refit < 32:
+            raise archive.damaged("its regression lacks rows that it has counted")
 
     def _window_quantile(self, unit: float) -> float:
         """Carried on by an exponential tail where the window is too short for alpha."""

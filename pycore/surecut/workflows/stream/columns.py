@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -103,14 +104,16 @@ class Roles(NamedTuple):
 
 
 def read_roles(request: Request, table: Table, remembered: Mapping[str, str]) -> Roles:
-    """`remembered` are the columns of the run that is being resumed."""
+    """`remembered` are the columns of the run that is being resumed. An empty one was none."""
     given = {
         role.key: role.coerce(request.settings[role.key])
         for role in (SCORE, FORECAST, ACTUAL, SERIES)
         if role.key in request.settings
     }
     taken = [name for names in given.values() for name in names]
-    guess = table.find(remembered.get("time", "")) or schema.guess_stream_time(table, taken)
+    guess = None
+    if remembered.get(TIME.key) != "":
+        guess = table.find(remembered.get(TIME.key, "")) or schema.guess_stream_time(table, taken)
     time = request.column(TIME, table, guess)
     hour = time and schema.guess_hour(table, time, taken)
     times = [column for column in (time, hour) if column]
@@ -162,6 +165,6 @@ def _remembered_series(columns: Mapping[str, str]) -> list[str]:
 
 
 def _series_name(cell: str) -> str:
-    """A frame with a blank anywhere among its whole numbers writes 7 as 7.0."""
-    name = cell.strip()
+    """Spaces of any kind are alike, and 7 is 7.0, as a frame with a blank among them writes it."""
+    name = " ".join(normalize("NFC", cell).split())
     return name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name

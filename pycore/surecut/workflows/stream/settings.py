@@ -138,7 +138,10 @@ class Setup(NamedTuple):
 
 def read_setup(request: Request, table: Table) -> Setup:
     checkpoint: Checkpoint | None = request.rule(RESUME)
-    roles = read_roles(request, table, checkpoint.columns if checkpoint else {})
+    remembered = dict(checkpoint.columns) if checkpoint else {}
+    if checkpoint and checkpoint.reading:
+        remembered.setdefault(TIME.key, "")
+    roles = read_roles(request, table, remembered)
     before = checkpoint.plan if checkpoint else Plan()
     if checkpoint:
         _check_layout(checkpoint, roles)
