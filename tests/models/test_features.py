@@ -5,6 +5,7 @@ from samples.tickets import tickets
 from surecut import ContractError, RefusalError
 from surecut.models import Featuriser, dense
 from surecut.models.text import terms
+from surecut.rulefile import hiding_order
 from surecut.schema.kinds import column_kind
 from surecut.schema.text import words
 from surecut.tables import Table
@@ -94,19 +95,23 @@ def test_tf_idf_agrees_with_scikit_learn():
     training = list({" ".join(words(message)) for message in tickets(300)["text"]})
     new = [*tickets(50, seed=1, new_vocabulary=0.3)["text"], "", "zzz"]
     theirs = text.TfidfVectorizer(analyzer=terms, min_df=3, sublinear_tf=True).fit(training)
-    assert np.allclose(encoded(training, new), theirs.transform(new).toarray(), atol=1e-12)
+    order = [theirs.vocabulary_[term] for term in hiding_order(list(theirs.vocabulary_))]
+    assert np.allclose(
+        encoded(training, new), theirs.transform(new).toarray()[:, order], atol=1e-12
+    )
 
 
 def test_the_vocabulary_quotes_no_single_text_however_often_it_is_repeated():
     texts = [*tickets(N)["text"], *["my pin is 98127 says Zebedee"] * 10]
     (encoder,) = Featuriser.fit(Table.of({"text": texts})).encoders
-    assert "invoice" in encoder.vocabulary
-    assert not any("98127" in term or "zebe" in term for term in encoder.vocabulary)
+    known = encoder.vocabulary.positions(["invoice", "98127", "9812*", "zebedee", "zebe*"]) >= 0
+    assert known.tolist() == [True, False, False, False, False]
 
 
 def test_only_the_given_rows_are_learnt_from():
     table = Table.of({"colour": ["red"] * 5 + ["blue"] * 5})
-    assert Featuriser.fit(table, rows=np.arange(5)).encoders[0].categories == ("red",)
+    categories = Featuriser.fit(table, rows=np.arange(5)).encoders[0].categories
+    assert categories.positions(["red", "blue"]).tolist() == [0, -1]
 
 
 def test_a_word_among_numbers_is_named():

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -324,7 +325,7 @@ def _one_row_per_group(table: Table, group: str | None, *, optional: bool = Fals
 
 
 def _known(encoder: TextEncoder, used: set[str]) -> frozenset[str]:
-    return frozenset(used.intersection(encoder.vocabulary))
+    return frozenset(compress(used, encoder.vocabulary.positions(used) >= 0))
 
 
 def _strays(column: Column) -> tuple[int, str]:

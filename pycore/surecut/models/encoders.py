@@ -7,9 +7,9 @@ import numpy as np
 
 from surecut.models.sparse import SparseMatrix
 from surecut.numerics.arrays import Floats, Indices
-from surecut.rulefile import Archive
+from surecut.rulefile import Archive, HashedTexts, hiding_order
 from surecut.schema.times import seconds
-from surecut.tables import Column
+from surecut.tables import Column, fold
 
 # Beyond this many standard deviations a value grows only as its logarithm, so that one wild
 # cell cannot swamp a linear model. The order of values, which is all a tree sees, is kept.
@@ -46,10 +46,6 @@ class NumberEncoder:
     @property
     def width(self) -> int:
         return 1 + self.flags_missing
-
-    @property
-    def feature_names(self) -> list[str]:
-        return [self.column, f"{self.column} is missing"][: self.width]
 
     def encode(self, column: Column) -> Floats:
         return self.standardised(column.numbers(missing=True))
@@ -92,7 +88,7 @@ class CategoryEncoder:
     kind: ClassVar[str] = "categorical"
 
     column: str
-    categories: tuple[str, ...]
+    categories: HashedTexts
 
     @classmethod
     def fit(cls, column: Column, rows: Indices) -> Self:
@@ -100,27 +96,28 @@ class CategoryEncoder:
         counts = np.bincount(codes[rows] + 1, minlength=len(names) + 1)[1:]
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
         kept = commonest[counts[commonest] >= MIN_CATEGORY_ROWS]
-        return cls(column.name, tuple(names[code] for code in kept))
+        return cls(column.name, HashedTexts.of(hiding_order([fold(names[code]) for code in kept])))
 
     @property
     def width(self) -> int:
         return len(self.categories) + 1 if self.categories else 0
 
-    @property
-    def feature_names(self) -> list[str]:
-        return [f"{self.column} = {name}" for name in (*self.categories, "(other)")]
-
     def encode(self, column: Column) -> SparseMatrix:
-        codes = column.codes_for(self.categories) % self.width
+        spellings, rows = column.distinct
+        codes = self.categories.positions(map(fold, spellings))[rows] % self.width
         shape = (column.size, self.width)
         return SparseMatrix(np.arange(column.size), codes, np.ones(column.size), shape)
 
     def pack(self) -> Archive:
-        return Archive(self.kind, {"column": self.column, "categories": list(self.categories)})
+        return Archive(self.kind, {"column": self.column}).with_parts(known=self.categories.pack())
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
-        return cls(str(archive.manifest["column"]), archive.texts("categories"))
+        if "categories" in archive.manifest:
+            categories = HashedTexts.of(map(fold, archive.texts("categories")))
+        else:
+            categories = HashedTexts.unpack(archive.part("known"))
+        return cls(str(archive.manifest["column"]), categories)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,11 +144,6 @@ class DateEncoder:
     @property
     def width(self) -> int:
         return self.moment.width + 2 * len(PERIODS)
-
-    @property
-    def feature_names(self) -> list[str]:
-        waves = [f"{self.column}: {name} ({wave})" for wave in ("sin", "cos") for name in PERIODS]
-        return self.moment.feature_names + waves
 
     def encode(self, column: Column) -> Floats:
         moments, periods = seconds(column, self.day_first), np.array([*PERIODS.values()])

@@ -64,10 +64,6 @@ class Featuriser:
     def width(self) -> int:
         return sum(encoder.width for encoder in self.encoders)
 
-    @property
-    def feature_names(self) -> list[str]:
-        return [name for encoder in self.encoders for name in encoder.feature_names]
-
     def transform(self, table: Table) -> Matrix:
         """The features of every row, [rows, width]. Columns are found by name."""
         pairs = zip(self.encoders, table.select(self.columns), strict=True)

@@ -1,7 +1,7 @@
 """Texts that a saved file must recognise again, but may not hold in readable form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from itertools import repeat
@@ -32,13 +32,15 @@ class HashedTexts:
 
     key: bytes
     hashes: NDArray[np.int64]
+    # While the texts are at hand they spare the hashing. They are never saved, nor pickled.
+    _readable: dict[str, int] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         """The key is made from the texts, so that the same fit always saves the same bytes."""
         listed = list(texts)
         key = blake2b(_encoded("\0".join(sorted(listed))), digest_size=KEY_BYTES).digest()
-        return cls(key, _hashes(key, listed))
+        return cls(key, _hashes(key, listed), {text: at for at, text in enumerate(listed)})
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -48,8 +50,16 @@ class HashedTexts:
         return _hashes(self.key, texts)
 
     def positions(self, texts: Iterable[str]) -> Indices:
-        """Each text's place in the list, or -1. Give each distinct text once: hashing is slow."""
-        return np.fromiter(map(self._places.get, self.hash(texts).tolist(), repeat(-1)), np.intp)
+        """Each text's place in the list, or -1."""
+        places = self._readable
+        if places is None:
+            distinct = dict.fromkeys(texts := list(texts))
+            found = map(self._places.get, self.hash(distinct).tolist(), repeat(-1))
+            places = dict(zip(distinct, found, strict=True))
+        return np.fromiter(map(places.get, texts, repeat(-1)), np.intp)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.key, self.hashes)
 
     def pack(self) -> Archive:
         return Archive("hashed texts", {"key": self.key.hex()}, {"hashes": self.hashes}, version=2)

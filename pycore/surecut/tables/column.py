@@ -114,6 +114,8 @@ class Column:
         """Where there is no value at all: a null, NaN or empty cell, but never the text `NA`."""
         if self.source.numbers is not None:
             return np.isnan(self.source.numbers)
+        if (items := self.source.items) is not None:
+            return np.array([not hasattr(item, "__len__") for item in items], bool)
         return np.asarray(np.strings.strip(self.cells) == "")
 
     @cached_property

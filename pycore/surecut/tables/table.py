@@ -14,6 +14,7 @@ from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
 from surecut.tables.spelling import fold
 from surecut.tables.values import is_from_frame_library
+from surecut.tables.vectors import COMPONENT, components
 
 if TYPE_CHECKING:
     from surecut.tables.frames import Frame
@@ -101,9 +102,11 @@ class Table:
         return tuple(column.name for column in self.columns)
 
     def find(self, *names: str) -> Column | None:
-        """The column with the first of these names that the table has."""
+        """The column with the first of these names that the table has, or a list's component."""
         for name in names:
             matches = self._by_name.get(_key(name), [])
+            if not matches and COMPONENT.fullmatch(name):
+                matches = self.with_lists_spread._by_name.get(_key(name), [])
             exact = [column for column in matches if column.name == name]
             if len(exact or matches) == 1:
                 return (exact or matches)[0]
@@ -182,6 +185,12 @@ class Table:
                 name = f"input_{name}"
             kept.append(column if name == column.name else column.renamed(name))
         return replace(self, columns=(*kept, *Table.of(added, self.name).columns))
+
+    @cached_property
+    def with_lists_spread(self) -> "Table":
+        """Each column of equally long lists of numbers becomes a column for each position."""
+        columns = tuple(part for column in self.columns for part in components(column) or [column])
+        return self if columns == self.columns else replace(self, columns=columns)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Column]]:

@@ -35,7 +35,7 @@ _TYPES: dict[Typed, tuple[type, ...]] = {
 class Given:
     """What a column is made from. `cells` writes its text; the rest is known only for some.
 
-    `original` returns the array or series that the user gave.
+    `original` returns the array or series that the user gave, and `items` are its lists.
     """
 
     cells: Callable[[], Cells]
@@ -43,6 +43,7 @@ class Given:
     numbers: Floats | None = None
     moments: Moments | None = None
     original: Callable[[], Any] | None = None
+    items: NDArray[np.object_] | None = None
 
     def take(self, rows: Indices) -> "Given":
         original = self.original
@@ -52,6 +53,7 @@ class Given:
             None if self.numbers is None else self.numbers[rows],
             None if self.moments is None else self.moments[rows],
             original and (lambda: original()[rows]),
+            None if self.items is None else self.items[rows],
         )
 
 
@@ -100,7 +102,7 @@ def given_objects(items: NDArray[np.object_]) -> Given:
     def cells() -> Cells:
         return np.array(list(map(cell_text, items)), TEXT)
 
-    return Given(cells, typed, numbers, original=lambda: items)
+    return Given(cells, typed, numbers, None, lambda: items, items if typed == "list" else None)
 
 
 def cell_text(item: object) -> str:

@@ -71,13 +71,13 @@ class Labelled:
 
 
 def read_labelled(request: Request) -> Steps[Labelled]:
-    table = request.table(DATA)
+    table = request.table(DATA).with_lists_spread
     guess = yield from request.stage(_guess_target, table)
     target = request.required_column(TARGET, table, guess)
     overrides = _overrides(request, table, target)
     insisted = overrides.pop(target.name, None) == "categorical"
     na_is_class = request.switch(NA_IS_CLASS) if NA_IS_CLASS.key in request.settings else None
-    embeddings = next(iter(request.tables(EMBEDDINGS)), None)
+    embeddings = next((each.with_lists_spread for each in request.tables(EMBEDDINGS)), None)
     rows = yield from request.stage(_rows, table, embeddings, target, na_is_class, insisted)
     taken = (target.name, *(name for name, kind in overrides.items() if kind))
     group = yield from read_group(request, rows.table, taken)
