@@ -3,10 +3,10 @@
 import sys
 from contextlib import suppress
 
-from environment import PYTHON, build_site, install
+from environment import PYTHON, build_site, install, install_what_there_is
 from toolchain import run
 
-install("--editable", ".[desktop]")
+install("--editable", ".[desktop]", otherwise=install_what_there_is)
 build_site()
 with suppress(KeyboardInterrupt):
     run(PYTHON, "-m", "surecut", "app", *sys.argv[1:])

@@ -7,6 +7,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+# Every script imports this first, and an older Python cannot even define what follows.
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit(f"Surecut needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+
 ROOT = Path(__file__).resolve().parent.parent
 WEB = ROOT / "web"
 CACHE = ROOT / ".cache"

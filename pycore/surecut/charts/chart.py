@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from surecut.errors import ContractError, quoted
+from surecut.errors import ContractError, import_extra, quoted
 from surecut.files import write_bytes
 
 Spec: TypeAlias = dict[str, Any]
@@ -50,10 +50,9 @@ class Chart:
         }
 
     def to_svg(self) -> str:
-        import vl_convert
-
+        vl_convert = _drawing_library()
         try:
-            return vl_convert.vegalite_to_svg(self.to_dict(), allowed_base_urls=[])
+            return str(vl_convert.vegalite_to_svg(self.to_dict(), allowed_base_urls=[]))
         except ValueError as error:
             raise ContractError(
                 f"The chart {quoted(self.title)} cannot be drawn. If it came from a rule file, "
@@ -62,18 +61,22 @@ class Chart:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the chart as `.svg` or `.png`."""
-        import vl_convert
-
         file = Path(path)
         suffix = file.suffix.lower()
         if suffix not in (".svg", ".png"):
             raise ContractError(f"Cannot save a chart as {file.name}. End it in .svg or .png.")
         svg = self.to_svg()
-        write_bytes(file, svg.encode() if suffix == ".svg" else vl_convert.svg_to_png(svg, scale=2))
+        write_bytes(
+            file, svg.encode() if suffix == ".svg" else _drawing_library().svg_to_png(svg, scale=2)
+        )
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         spec = {**self.to_dict(), "title": self.title}
         return {"application/vnd.vegalite.v5+json": spec, "text/plain": self.title}
+
+
+def _drawing_library() -> Any:
+    return import_extra("vl_convert", extra="desktop", purpose="Drawing a chart")
 
 
 def records(**columns: Any) -> Spec:

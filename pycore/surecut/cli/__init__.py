@@ -1,9 +1,11 @@
 """The `surecut` command. Each job's options are made from its workflow, on first use."""
 
+import io
 import os
 import signal
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -22,6 +24,17 @@ _TOOLS = {
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            if isinstance(sys.stdout.buffer, io.FileIO):
+                # Unbuffered, as under PYTHONUNBUFFERED, a short write would pass for a whole one.
+                encoding = sys.stdout.encoding
+                sys.stdout = open(sys.stdout.fileno(), "w", encoding=encoding, closefd=False)  # noqa: SIM115
+            # Redirected output on Windows has a code page that lacks most of our symbols.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # Click would also expand `~`, `*` and `%NAME%` in column names, and a cluster's patterns.
+        return super().main(*args, **kwargs | {"windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_COMMANDS, *_TOOLS]
 
@@ -48,7 +61,10 @@ class _Commands(click.Group):
         # A polite kill unwinds like Ctrl-C, which removes unfinished files.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            super().invoke(ctx)
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
         except Question as question:
             from surecut.cli.terminal import question_text
 
@@ -64,8 +80,17 @@ class _Commands(click.Group):
             click.echo("Stopped. Unfinished files were not written.", err=True)
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            # The reader, such as `head`, has all it wants; keep Python's last flush quiet.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()  # The reader, such as `head`, has all it wants.
+        except OSError as error:
+            _discard_output()
+            action = f"use {error.filename}" if error.filename else "finish the output"
+            click.echo(f"Error: Cannot {action}: {error.strerror}. Check the disk.", err=True)
+            ctx.exit(BAD_INPUT)
+
+
+def _discard_output() -> None:
+    """Keeps Python's last flush quiet."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

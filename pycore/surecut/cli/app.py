@@ -1,5 +1,6 @@
 """`surecut app` and `surecut samples`: the built site that ships inside the package."""
 
+import os
 import webbrowser
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from os import PathLike
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import click
@@ -40,7 +42,8 @@ def app(port: int | None, no_open: bool, export: Path | None) -> None:
         address = f"http://{LOOPBACK}:{server.server_port}/"
         click.echo(f"Surecut is at {address} (Ctrl-C stops it)")
         if not no_open:
-            webbrowser.open(address)
+            # Some browsers keep the call waiting until they close, and need the server meanwhile.
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         try:
             server.serve_forever()
         except KeyboardInterrupt:
@@ -74,10 +77,15 @@ class _SiteHandler(SimpleHTTPRequestHandler):
         pass
 
 
+class _Server(ThreadingHTTPServer):
+    # On Windows this would let a second server take a port that is in use.
+    allow_reuse_address = os.name != "nt"
+
+
 def _server(ports: Iterable[int]) -> ThreadingHTTPServer:
     for port in ports:
         try:
-            return ThreadingHTTPServer((LOOPBACK, port), partial(_SiteHandler, directory=str(SITE)))
+            return _Server((LOOPBACK, port), partial(_SiteHandler, directory=str(SITE)))
         except OSError as error:
             reason = error.strerror
     raise ContractError(f"Cannot serve on port {port}: {reason}. Choose another with --port.")

@@ -1,13 +1,13 @@
 """A view and a progress bar in the terminal. Rich is imported only when one is drawn."""
 
 import json
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from surecut.errors import Question
 from surecut.steps import Progress
+from surecut.workflows.quoting import command_line
 from surecut.workflows.view import View
 
 DETAIL_ROWS = 20
@@ -40,7 +40,7 @@ def _option(name: str, value: object) -> str:
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
     values = value if isinstance(value, tuple) else [value]
-    return shlex.join(word for item in values for word in (f"--{name}", str(item)))
+    return command_line(word for item in values for word in (f"--{name}", str(item)))
 
 
 def print_view(view: View, *, to_stderr: bool = False) -> None:

@@ -138,7 +138,7 @@ class JaxBackend(Backend):
             return compiled(*parameters, *block)[..., start - first :]
 
         leading = part(0)
-        with ThreadPoolExecutor(os.cpu_count()) as cores:
+        with ThreadPoolExecutor(usable_cores()) as cores:
             return np.concatenate([leading, *cores.map(part, range(size, n_rows, size))], axis=-1)
 
     def summing(self, data: Sequence[Floats], width: int) -> Callable[..., Floats]:
@@ -147,7 +147,7 @@ class JaxBackend(Backend):
 
         n_rows, on_cpu = data[0].shape[-1], self.device.platform == "cpu"
         size = max((CPU_LOOP_VALUES if on_cpu else self.block_values) // width, 1)
-        n_loops = min(os.cpu_count() or 1, n_rows // size + 1) if on_cpu else 1
+        n_loops = min(usable_cores(), n_rows // size + 1) if on_cpu else 1
         stacks = [_stacked(array, n_loops, min(size, n_rows)) for array in data]
         shares = [[self.put(stack[loop]) for stack in stacks] for loop in range(n_loops)]
         cores = ThreadPoolExecutor(n_loops)
@@ -227,3 +227,8 @@ def _stacked(array: Floats, n_loops: int, size: int) -> Floats:
     padding = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % (n_loops * size))]
     split = np.pad(array, padding).reshape(*array.shape[:-1], n_loops, -1, size)
     return np.moveaxis(split, (-3, -2), (0, 1))
+
+
+def usable_cores() -> int:
+    """A batch job or a container may run on only some of the machine's cores."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,12 +1,12 @@
 """The command and the Python that repeat a run on the desktop."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from surecut.jobs import JOBS
 from surecut.parameters import Names, python_name
 from surecut.workflows import catalogue
+from surecut.workflows.quoting import command_line
 from surecut.workflows.request import Request, Slot
 
 
@@ -53,7 +53,7 @@ class Recipe:
         for destination in catalogue.workflow(self.job).destinations:
             if destination.option == "out":
                 words += ["--out", destination.example]
-        return shlex.join(words)
+        return command_line(words)
 
     def python(self) -> str:
         function = JOBS[self.job].function
