@@ -9,14 +9,16 @@ from typing import Any
 
 from surecut.bridge import rows as screen
 from surecut.bridge.controls import controls, problem, which_job
+from surecut.bridge.opened import OpenedFile, is_mendable, reading_controls
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.jobs import JOBS, jobs_taking
 from surecut.rulefile import Rule
 from surecut.schema.labels import LABEL_NAMES
 from surecut.steps import Steps, finish
-from surecut.tables import Table
+from surecut.tables import ReadOptions, Table
 from surecut.workflows import catalogue
 from surecut.workflows.offers import Offer, arrange, offer
+from surecut.workflows.reading import READING, read_options
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
 from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser
@@ -50,8 +52,8 @@ class Session:
     """Every public method is a call that the page can make."""
 
     def __init__(self) -> None:
-        self._files: dict[int, tuple[str, Input]] = {}
-        self._jobs: dict[tuple[int, ...], Offer] = {}
+        self._files: dict[int, OpenedFile] = {}
+        self._jobs: dict[tuple[object, ...], Offer] = {}
         self._stages = Stages()
         self._shown: _Shown | None = None
 
@@ -74,12 +76,33 @@ class Session:
         return refusal
 
     def open(self, id: int, name: str, content: bytes = b"") -> Steps[None]:
-        self._files[id] = name, (yield from unpack_input(io.BytesIO(content), name))
+        """An error that a reading setting could mend is left for `run`, which offers those."""
+        file = OpenedFile(name, content)
+        try:
+            yield from file.read(ReadOptions())
+        except ContractError as error:
+            if not is_mendable(error):
+                raise
+        self._files[id] = file
 
     def run(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[object]:
         """The controls, and either the result or the reason why there is none."""
-        names, items = zip(*(self._files[id] for id in files), strict=True)
-        jobs, likely = self._select(files, items)
+        opened, items = [self._files[id] for id in files], []
+        names = [file.name for file in opened]
+        try:
+            options = read_options(settings)
+            for file in opened:
+                items.append((yield from file.read(options)))
+        except ContractError as error:
+            return {
+                "job": "",
+                "jobs": [],
+                "files": [{"summary": "not read"} for _ in opened],
+                "problem": problem(READING, error),
+                "controls": reading_controls(opened, settings, error.setting),
+            }
+        reading = reading_controls(opened, settings)
+        jobs, likely = self._select(files, items, options)
         unclear = job not in jobs and len(likely) > 1
         job = job if job in jobs else jobs[0]
         workflow = catalogue.workflow(job)
@@ -87,7 +110,9 @@ class Session:
         known = {parameter.key for parameter in workflow.parameters}
         given = {key: value for key, value in settings.items() if key in known}
         inputs = {slot.key: [items[at] for at in places[slot]] for slot in places}
-        request = Request(inputs, given, self._stages, in_browser=True, file_names=names)
+        request = Request(
+            inputs, given, self._stages, in_browser=True, file_names=names, reading=options
+        )
         paths = {slot: [names[at] for at in places[slot]] for slot in places if places[slot]}
         reply: dict[str, object] = {
             "job": job,
@@ -95,7 +120,7 @@ class Session:
             "files": [_file_summary(item) for item in items],
         }
         if unclear:
-            return {**reply, "job": "", "problem": which_job(names, likely), "controls": []}
+            return {**reply, "job": "", "problem": which_job(names, likely), "controls": reading}
         failure = None
         try:
             _check_places(places, [names[at] for at in spare])
@@ -108,7 +133,7 @@ class Session:
         else:
             self._shown = _Shown(result, items)
             reply["result"] = self._described(Recipe.of_run(job, paths, request), names)
-        reply["controls"] = controls(workflow.parameters, request, failure)
+        reply["controls"] = [*controls(workflow.parameters, request, failure), *reading]
         return reply
 
     def charts(self, shareable: bool = False) -> object:
@@ -143,13 +168,13 @@ class Session:
             raise ContractError("There is no result yet. Open a file first.")
         return self._shown
 
-    def _select(self, files: list[int], items: Sequence[Input]) -> Offer:
+    def _select(self, files: list[int], items: Sequence[Input], options: ReadOptions) -> Offer:
         """Let go of every other file and its stages, and give the jobs that suit these."""
-        if tuple(files) not in self._jobs:
+        if (key := (*files, options)) not in self._jobs:
             self._files = {id: self._files[id] for id in files}
             self._stages = Stages()
-            self._jobs = {tuple(files): offer(items)}
-        return self._jobs[tuple(files)]
+            self._jobs = {key: offer(items)}
+        return self._jobs[key]
 
     def _described(self, recipe: Recipe, names: Sequence[str]) -> dict[str, object]:
         result, rule = self._last.result, self._last.rule

@@ -41,7 +41,7 @@ class Table:
     `findings` tell the user what reading the file skipped or assumed. `frame` remembers the data
     frame that the table was made from, for `to_frame`. A file's blank rows and row of totals are
     no observations, and are only in `whole`, from which `with_columns` brings them back.
-    `part` is the sheet that was read, if the file has `other_parts`.
+    `sheets` are all those of the workbook that it was read from.
     """
 
     name: str
@@ -51,8 +51,7 @@ class Table:
     verbatim: Verbatim | None = None
     frame: "Frame | None" = None
     whole: Whole | None = None
-    part: str | None = None
-    other_parts: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]

@@ -55,7 +55,7 @@ def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Steps[T
     table = table_of(
         batches or [Batch.of_rows([], layout, name, first, options)], name, is_whole=True
     )
-    return replace(table, part=title, other_parts=tuple(others))
+    return replace(table, sheets=tuple(heads))
 
 
 def _opened(stream: IO[bytes], *, data_only: bool) -> Any:
