@@ -15,7 +15,7 @@ export type Control = {
   | { type: "number"; value: number; min: number; max: number; step: number }
   | { type: "choice"; value: string; options: [value: string, label: string][] }
   | { type: "switch"; value: boolean }
-  | { type: "names"; value: string[]; options: string[]; many: boolean }
+  | { type: "names"; value: string[]; options: string[]; many: boolean; blank?: string }
 );
 
 export type Result = {

@@ -133,7 +133,7 @@ function Names({ control, id }: Of<"names">) {
       value={names[0] ?? ""}
       onChange={(e) => set(key, [e.currentTarget.value])}
     >
-      <option value="">(none)</option>
+      <option value="">{control.blank ?? "(none)"}</option>
       {options.map((name) => (
         <option key={name} value={name}>
           {name}
