@@ -9,19 +9,33 @@ from surecut.parameters import SEED, Choice, Switch, share
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 
 COVERAGE = share(
-    "coverage", "Coverage", 0.9, 0.5, 0.995, 0.005,
-    "How often a label set must hold the true label.",
-)  # fmt: skip
+    "coverage",
+    "Coverage",
+    default=0.9,
+    low=0.5,
+    high=0.995,
+    step=0.005,
+    help="How often a label set must hold the true label.",
+)
 CALIBRATION = Choice(
-    "calibration", "Calibration", "temperature",
-    {"temperature": "Temperature", "platt": "Platt", "isotonic": "Isotonic", "none": "None"},
-    "How scores become honest probabilities. Only Platt and isotonic can change a prediction.",
-)  # fmt: skip
+    "calibration",
+    "Calibration",
+    default="temperature",
+    options={
+        "temperature": "Temperature",
+        "platt": "Platt",
+        "isotonic": "Isotonic",
+        "none": "None",
+    },
+    help="How scores become honest probabilities. Only Platt and isotonic can change a prediction.",
+)
 SETS = Choice(
-    "sets", "Label sets", "lac",
-    {"lac": "Smallest (LAC)", "aps": "Adaptive (APS)", "raps": "Adaptive, short (RAPS)"},
-    "LAC gives the smallest sets. APS and RAPS cover hard inputs more evenly.",
-)  # fmt: skip
+    "sets",
+    "Label sets",
+    default="lac",
+    options={"lac": "Smallest (LAC)", "aps": "Adaptive (APS)", "raps": "Adaptive, short (RAPS)"},
+    help="LAC gives the smallest sets. APS and RAPS cover hard inputs more evenly.",
+)
 PER_CLASS = Switch(
     "per_class", "Cover every class",
     help="Give each class its own cut-off (Mondrian), so that each one reaches the coverage.",
@@ -35,21 +49,42 @@ STRICT = Switch(
     help="Reach the coverage with probability 1 - delta, not just on average over splits.",
 )  # fmt: skip
 RANDOMISED = Switch(
-    "randomised", "Randomise adaptive sets", True, advanced=True,
+    "randomised",
+    "Randomise adaptive sets",
+    default=True,
+    advanced=True,
     help="Without it, APS and RAPS sets are larger but never lack the predicted label.",
-)  # fmt: skip
+)
 ANSWER = share(
-    "answer", "Plan to answer", 0.8, 0.05, 0.99, 0.01,
-    "The planner says how many labelled rows it takes to answer this share.", advanced=True,
-)  # fmt: skip
+    "answer",
+    "Plan to answer",
+    default=0.8,
+    low=0.05,
+    high=0.99,
+    step=0.01,
+    help="The planner says how many labelled rows it takes to answer this share.",
+    advanced=True,
+)
 CALIBRATE_SHARE = share(
-    "calibrate_share", "Rows that calibrate", 0.2, 0.05, 0.45, 0.05,
-    "The share of rows that fits the calibrator.", advanced=True,
-)  # fmt: skip
+    "calibrate_share",
+    "Rows that calibrate",
+    default=0.2,
+    low=0.05,
+    high=0.45,
+    step=0.05,
+    help="The share of rows that fits the calibrator.",
+    advanced=True,
+)
 TEST_SHARE = share(
-    "test_share", "Rows that test", 0.2, 0.05, 0.5, 0.05,
-    "The share of rows kept for the honest test. The rest certify.", advanced=True,
-)  # fmt: skip
+    "test_share",
+    "Rows that test",
+    default=0.2,
+    low=0.05,
+    high=0.5,
+    step=0.05,
+    help="The share of rows kept for the honest test. The rest certify.",
+    advanced=True,
+)
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,16 @@ from surecut.steps import Progress, Steps, finish
 RANK_BY = Choice(
     "rank_by",
     "Rank by",
-    "overall",
-    {
+    default="overall",
+    options={
         "overall": "Overall",
         "miss_rate": "Miss rate nearest the target",
         "pinball": "Pinball loss",
         "worst_window": "Worst window",
         "infinite_share": "Share of infinite thresholds",
     },
-    "Overall goes by pinball loss, with dependable methods first: those that held their miss rate "
+    help="Overall goes by pinball loss, with dependable methods first: those that held their miss "
+    "rate "
     "with at most 1% of thresholds infinite.",
 )
 

@@ -78,38 +78,112 @@ def _fading(key: str, label: str, default: float) -> Number:
     return share(key, label, default=default, low=0.8, high=0.9999, step=0.0001, help=help)
 
 
-# fmt: off
 GAMMA = Number(
-    "gamma", "Step", default=0.01, low=0.001, high=0.2, step=0.001, minimum=0,
-    exclusive_minimum=True, help="How far each miss or cover moves the quantile level.")
-LR = Number(
-    "lr", "Learning rate", default=0.05, low=0.001, high=0.5, step=0.001, minimum=0,
+    "gamma",
+    "Step",
+    default=0.01,
+    low=0.001,
+    high=0.2,
+    step=0.001,
+    minimum=0,
     exclusive_minimum=True,
-    help="How far each miss or cover moves the threshold, in ranges of the window.")
+    help="How far each miss or cover moves the quantile level.",
+)
+LR = Number(
+    "lr",
+    "Learning rate",
+    default=0.05,
+    low=0.001,
+    high=0.5,
+    step=0.001,
+    minimum=0,
+    exclusive_minimum=True,
+    help="How far each miss or cover moves the threshold, in ranges of the window.",
+)
 INTERVAL = Number(
-    "interval", "Interval", default=100, low=10, high=1000, step=10, minimum=1,
-    help="The number of steps over which the best expert should be matched.")
+    "interval",
+    "Interval",
+    default=100,
+    low=10,
+    high=1000,
+    step=10,
+    minimum=1,
+    help="The number of steps over which the best expert should be matched.",
+)
 KI = Number(
-    "ki", "Integrator gain", default=0.5, low=0, high=5, step=0.05, minimum=0,
-    help="How hard an accumulated excess of misses pushes the threshold.")
+    "ki",
+    "Integrator gain",
+    default=0.5,
+    low=0,
+    high=5,
+    step=0.05,
+    minimum=0,
+    help="How hard an accumulated excess of misses pushes the threshold.",
+)
 STEEPNESS = Number(
-    "c", "Steepness", default=1, low=0.05, high=50, step=0.05, minimum=0, exclusive_minimum=True,
-    help="The larger it is, the more only near misses nudge the threshold.")
+    "c",
+    "Steepness",
+    default=1,
+    low=0.05,
+    high=50,
+    step=0.05,
+    minimum=0,
+    exclusive_minimum=True,
+    help="The larger it is, the more only near misses nudge the threshold.",
+)
 DEAD_ZONE = Number(
-    "h", "Dead zone", default=0, low=0, high=1, step=0.01, minimum=0,
-    help="Errors under this share of the window's range give no nudge.")
+    "h",
+    "Dead zone",
+    default=0,
+    low=0,
+    high=1,
+    step=0.01,
+    minimum=0,
+    help="Errors under this share of the window's range give no nudge.",
+)
 LIFETIME = Number(
-    "g", "Expert lifetime", default=8, low=1, high=64, step=1, minimum=1, maximum=4096,
-    integer=True, help="Multiplies how long each expert lives.")
+    "g",
+    "Expert lifetime",
+    default=8,
+    low=1,
+    high=64,
+    step=1,
+    minimum=1,
+    maximum=4096,
+    integer=True,
+    help="Multiplies how long each expert lives.",
+)
 RUN_LENGTH = Number(
-    "lambda", "Expected run length", default=250, low=10, high=5000, step=10, minimum=1,
-    help="The expected number of steps between changes.")
+    "lambda",
+    "Expected run length",
+    default=250,
+    low=10,
+    high=5000,
+    step=10,
+    minimum=1,
+    help="The expected number of steps between changes.",
+)
 LEVEL = share(
-    "level", "Peak level", default=0.98, low=0.8, high=0.999, step=0.001,
-    help="Scores above this quantile of the window are the peaks that the tail is fitted to.")
+    "level",
+    "Peak level",
+    default=0.98,
+    low=0.8,
+    high=0.999,
+    step=0.001,
+    help="Scores above this quantile of the window are the peaks that the tail is fitted to.",
+)
 DEPTH = Number(
-    "depth", "Drift depth", default=10, low=1, high=200, step=1, minimum=1, maximum=100_000,
-    integer=True, help="How many recent scores give the local mean.")
+    "depth",
+    "Drift depth",
+    default=10,
+    low=1,
+    high=200,
+    step=1,
+    minimum=1,
+    maximum=100_000,
+    integer=True,
+    help="How many recent scores give the local mean.",
+)
 
 _EXCHANGEABLE = (
     "A score misses with probability at most the target, provided that it is exchangeable with "
@@ -129,6 +203,7 @@ _BOUNDED = (
     "Thresholds are finite once nine scores have arrived."
 )
 
+# fmt: off
 _SPECS = (
     CalibratorSpec(
         "auto", "Auto", "Surecut",
@@ -222,7 +297,7 @@ RUNNABLE = {**CALIBRATORS, DETECTOR.id: DETECTOR, AUTO_V1.id: AUTO_V1}
 METHOD = Choice(
     "method",
     "Method",
-    "auto",
-    {spec.id: spec.name for spec in _SPECS},
-    "How the threshold follows the stream. Auto needs no tuning.",
+    default="auto",
+    options={spec.id: spec.name for spec in _SPECS},
+    help="How the threshold follows the stream. Auto needs no tuning.",
 )

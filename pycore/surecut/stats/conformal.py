@@ -9,7 +9,15 @@ from surecut.numerics.arrays import Floats, Indices, finite_floats
 from surecut.numerics.tails import beta_quantile, binomial_at_least
 from surecut.parameters import share
 
-_ALPHA = share("alpha", "Miss rate", 0.1, 0.005, 0.5, 0.005, "One minus the coverage.")
+_ALPHA = share(
+    "alpha",
+    "Miss rate",
+    default=0.1,
+    low=0.005,
+    high=0.5,
+    step=0.005,
+    help="One minus the coverage.",
+)
 
 
 def conformal_rank(n: int, alpha: float) -> int:
