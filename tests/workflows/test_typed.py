@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 import pytest
 
@@ -12,7 +13,8 @@ import surecut
 from surecut.jobs import JOBS
 from surecut.parameters import Choice, Names, Number, python_name
 from surecut.workflows import catalogue
-from surecut.workflows.typed import Name
+from surecut.workflows.reading import READING
+from surecut.workflows.typed import Name, Reading
 
 TYPED = [job for job in JOBS.values() if job.function]
 each_typed_job = pytest.mark.parametrize("job", TYPED, ids=lambda job: job.name)
@@ -29,7 +31,8 @@ def annotation_for(parameter):
 @each_typed_job
 def test_signature_has_every_input_and_setting(job):
     workflow = catalogue.workflow(job.name)
-    arguments = inspect.signature(getattr(surecut, job.function)).parameters.values()
+    *arguments, last = inspect.signature(getattr(surecut, job.function)).parameters.values()
+    assert (last.kind, last.annotation) == (last.VAR_KEYWORD, Unpack[Reading])
     keywords = [each for each in arguments if each.kind is each.KEYWORD_ONLY]
     assert [each.name for each in arguments if each not in keywords] == [
         slot.key for slot in workflow.inputs if not slot.option
@@ -52,7 +55,10 @@ def test_editors_can_find_it(job):
 def test_help_lists_every_argument_and_its_example_runs(job):
     function = getattr(surecut, job.function)
     listed = re.findall(r"^(\w+) : ", function.__doc__, re.M)
-    assert listed == list(inspect.signature(function).parameters)
+    assert listed == [
+        *list(inspect.signature(function).parameters)[:-1],
+        *(each.key for each in READING),
+    ]
     (examples,) = doctest.DocTestFinder().find(function, globs={})
     outcome = doctest.DocTestRunner().run(examples)
     assert outcome.attempted and not outcome.failed
@@ -66,6 +72,16 @@ def test_frames_go_in_and_come_back_with_their_index():
     binned = surecut.bin_scores(frame, scores=frame.columns[:1], bins=2).to_frame()
     pd.testing.assert_frame_equal(binned[["a", "b"]], frame)
     assert binned["bin"][7] == binned["bin"][5] != binned["bin"][3] == binned["bin"][1]
+
+
+def test_takes_the_settings_for_reading_and_refuses_others(tmp_path):
+    (tmp_path / "x.txt").write_text(
+        "a~b\n" + "".join(f"{n % 7 - 3}.5~{n % 5 - 2}.5\n" for n in range(70))
+    )
+    result = surecut.bin_scores(tmp_path / "x.txt", separator="~", bins=4)
+    assert result.values["parameters"] == ["a", "b"]
+    with pytest.raises(surecut.ContractError, match="no setting 'bims'"):
+        surecut.bin_scores(tmp_path / "x.txt", bims=4)
 
 
 def test_help_takes_default_and_range_from_the_parameter():

@@ -7,10 +7,11 @@ parameters is written from the same descriptions as the command's options and th
 import inspect
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from surecut.parameters import Choice, Names, Number, Parameter, python_name
 from surecut.workflows import catalogue
+from surecut.workflows.reading import READING
 from surecut.workflows.request import TABLE, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.runner import run_job
@@ -22,6 +23,15 @@ Data: TypeAlias = object
 # A column or a class, by its name or by the value that stands for it.
 Name: TypeAlias = str | int
 
+
+class Reading(TypedDict, total=False):
+    """The keywords that every job takes, for a file that was not read as it should be."""
+
+    separator: str | None
+    encoding: str | None
+    sheet: Name | None
+
+
 _SECTIONS_AFTER_PARAMETERS = ("Returns", "Raises", "See Also", "Notes", "References", "Examples")
 
 
@@ -29,6 +39,7 @@ def call(job: str, arguments: Mapping[str, Any]) -> Result:
     """Run `job` on a typed function's `locals()`, whose positional arguments come first."""
     slots = [slot for slot in catalogue.workflow(job).inputs if not slot.option]
     settings = dict(arguments)
+    settings |= settings.pop("reading", {})
     inputs: list[object] = []
     for slot in slots:
         given = settings.pop(python_name(slot.key))
@@ -43,11 +54,12 @@ def documented(job: str) -> Callable[[Function], Function]:
         workflow = catalogue.workflow(job)
         described = {
             **{python_name(slot.key): _slot(slot) for slot in workflow.inputs},
-            **{python_name(item.key): _setting(item) for item in workflow.parameters},
+            **{python_name(item.key): _setting(item) for item in (*workflow.parameters, *READING)},
         }
+        names = [name for name in inspect.signature(function).parameters if name != "reading"]
         entries = [
             f"{name} : {described[name][0]}\n{_indented(described[name][1])}"
-            for name in inspect.signature(function).parameters
+            for name in (*names, *Reading.__annotations__)
         ]
         text = inspect.getdoc(function) or ""
         end = min(_section_starts(text), default=len(text))

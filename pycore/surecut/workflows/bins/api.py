@@ -1,9 +1,10 @@
 """`surecut.bin_scores`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("bin")
@@ -19,6 +20,7 @@ def bin_scores(
     held_out: float | None = None,
     backend: str | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Find a few bins that keep the Fisher information in score vectors.
 

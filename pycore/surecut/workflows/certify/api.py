@@ -1,9 +1,10 @@
 """`surecut.certify`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("certify")
@@ -34,6 +35,7 @@ def certify(
     unit: str | None = None,
     calibrate_share: float | None = None,
     test_share: float | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Turn a classifier's scores into answers and label sets with a certified error.
 

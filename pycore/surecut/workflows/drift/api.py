@@ -1,9 +1,10 @@
 """`surecut.check_drift`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("drift")
@@ -23,6 +24,7 @@ def check_drift(
     include: Name | Sequence[Name] | None = None,
     independent: bool | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Test whether new batches still look like the reference.
 

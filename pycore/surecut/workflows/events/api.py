@@ -1,9 +1,10 @@
 """`surecut.bin_events`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("events")
@@ -22,6 +23,7 @@ def bin_events(
     measure: str | None = None,
     classifier: str | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Go from labelled events to bins, templates and an expected uncertainty.
 

@@ -1,9 +1,10 @@
 """`surecut.intervals`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("intervals")
@@ -29,6 +30,7 @@ def intervals(
     delta: float | None = None,
     margin: float | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Put intervals with a certified coverage around a regression's predictions.
 

@@ -1,9 +1,10 @@
 """`surecut.certify_similarity`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("similarity")
@@ -24,6 +25,7 @@ def certify_similarity(
     group: Name | None = None,
     time: Name | None = None,
     join_repeats: bool | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Find the lowest similarity cut-off with a certified precision.
 

@@ -1,9 +1,10 @@
 """`surecut.threshold_stream`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("stream")
@@ -42,6 +43,7 @@ def threshold_stream(
     clip: bool | None = None,
     skip: int | None = None,
     rank_steps: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Keep a threshold at its miss rate while a stream of scores moves.
 

@@ -1,9 +1,10 @@
 """`surecut.train`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("train")
@@ -37,6 +38,7 @@ def train(
     na_is_class: bool | None = None,
     join_repeats: bool | None = None,
     backend: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Train a classifier on a labelled table, then calibrate and certify it.
 
