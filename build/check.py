@@ -1,4 +1,7 @@
-"""Installs what the tests need, Chromium included, and runs them all. Options go to pytest."""
+"""Installs what the tests need, Chromium included, and runs them all. Options go to pytest.
+
+With `--install-only` it stops once the Python and Node.js packages are there.
+"""
 
 import os
 import platform
@@ -6,7 +9,7 @@ import shutil
 import sys
 
 from environment import PYTHON, build_site, install
-from toolchain import run
+from toolchain import install_node_packages, run
 
 
 def install_chromium() -> None:
@@ -14,7 +17,7 @@ def install_chromium() -> None:
         return
     if shutil.which("apt-get") and os.geteuid() == 0 and _is_debian():
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-y", "-qq", "chromium")
+        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium")
     else:
         run(PYTHON, "-m", "playwright", "install", "chromium")
 
@@ -24,10 +27,17 @@ def _is_debian() -> bool:
     return platform.freedesktop_os_release()["ID"] == "debian"
 
 
-install("--editable", ".[desktop,dask]", "--group", "dev")
+# Most of what is installed is never imported, so modules are compiled on first use instead.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+install("--no-compile", "--editable", ".[desktop,dask]", "--group", "dev")
+install_node_packages()
+if sys.argv[1:] == ["--install-only"]:
+    sys.exit()
 install_chromium()
 build_site()
 # The test processes already fill the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-run(PYTHON, "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *sys.argv[1:])
+# Each worker takes whole files, in the order that conftest.py gives them.
+WORKERS = "--numprocesses=auto", "--dist=loadfile", "--no-loadscope-reorder"
+run(PYTHON, "-m", "pytest", *WORKERS, *sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Installed from a wheel and from a git URL, outside the checkout, Surecut works."""
+"""Built from a git URL and installed from that wheel, outside the checkout, Surecut works."""
 
 import json
 import shutil
@@ -49,29 +49,24 @@ def clone(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def command(request, clone, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    """Built as `pip install git+...` builds it: from a bare checkout, with nothing installed."""
+    folder = tmp_path_factory.mktemp("wheel")
     source = f"git+{clone.as_uri()}"
-    if request.param == "wheel":
-        shutil.copytree(ROOT / ".cache", clone / ".cache", ignore=shutil.ignore_patterns("tmp*"))
-        run(
-            sys.executable,
-            "-m",
-            "pip",
-            "wheel",
-            "--no-deps",
-            "--no-build-isolation",
-            "--wheel-dir",
-            folder,
-            clone,
-        )
-        (source,) = folder.glob("*.whl")
-        assert "surecut/py.typed" in zipfile.ZipFile(source).namelist()
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source)
+    (built,) = folder.glob("*.whl")
+    assert "surecut/py.typed" in zipfile.ZipFile(built).namelist()
+    return built
+
+
+@pytest.fixture(scope="module")
+def command(wheel, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
     venv.create(folder / "env")
     scripts = Path(sysconfig.get_path("scripts", "venv", {"base": folder / "env"}))
     python = shutil.which("python", path=scripts)
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", source)
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", wheel)
     return scripts / "surecut"
 
 
