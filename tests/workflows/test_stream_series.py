@@ -9,6 +9,7 @@ import surecut
 from surecut import ContractError
 from surecut.errors import Question
 from surecut.online import ScoreCalibrator
+from surecut.schema.jobs import fitting_jobs
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.request import Request
 from surecut.workflows.stream import WORKFLOW
@@ -54,6 +55,14 @@ def test_each_series_gets_the_thresholds_that_it_would_alone(names, shuffled):
     expected = np.transpose([alone(scores, delay=2) for scores in SCORES.T]).ravel()
     assert column(result).tolist() == expected[rows].tolist()
     assert result.values["n_series"] == 3
+
+
+def test_a_dropped_long_table_is_taken_for_a_stream():
+    counts = {**LONG, "y": np.arange(3 * STEPS) % 4}
+    named = {"timestamp": LONG["ds"], "host": LONG["unique_id"], "latency": LONG["y"]}
+    for table in (LONG, counts, named):
+        assert fitting_jobs([Table.of(table)]) == ["stream"]
+    assert fitting_jobs([Table.of({**named, "label": ["ok", "bad"] * 180})]) != ["stream"]
 
 
 def test_two_columns_can_name_a_series_together():
@@ -211,8 +220,10 @@ def test_a_gap_is_named_but_a_weekend_is_none():
 
 
 def test_one_series_can_be_taken_out_of_a_checkpoint():
-    checkpoint = saved(run(part(LONG, slice(3 * 100))))
-    assert checkpoint.resume("NA").predict(0) == alone(SCORES[:, 1])[100]
+    result = run(part(LONG, slice(3 * 100)))
+    for checkpoint in (result.rule, saved(result)):
+        upcoming = [checkpoint.resume(name).predict(0) for name in NAMES]
+        assert upcoming == [alone(scores)[100] for scores in SCORES.T]
     assert checkpoint.facts()["Series"] == "3"
     with pytest.raises(ContractError, match="None is called 'east'"):
         checkpoint.resume("east")

@@ -105,7 +105,8 @@ class Panel:
         states = self._paused | {key: series.pack() for key, series in self._live.items()}
         # The order of the hashes says nothing of the names.
         keys = sorted(states)
-        names = self._names and replace(self._names, hashes=np.array(keys, np.int64))
+        hashes = np.array(keys, np.int64)
+        names = None if self._names is None else HashedTexts(self._names.key, hashes)
         return Checkpoint(tuple(states[key] for key in keys), self._plan, columns, names, reading)
 
     def _opened(self, key: int) -> Series:

@@ -10,6 +10,7 @@ from surecut.schema.names import words
 from surecut.schema.pairs import looks_like_pairs
 from surecut.schema.regression import looks_like_regression
 from surecut.schema.scores import OUTPUT_WORDS, looks_like_scores
+from surecut.schema.stream import looks_like_long_table
 from surecut.schema.times import named_like_time
 from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import parse_number
@@ -32,6 +33,9 @@ def fitting_jobs(tables: Sequence[Table]) -> list[str]:
 def _jobs_for(table: Table) -> list[str]:
     if looks_like_pairs(table):
         return ["similarity"]
+    # A column named score may be a model's output that lacks its labels, which is asked below.
+    if looks_like_long_table(table) and not table.find("score"):
+        return ["stream"]
     if looks_like_regression(table):
         return ["intervals"]
     if looks_like_scores(table) or sum(map(_holds_probabilities, table.columns[:50])) > 1:
