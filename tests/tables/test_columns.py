@@ -117,3 +117,13 @@ def test_order_of_day_and_month_is_given_shown_or_undecided():
     assert undecided.unreadable.tolist() == [True, False, False, True]
     assert str(cells.try_dates(day_first=False).values[0]) == "2024-01-02T00:00:00"
     assert column("01/02/2024", "13/02/2024").try_dates().day_first is True
+
+
+@pytest.mark.parametrize("decimals", [3, 12, 20])
+def test_floats_are_written_as_python_writes_them(decimals):
+    rng = np.random.default_rng(0)
+    values = (rng.uniform(-1, 1, 2000) * 10.0 ** rng.integers(-7, 2, 2000)).round(decimals)
+    values[:5] = 0, 1, np.inf, 1e22, np.nan
+    written = Table.of({"x": values}).columns[0]
+    expected = [repr(value).replace("nan", "") for value in values.tolist()]
+    assert written.texts() == written.cells.tolist() == expected

@@ -126,6 +126,8 @@ class Column:
         return Distinct(list(position), codes)
 
     def texts(self) -> list[str]:
+        if self.source.texts:
+            return self.source.texts()
         texts: list[str] = self.cells.tolist()
         return texts
 

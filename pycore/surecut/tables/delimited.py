@@ -17,7 +17,7 @@ from surecut.steps import Progress, Steps
 from surecut.tables import limits
 from surecut.tables.decoding import Decoder, is_file
 from surecut.tables.dialect import Dialect, masked_head
-from surecut.tables.formulas import unescaped
+from surecut.tables.formulas import may_hold_formula, unescaped
 from surecut.tables.grid import Batch, table_of
 from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout
 from surecut.tables.options import ReadOptions
@@ -199,7 +199,10 @@ class _Parser:
                 texts[at] = load(lines(), dtype=object, usecols=at).astype(TEXT)
             return texts[at] if at in texts else everything()[:, at]
 
-        is_verbatim = separator == "," and '"' not in text
+        joined = ("\0".join(["", *block[str(at)].tolist()]) for at in texts)
+        is_verbatim = (
+            separator == "," and '"' not in text and not any(map(may_hold_formula, joined))
+        )
         return Batch(
             self.layout, self.row, len(block), cells, numbers, lines if is_verbatim else None
         )

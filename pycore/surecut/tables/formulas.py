@@ -13,9 +13,14 @@ _SIGNED = re.compile(r"'*\s*[=+@-]")
 _SIGNED_IN_COLUMN = re.compile(r"\0(?!-\d+\.?\d*(?:e[+-]?\d+)?(?:\0|\Z))'*\s*[=+@-]")
 
 
-def escaped(texts: list[str], joined: str) -> list[str]:
+def may_hold_formula(joined: str) -> bool:
     """`joined` has a NUL before each text: one search of it spares most columns any more work."""
-    if any(sign in joined for sign in _SIGNS) and _SIGNED_IN_COLUMN.search(joined):
+    return any(sign in joined for sign in _SIGNS) and bool(_SIGNED_IN_COLUMN.search(joined))
+
+
+def escaped(texts: list[str], joined: str) -> list[str]:
+    """`joined` is as `may_hold_formula` takes it."""
+    if may_hold_formula(joined):
         changed = {text: f"'{text}" for text in set(texts) if _needs_escape(text)}
         return [changed.get(text, text) for text in texts] if changed else texts
     return texts

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Verbatim(NamedTuple):
-    """A file's `lines`, in which the cells of these `columns` stand unquoted between commas."""
+    """A file's `lines`, in which the cells of these `columns` stand as they would be written."""
 
     columns: tuple[Column, ...]
     lines: Callable[[], list[str]]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
@@ -19,6 +19,7 @@ Moments: TypeAlias = NDArray[np.datetime64]
 Typed: TypeAlias = Literal["text", "integer", "float", "boolean", "time", "list"]
 
 _FRAME_LIBRARIES = {"pandas", "polars", "pyarrow"}
+_TRUTH_VALUES = np.array(["false", "true"], object)
 _SEQUENCES = (list, tuple, np.ndarray)
 # The first that covers every value wins: a bool is an int, and an int is a fair float.
 _TYPES: dict[Typed, tuple[type, ...]] = {
@@ -36,6 +37,7 @@ class Given:
     """What a column is made from. `cells` writes its text; the rest is known only for some.
 
     `original` returns the array or series that the user gave, and `items` are its lists.
+    `texts` gives the cells as a list, where that is quicker than going by `cells`.
     """
 
     cells: Callable[[], Cells]
@@ -44,6 +46,7 @@ class Given:
     moments: Moments | None = None
     original: Callable[[], Any] | None = None
     items: NDArray[np.object_] | None = None
+    texts: Callable[[], list[str]] | None = None
 
     def take(self, rows: Indices) -> "Given":
         original = self.original
@@ -80,13 +83,16 @@ def given_array(array: NDArray[Any]) -> Given:
     types |= {"M": "time", "U": "text", "S": "text", "T": "text"}
     numbers = array.astype(np.float64) if kind in "fiu" else None
     moments = array if kind == "M" else None
-    return Given(lambda: _written(array), types.get(kind), numbers, moments, lambda: array)
+    source = Given(lambda: _written(array), types.get(kind), numbers, moments, lambda: array)
+    if kind == "b":
+        return replace(source, texts=lambda: _TRUTH_VALUES[array.view(np.uint8)].tolist())
+    return replace(source, texts=lambda: _float_texts(array)) if array.dtype == float else source
 
 
 def given_objects(items: NDArray[np.object_]) -> Given:
     kinds = set(map(type, items))
     if kinds == {str}:
-        return Given(lambda: items.astype(TEXT), "text", original=lambda: items)
+        return Given(lambda: items.astype(TEXT), "text", original=lambda: items, texts=items.tolist)
     if kinds in ({float}, {bool}, {int}):
         array = np.array(items.tolist())
         if kinds != {int} or array.dtype.kind in "iu":
@@ -129,7 +135,7 @@ def _is_null(item: object) -> bool:
 def _written(array: NDArray[Any]) -> Cells:
     kind = array.dtype.kind
     if kind == "b":
-        return np.array(["false", "true"], TEXT)[array.view(np.uint8)]
+        return _TRUTH_VALUES.astype(TEXT)[array.view(np.uint8)]
     if kind == "M":
         array = _coarsest(array)
     if kind == "S":
@@ -138,6 +144,20 @@ def _written(array: NDArray[Any]) -> Cells:
     if kind in "fMm":
         cells[np.isnan(array)] = ""
     return cells
+
+
+def _float_texts(values: Floats) -> list[str]:
+    """What `repr` gives. Rounded fractions, such as confidences, take half the time by `%`."""
+    is_short = (np.abs(values) < 1) & (values != 0)
+    is_short[is_short] = values[is_short].round(12) == values[is_short]
+    if 2 * np.count_nonzero(is_short) > len(values):
+        texts = ("%.12g " * len(values) % tuple(values.tolist())).split()
+        others = np.flatnonzero(~is_short)
+    else:
+        texts, others = list(map(repr, values.tolist())), np.flatnonzero(np.isnan(values))
+    for row, value in zip(others.tolist(), values[others].tolist(), strict=True):
+        texts[row] = cell_text(value)
+    return texts
 
 
 def _coarsest(moments: Moments) -> Moments:

@@ -16,9 +16,7 @@ def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     columns = table.index_and_columns
     parts, rest = [], columns
     if (source := table.verbatim) and columns[: len(source.columns)] == source.columns:
-        texts = (column.texts() for column in source.columns if column.source.numbers is None)
-        if all(_fields(cells) is cells for cells in texts):
-            parts, rest = [source.lines()], columns[len(source.columns) :]
+        parts, rest = [source.lines()], columns[len(source.columns) :]
     parts += [_column_fields(column, len(columns) == 1) for column in rest]
     names = [",".join(_fields([column.name for column in columns], _MISLEADING))] if header else []
     return "\n".join([*names, *map(",".join, zip(*parts, strict=True)), ""]).encode()
@@ -28,11 +26,14 @@ def _column_fields(column: Column, is_alone: bool) -> list[str]:
     if is_alone:
         # A blank line would be taken for the end of the table, and a space for a separator.
         return [field or '""' for field in _fields(column.texts(), _MISLEADING + " ")]
-    return column.texts() if column.typed in ("float", "integer") else _fields(column.texts())
+    return (
+        column.texts()
+        if column.typed in ("float", "integer", "boolean")
+        else _fields(column.texts())
+    )
 
 
 def _fields(texts: list[str], special: str = _NEED_QUOTES) -> list[str]:
-    """The very list, if no text needs an escape or quotes."""
     joined = "\0" + "\0".join(texts)
     texts = escaped(texts, joined)
     if not any(character in joined for character in special):
