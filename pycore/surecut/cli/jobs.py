@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from surecut.cli.options import destination_option, options_of
 from surecut.cli.saving import REPORT, check_destinations, save_outputs
 from surecut.cli.terminal import print_json, print_view, progress_bar
 from surecut.errors import ContractError
-from surecut.files import reading, replacing
+from surecut.files import descriptor_of, reading, replacing
 from surecut.findings import Finding
 from surecut.jobs import JOBS
 from surecut.steps import Progress, finish
@@ -111,7 +112,7 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     if json:
         print_json(result.view)
     else:
-        print_view(result.view, to_stderr=rows_printed)
+        print_view(result.view, to_stderr=rows_printed or 1 in map(descriptor_of, paths.values()))
     if stopped_by:
         sys.exit(128 + stopped_by)
     if result.view.alarm:
@@ -132,8 +133,14 @@ def _take_inputs(workflow: Workflow, given: dict[str, Any]) -> list[str]:
     inputs: list[str] = []
     for slot in workflow.inputs:
         if not slot.option:
-            inputs += given.pop(slot.key, ()) if slot.many else [given.pop(slot.key)]
+            inputs += _expanded(given.pop(slot.key, ())) if slot.many else [given.pop(slot.key)]
     return inputs
+
+
+def _expanded(names: Sequence[str]) -> list[str]:
+    """Windows shells leave a pattern such as `week*.csv` for the program to expand."""
+    found = ([] if Path(name).exists() else sorted(glob(name)) for name in names)  # noqa: PTH207
+    return [path for name, paths in zip(names, found, strict=True) for path in paths or [name]]
 
 
 def _source_paths(
