@@ -25,7 +25,7 @@ def write_samples(folder: Path) -> list[dict[str, object]]:
 def _write(sample: Sample, folder: Path) -> dict[str, object]:
     session, files = Session(), sample.files()
     for id, (name, columns) in enumerate(files.items()):
-        content = csv_bytes(Table.of(columns))
+        content = columns if isinstance(columns, bytes) else csv_bytes(Table.of(columns))
         (folder / name).write_bytes(content)
         finish(session.open(id, name, content))
     reply: Any = finish(session.run(list(range(len(files))), sample.job, dict(sample.settings)))

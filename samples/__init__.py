@@ -9,7 +9,10 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Sample:
-    """`files` gives each file's name and columns, in the order that `job` takes them."""
+    """`files` gives each file's name and columns, in the order that `job` takes them.
+
+    A rule is given as its bytes.
+    """
 
     key: str
     job: str
@@ -17,7 +20,7 @@ class Sample:
     blurb: str
     origin: Literal["real", "synthetic"]
     credit: str
-    files: Callable[[], Mapping[str, Mapping[str, Any]]]
+    files: Callable[[], Mapping[str, Mapping[str, Any] | bytes]]
     settings: Mapping[str, object] = field(default_factory=dict)
 
 

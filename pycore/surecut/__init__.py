@@ -24,16 +24,19 @@ if TYPE_CHECKING:
     from surecut import drift as drift
     from surecut import events as events
     from surecut import models as models
+    from surecut import monitoring as monitoring
     from surecut import online as online
     from surecut import regression as regression
     from surecut import similarity as similarity
     from surecut.workflows import Result as Result
     from surecut.workflows import run as run
+    from surecut.workflows.audit.api import audit as audit
     from surecut.workflows.bins.api import bin_scores as bin_scores
     from surecut.workflows.certify.api import certify as certify
     from surecut.workflows.drift.api import check_drift as check_drift
     from surecut.workflows.events.api import bin_events as bin_events
     from surecut.workflows.intervals.api import intervals as intervals
+    from surecut.workflows.recertify.api import recertify as recertify
     from surecut.workflows.similarity.api import certify_similarity as certify_similarity
     from surecut.workflows.stream.api import threshold_stream as threshold_stream
     from surecut.workflows.train.api import train as train

@@ -40,6 +40,9 @@ class Job(NamedTuple):
         return self.variant_of or self.name
 
 
+# These have `promises`, `signals` and a `baseline`, and their job's module defines `recertify`.
+_PROMISING = ("classifier", "model", "intervals", "similarity")
+
 _JOBS = (
     Job(
         "certify",
@@ -75,13 +78,30 @@ _JOBS = (
         takes=("stream",),
     ),
     Job(
+        "audit",
+        module="audit",
+        title="Audit a rule",
+        summary="Check whether a rule still keeps its promise, on newly labelled rows.",
+        function="audit",
+        makes=RuleKind("monitor", "monitoring.Monitor", predicts=False),
+        takes=(*_PROMISING, "monitor"),
+    ),
+    Job(
+        "recertify",
+        module="recertify",
+        title="Certify again",
+        summary="Keep a rule's model, and fit its calibration and cuts again on fresh labels.",
+        function="recertify",
+        takes=_PROMISING,
+    ),
+    Job(
         "drift",
         module="drift",
         title="Check for drift",
         summary="Test whether new batches still look like the reference.",
         function="check_drift",
         makes=RuleKind("reference", "drift.Reference", predicts=False),
-        takes=("reference", "monitor"),
+        takes=("reference", *_PROMISING, "monitor"),
     ),
     Job(
         "similarity",
@@ -135,7 +155,6 @@ _JOBS = (
 
 JOBS = {job.name: job for job in _JOBS}
 RULE_KINDS = {job.makes.name: job.makes for job in _JOBS if job.makes}
-RULE_KINDS["monitor"] = RuleKind("monitor", "monitoring.Monitor", predicts=False)
 PREDICTING_KINDS = tuple(name for name, kind in RULE_KINDS.items() if kind.predicts)
 
 

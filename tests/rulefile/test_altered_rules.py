@@ -61,11 +61,17 @@ def test_one_wrong_entry_never_gives_a_traceback(fixtures, kind):
     share = 1 / len(getattr(rule_from(archive), "classes", "ab"))
     table = Table.of({name: ["2024-01-01" if name == "opened" else share] * 12 for name in names})
 
+    audited = fixtures / "rules" / "similarity-v1.rule"
+
     def use(altered):
         rule = rule_from(altered)
         surecut.run("inspect", rule)
         if kind == "stream":
             return surecut.run("stream", table, resume=rule, score="score", rank=False)
+        if kind == "monitor":
+            return surecut.audit(
+                audited, {"centred_similarity": [0.99] * 9, "label": [0] * 9}, resume=rule
+            )
         return surecut.run("drift" if kind == "reference" else "predict", rule, table)
 
     assert use(archive).view.headline

@@ -195,6 +195,13 @@ def test_the_first_format_still_loads(fixtures):
     assert [each.p for each in result.columns] == pytest.approx([0.000436, 1, 1], rel=1e-3)
 
 
+def test_the_hashed_format_still_loads(fixtures):
+    reference = surecut.load(fixtures / "rules" / "reference-v2.rule")
+    batch = {"x": [*range(1, 11)] * 2, "unit": ["KG"] * 20, "note": ["box came late today 3"] * 20}
+    effects = {each.aspect: each.effect for each in check(reference, batch).columns}
+    assert [effects[aspect] for aspect in ("values", "categories", "length")] == [0, 0.5, 0]
+
+
 @pytest.mark.parametrize("array", ["column1/values", "labels", "confidence"])
 def test_a_damaged_reference_is_refused(folder, array):
     archive = Archive.read(folder / "reference.rule")

@@ -38,12 +38,14 @@ MAKERS = {job.makes.name: job.name for job in JOBS.values() if job.makes}
 def sample_of(job):
     """The tables and settings of the job's first sample; None if it has none."""
     for sample in (each for each in every_sample() if each.job == job):
-        tables = {name: Table.of(columns) for name, columns in sample.files().items()}
+        given = sample.files()
+        rules = {name: content for name, content in given.items() if isinstance(content, bytes)}
+        tables = {name: Table.of(given[name]) for name in given if name not in rules}
         if len(tables) == 1:
             tables = {
                 name: table.take(evenly_spaced(table.n_rows)) for name, table in tables.items()
             }
-        files = {name: csv_bytes(table) for name, table in tables.items()}
+        files = rules | {name: csv_bytes(table) for name, table in tables.items()}
         return files, {**sample.settings, **SETTINGS.get(job, {})}
     return None
 

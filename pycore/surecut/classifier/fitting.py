@@ -14,6 +14,7 @@ from surecut.classifier.rule import ClassifierRule
 from surecut.classifier.scorer import Scorer
 from surecut.classifier.sets import TIE, SetScore, SortedScores, row_cutoffs
 from surecut.classifier.settings import Settings
+from surecut.errors import RefusalError
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.tails import clopper_pearson_lower
 from surecut.stats.abstention import RiskCurve
@@ -61,7 +62,7 @@ def certify_steps(
         sets.cutoffs.values,
         answers.thresholds,
         segments,
-        coverage_floor=sets.true_range[0],
+        coverage_floor=sets.true_range[0] * (_known_share(fit, delta) if settings.per_class else 1),
     )
     parts = fit.certify, fit.test
     return Certification(rule, split, *parts, fit.quality, fit.test_curve, sets, answers, outlook)
@@ -101,8 +102,17 @@ class _RankedSets:
     test_segments: Indices | None
 
 
+def _known_share(fit: _Calibrated, delta: float) -> float:
+    """A lower bound on the share of rows whose class is the model's, if any is not."""
+    known = fit.certify.labels >= 0
+    return 1.0 if known.all() else float(clopper_pearson_lower(known.sum(), len(known), delta))
+
+
 def _fit_scorer(data: LabelledScores, split: Split, method: str) -> Steps[Scorer]:
     rows = split.calibrate
+    if data.format.layout != "top_label":
+        # No calibrator can give a probability to a class that has no score.
+        rows = rows[data.labels[rows] >= 0]
     return Scorer.fit(data.format, data.values[rows], data.labels[rows], method)
 
 
@@ -135,7 +145,12 @@ def _rank_sets(
         height = len(segmented.segments.names)
         segments, test_segments = segmented.codes[certify.rows], segmented.codes[test.rows]
     scores = score.of_labels(certify.scored.probabilities, certify.labels)
-    ranked = SortedScores.of(scores, certify.labels, width, segments, height)
+    # No set holds an unknown class, and no class's own cut-off is about such a row.
+    unknown = certify.labels < 0
+    scores[unknown] = np.inf
+    rows = ~unknown if per_class else slice(None)
+    cells = None if segments is None else segments[rows]
+    ranked = SortedScores.of(scores[rows], certify.labels[rows], width, cells, height)
     yield Progress("Scoring the label sets")
     test_scores = score.of_all(test.scored.probabilities)
     test_scores[test.gated] = -np.inf
@@ -149,7 +164,15 @@ def _cut_sets(
     cutoffs = ranked.certifying.cutoffs(coverage, delta if strict else None)
     labels, segments = ranked.test_labels, ranked.test_segments
     sets = ranked.test_scores <= row_cutoffs(cutoffs.values, segments) + TIE
-    covered = sets[np.arange(len(labels)), labels]
+    covered = sets[np.arange(len(labels)), labels] & (labels >= 0)
+    # A row of an unknown class is a miss of the class that it was taken for.
+    labels = np.where(labels < 0, ranked.test_scores.argmin(axis=1), labels)
+    if (np.isinf(cutoffs.values) & (cutoffs.ranks <= cutoffs.counts)).any():
+        raise RefusalError(
+            "Too many rows have a class that the model lacks for any label sets to reach a "
+            f"coverage of {coverage:g}. Lower the coverage, or train again.",
+            setting="coverage",
+        )
     fewest = np.argmin(np.where(np.isfinite(cutoffs.values), cutoffs.counts, np.inf))
     return SetOutcome(
         cutoffs,

@@ -18,7 +18,8 @@ from surecut.stats.splits import Design, count_groups, split_rows
 class LabelledScores(NamedTuple):
     """Checked `values` in the given format, and each row's true class as a position in it.
 
-    The `gated` rows are those that the rule's profile would make abstain.
+    The `gated` rows are those that the rule's profile would make abstain. A label of -1 is a class
+    that the format lacks, and always counts as wrong.
     """
 
     format: ScoreFormat

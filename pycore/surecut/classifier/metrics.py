@@ -50,11 +50,11 @@ def reliability(confidence: Floats, correct: Bools) -> Reliability:
 
 def quality(scored: Scored, labels: Indices) -> Quality:
     probabilities, correct = scored.probabilities, scored.predicted == labels
-    of_truth = probabilities[np.arange(len(labels)), labels]
+    of_truth = probabilities[np.arange(len(labels)), labels] * (labels >= 0)
     squares = np.einsum("ij,ij->i", probabilities, probabilities)
     return Quality(
         accuracy=float(correct.mean()),
-        nll=float(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)).mean()),
+        nll=float(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY))[labels >= 0].mean()),
         brier=float((squares - 2 * of_truth + 1).mean()),
         reliability=reliability(scored.confidence, correct),
     )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from surecut.classifier.scores import Label, label_text
 from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.rulefile.baseline import Signals
 from surecut.schema.reasons import Reasons
 from surecut.tables.answers import Answers
 from surecut.tables.column import TEXT
@@ -62,6 +63,10 @@ class Prediction(Answers):
     def reason(self) -> NDArray[Any]:
         """Why the rule could not read each row, or an empty text."""
         return self.reasons.texts()
+
+    def signals(self) -> Signals:
+        """What a drift check watches."""
+        return Signals("confidence", self.confidence, self.index, self.class_names, self.abstain)
 
     def columns(self, *, as_written: bool = False) -> dict[str, Any]:
         """The columns that `surecut predict` adds.

@@ -23,6 +23,7 @@ from surecut.classifier.settings import Settings
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive, Rule
+from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import known_labels, typed_labels
 from surecut.schema.profile import Profile, Screened
 from surecut.stats.promises import Promise
@@ -48,6 +49,8 @@ class ClassifierRule(Rule):
         What the rule remembers of its inputs. A rule of format version 1 has none.
     coverage_floor : float or None
         With confidence 1 − delta, the label sets' true coverage is at least this.
+    baseline : Baseline or None
+        Its confidence, predictions and abstentions on the held-out rows, for drift checks.
 
     Examples
     --------
@@ -66,6 +69,7 @@ class ClassifierRule(Rule):
     segments: Segments | None = None
     profile: Profile | None = None
     coverage_floor: float | None = None
+    baseline: Baseline | None = None
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -197,6 +201,15 @@ class ClassifierRule(Rule):
             )
         return found
 
+    def signals(self, table: Table) -> Signals:
+        """What the rule does with each row, which `check_drift` compares with its `baseline`.
+
+        Parameters
+        ----------
+        table : Table
+        """
+        return self.predict(table).signals()
+
     def facts(self) -> dict[str, str]:
         return {
             "Takes": self.scorer.format.describe(),
@@ -214,6 +227,8 @@ class ClassifierRule(Rule):
         parts = {"scorer": self.scorer.pack()}
         if self.profile:
             parts["profile"] = self.profile.pack()
+        if self.baseline:
+            parts["baseline"] = self.baseline.pack()
         if self.coverage_floor is not None:
             manifest["coverage_floor"] = self.coverage_floor
         return Archive(self.kind, manifest, arrays).with_parts(**parts)
@@ -238,7 +253,7 @@ class ClassifierRule(Rule):
         rule = cls(scorer, settings, cutoffs, thresholds, segments, Profile.within(archive), floor)
         if len(set(rule.classes)) < n_classes:
             raise archive.damaged("its classes are not of the type that it names")
-        return rule
+        return replace(rule, baseline=Baseline.within(archive, n_classes))
 
     def _sets_fact(self) -> str:
         fact = f"{self.settings.sets.upper()} at {self.settings.coverage * 100:g}% coverage"

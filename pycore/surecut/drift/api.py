@@ -92,7 +92,7 @@ def checking(
                 name: np.concatenate([[], *(each.get(name, []) for each in recent)])
                 for name in numbers
             }
-            steps = run_families(kept, reference.answers, earlier, seed)
+            steps = run_families(kept, reference.answers, earlier, seed, reference.learnt_texts)
             found = (yield from steps) if len(batches) == 1 else finish(steps)
             # A batch that was cut from the reference would be compared with itself.
             recent.append({} if kept.overlap else numbers)

@@ -88,12 +88,16 @@ class DriftCheck:
 
 
 def run_families(
-    kept: Observations, answers: tuple[str, ...], earlier: Mapping[str, Floats], seed: int
+    kept: Observations,
+    answers: tuple[str, ...],
+    earlier: Mapping[str, Floats],
+    seed: int,
+    may_be_surer: bool = False,
 ) -> Steps[DriftCheck]:
     """Run every test, with Holm's adjustment within each family's part of the level.
 
     `answers` names a rule's predictions. `earlier` holds each numeric column's values in the few
-    batches before this one.
+    batches before this one. With `may_be_surer`, a rise in confidence is no sign of drift.
     """
     old, new = kept.reference, kept.batch
     comparer = Comparer((old.ordered, new.ordered), seed)
@@ -104,6 +108,9 @@ def run_families(
     independent = [pair for pair in pairs if pair[0].column not in serial]
     together = yield from two_sample_test(independent, np.random.default_rng(seed))
     outputs = list(_output_tests(comparer, old.outputs, new.outputs, answers, earlier))
+    if may_be_surer and outputs and _mean(new, "confidence") > _mean(old, "confidence"):
+        surer = ("confidence", "abstain")
+        outputs = [replace(each, p=1.0) if each.aspect in surer else each for each in outputs]
     if "confidence" not in old.outputs:
         shares = SHARES if old.tested else {"tails": 1.0}
     else:
@@ -163,6 +170,11 @@ def _output_tests(
         yield comparer.categories("", "predictions", answers, *read["predictions"])
     if "abstain" in read:
         yield comparer.categories("", "abstain", ("answered", "abstained"), *read["abstain"])
+
+
+def _mean(sample: Sample, output: str) -> float:
+    values = sample.outputs[output]
+    return float(np.nansum(values)) / max(int(np.count_nonzero(~np.isnan(values))), 1)
 
 
 def _adjusted(family: list[Comparison], share: float) -> tuple[Comparison, ...]:

@@ -18,6 +18,7 @@ from surecut.rulefile import Archive, HashedTexts, Rule
 from surecut.rulefile.baseline import Watchable
 from surecut.schema.known_texts import known_texts, repeats
 from surecut.schema.periods import in_time_order
+from surecut.schema.profile import Profile
 from surecut.schema.times import guess_time
 from surecut.schema.watched import UNTESTED, coded, is_label, tested_kind, watched_kinds
 from surecut.stats.splits import one_per_group
@@ -143,6 +144,12 @@ class Reference(Rule):
             return self.rule.baseline.answers
         return self.model.model.classes if self.model else ()
 
+    @property
+    def learnt_texts(self) -> bool:
+        """Whether the rule is a model of texts, which is surer of any that it was trained on."""
+        encoders = self.rule.model.featuriser.encoders if isinstance(self.rule, ModelRule) else ()
+        return any(encoder.kind == "text" for encoder in encoders)
+
     def without(self, columns: Collection[str]) -> Self:
         """This reference with these columns left untested. A model still reads them."""
         keys = set(map(fold, columns))
@@ -171,6 +178,7 @@ class Reference(Rule):
                 faults.append(Fault(column.name, "stray", *_strays(column)))
             if old.kind == "categorical":
                 respelt[old.column] = [*old.respelt(new), *column.categories(missing=True).merged]
+        faults += _stray_inputs(getattr(self.rule, "profile", None) or Profile(), table)
         try:
             outputs = self._outputs(table)
         except ContractError as error:
@@ -331,6 +339,14 @@ def _known(encoder: TextEncoder, used: set[str]) -> frozenset[str]:
 def _strays(column: Column) -> tuple[int, str]:
     rows = np.flatnonzero(column.try_numbers().unreadable)
     return len(rows), f"{quoted(column.cells[rows[0]])} in row {column.origin.row_number(rows[0])}"
+
+
+def _stray_inputs(profile: Profile, table: Table) -> list[Fault]:
+    """Words among a rule's numbers, where its own rows had none."""
+    numeric = (each for each in profile.columns if each.role in ("numeric", "score"))
+    found = (table.find(each.name) for each in numeric if not each.usual_share("unreadable"))
+    spoilt = (column for column in found if column and column.try_numbers().unreadable.any())
+    return [Fault(column.name, "stray", *_strays(column)) for column in spoilt]
 
 
 def _in_order(outputs: Mapping[str, Floats]) -> bool:

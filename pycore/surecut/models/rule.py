@@ -14,6 +14,7 @@ from surecut.models.gate import unknown_texts
 from surecut.models.model import Model
 from surecut.numerics.arrays import Floats
 from surecut.rulefile import Archive, Rule
+from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.promises import Promise
@@ -64,6 +65,11 @@ class ModelRule(Rule):
         return self.classifier.truth_column
 
     @property
+    def baseline(self) -> Baseline | None:
+        """Its confidence, predictions and abstentions on the held-out rows, for drift checks."""
+        return self.classifier.baseline
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """The raw columns that `predict` needs."""
         segments = self.classifier.segments
@@ -110,6 +116,15 @@ class ModelRule(Rule):
         truth : Column
         """
         return self.classifier.promises_of(self.predict(table), truth)
+
+    def signals(self, table: Table) -> Signals:
+        """What the rule does with each row, which `check_drift` compares with its `baseline`.
+
+        Parameters
+        ----------
+        table : Table
+        """
+        return self.predict(table).signals()
 
     def facts(self) -> dict[str, str]:
         model = f"{self.model.title} on {self.model.featuriser.width:,} features"

@@ -17,8 +17,10 @@ from surecut.numerics.splitmix import Hashes, scrambled
 
 Keys: TypeAlias = NDArray[np.uint32]
 
-# At most about this share of new rows may be mistaken for seen ones.
+# The chance that any run of new rows is mistaken for a seen one.
 _MISTAKEN = 1e-3
+# Rows are matched one by one if under this share could match by chance, and more than a few do.
+_RARE, _FEW = 0.02, 2
 _LONGEST_RUN = 200
 # A file with this many rows that occur only once is not contained in another by chance.
 _FEWEST_SINGLES = 20
@@ -44,17 +46,16 @@ def earlier_places(known: Keys, ends: Sequence[int], new: Keys) -> Indices:
 
     Examples
     --------
-    >>> earlier_places(np.uint32([7, 8, 9]), [3], np.uint32([9, 4])).tolist()
-    [2, -1]
+    >>> known = np.arange(100, dtype=np.uint32)
+    >>> earlier_places(known, [100], np.uint32([97, 98, 99, 500])).tolist()
+    [97, 98, 99, -1]
     """
     places = np.full(len(new), -1, np.intp)
     if not (len(known) and len(new)):
         return places
     pairs = sum(len(side) * (len(side) - 1.0) for side in (known, new))
-    tie = (_equal_pairs(known) + _equal_pairs(new)) / max(pairs, 1)
-    if tie * len(known) <= _MISTAKEN:
-        return _places_of(new, known)
-    length = math.ceil(math.log(_MISTAKEN / len(known)) / math.log(min(tie, 0.999)))
+    tie = min((_equal_pairs(known) + _equal_pairs(new) + 1) / max(pairs, 1), 0.999)
+    length = max(math.ceil(math.log(_MISTAKEN / len(known) / len(new)) / math.log(tie)), 2)
     # Rows sorted by their score make the same runs in every file.
     shuffled = np.count_nonzero(new[1:] == new[:-1]) <= (1 - (1 - tie) * 0.8) * len(new)
     if shuffled and length <= min(len(known), len(new), _LONGEST_RUN):
@@ -62,6 +63,10 @@ def earlier_places(known: Keys, ends: Sequence[int], new: Keys) -> Indices:
         found = np.flatnonzero(starts >= 0)
         for offset in range(length):
             places[found + offset] = starts[found] + offset
+    singly = np.where(places < 0, _places_of(new, known), -1)
+    matched, by_chance = np.count_nonzero(singly >= 0), tie * len(known)
+    if by_chance < _RARE and matched > min(_FEW + 10 * by_chance * len(new), len(new) / 2):
+        return np.maximum(places, singly)
     for start, end in zip([0, *ends], ends, strict=False):
         _match_whole_file(known, np.arange(start, end), new, places)
     return places

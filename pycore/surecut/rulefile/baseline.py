@@ -119,6 +119,12 @@ class Baseline:
             raise archive.damaged("the counts of its held-out rows do not add up")
         return baseline
 
+    @classmethod
+    def within(cls, archive: Archive, n_answers: int) -> Self | None:
+        """The part called "baseline", which a rule of format version 1 lacks."""
+        present = "baseline" in archive.manifest
+        return cls.unpack(archive.part("baseline"), n_answers) if present else None
+
 
 @runtime_checkable
 class Watchable(Protocol):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError, RefusalError, mended_by, quoted
-from surecut.numerics.arrays import Bools, Indices
+from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.parameters import Choice
 from surecut.schema.times import EPOCH_SECONDS, counts_from_1970
 from surecut.tables import Column, Table
@@ -104,17 +104,19 @@ def times_of(column: Column) -> tuple[NDArray[Any], Bools]:
     return times[above], undated
 
 
-def up_to(column: Column, until: str) -> Bools:
-    """The rows up to the end of this year, month, day or moment, or up to this number."""
+def compared(column: Column, moment: str, setting: str) -> Floats:
+    """-1, 0 or 1 for a row before, within or after this year, month, day, moment or number."""
     times = times_of(column)[0]
     try:
         if times.dtype.kind == "f":
-            return np.asarray(times <= float(until))
-        end = np.datetime64(until.strip())
-        return np.asarray(times.astype(end.dtype) <= end)
+            return np.asarray(np.sign(times - float(moment)))
+        end = np.datetime64(moment.strip())
+        return np.asarray(np.sign((times.astype(end.dtype) - end).astype(np.float64)))
     except ValueError:
         form = "a number" if times.dtype.kind == "f" else "a date such as 2024-12-31"
-        raise ContractError(f"until is {quoted(until)}. Give {form}.", setting="until") from None
+        raise ContractError(
+            f"{setting} is {quoted(moment)}. Give {form}.", setting=setting
+        ) from None
 
 
 def in_time_order(table: Table, column: Column | None) -> Table:

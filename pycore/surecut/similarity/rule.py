@@ -12,6 +12,7 @@ from surecut.errors import ContractError, quoted
 from surecut.numerics.arrays import Floats, as_floats, column_names, finite_floats
 from surecut.parameters import share
 from surecut.rulefile import Archive, Rule
+from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.pairs import embedding_pair, matches_among
 from surecut.schema.profile import Profile
 from surecut.similarity.pairs import cosines
@@ -48,6 +49,8 @@ class SimilarityRule(Rule):
         The label that meant a match.
     profile : Profile or None
         What the rule remembers of its inputs. A rule of format version 1 has none.
+    baseline : Baseline or None
+        The similarities and verdicts of the labelled pairs, for drift checks.
 
     Examples
     --------
@@ -68,6 +71,7 @@ class SimilarityRule(Rule):
     least_accepted: float = 0.0
     positive: str | None = None
     profile: Profile | None = None
+    baseline: Baseline | None = None
 
     @property
     def truth_column(self) -> str | None:
@@ -126,6 +130,30 @@ class SimilarityRule(Rule):
         counted = self.columns(table)["accepted"] & (labels >= 0)
         return [Promise("precision", 1 - self.precision, counted, labels == 0, "accepted pair")]
 
+    def signals(self, table: Table) -> Signals:
+        """What the rule does with each row, which `check_drift` compares with its `baseline`.
+
+        Parameters
+        ----------
+        table : Table
+        """
+        added = self.columns(table)
+        values = added.get(self.column)
+        if values is None:
+            values = table.column(self.column).try_numbers().values
+        return self.signals_of(np.where(added["reason"] == "", values, np.nan))
+
+    def signals_of(self, values: Floats) -> Signals:
+        """`signals`, for similarities that have been read.
+
+        Parameters
+        ----------
+        values : array, [pairs]
+            NaN for a pair that cannot be read.
+        """
+        accepted = (values >= self.cutoff).astype(np.intp)
+        return Signals("similarity", values, accepted, ("rejected", "accepted"), np.isnan(values))
+
     def similarity(self, left: ArrayLike, right: ArrayLike) -> Floats:
         """The cosine of each row of `left` with that of `right`, centred as when certifying.
 
@@ -165,7 +193,10 @@ class SimilarityRule(Rule):
         if self.profile is None:
             return Archive(self.kind, {key: getattr(self, key) for key in keys}, arrays)
         manifest = {key: getattr(self, key) for key in (*keys, "least_accepted", "positive")}
-        return Archive(self.kind, manifest, arrays).with_parts(profile=self.profile.pack())
+        baseline = {"baseline": self.baseline.pack()} if self.baseline else {}
+        return Archive(self.kind, manifest, arrays).with_parts(
+            profile=self.profile.pack(), **baseline
+        )
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -192,4 +223,5 @@ class SimilarityRule(Rule):
             least,
             positive and str(positive),
             Profile.within(archive),
+            Baseline.within(archive, 2),
         )

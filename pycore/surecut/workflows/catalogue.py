@@ -6,7 +6,7 @@ from types import ModuleType
 
 from surecut.errors import ContractError, listed, quoted
 from surecut.jobs import JOBS, Job
-from surecut.workflows.workflow import Application, Workflow
+from surecut.workflows.workflow import Application, Recertifier, Workflow
 
 
 def routed(command: str, settings: Mapping[str, object]) -> str:
@@ -24,9 +24,17 @@ def workflow(name: str) -> Workflow:
 
 
 def application(kind: str) -> Application:
-    maker = next(job for job in JOBS.values() if job.makes and job.makes.name == kind)
-    found: Application = _module(maker).APPLICATION
+    found: Application = _maker(kind).APPLICATION
     return found
+
+
+def recertifier(kind: str) -> Recertifier:
+    found: Recertifier = _maker(kind).recertify
+    return found
+
+
+def _maker(kind: str) -> ModuleType:
+    return _module(next(job for job in JOBS.values() if job.makes and job.makes.name == kind))
 
 
 def _module(job: Job) -> ModuleType:

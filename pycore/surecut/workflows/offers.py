@@ -26,7 +26,9 @@ def offer(items: Sequence[Input]) -> Offer:
     tables = [item for item in items if isinstance(item, Table)]
     kinds = [kind_of(item) for item in items if kind_of(item) != TABLE]
     if kinds:
-        jobs = jobs_taking(kinds[0]) if tables else ["inspect"]
+        # A rule beside a saved state is for a job that takes both.
+        shared = [job for job in jobs_taking(kinds[0]) if job in jobs_taking(kinds[-1])]
+        jobs = (shared or jobs_taking(kinds[0])) if tables else ["inspect"]
         return Offer(jobs, jobs[:1])
     likely = fitting_jobs(tables)
     able = _FOR_ONE_TABLE if len(tables) == 1 else _FOR_SEVERAL_TABLES

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
+from surecut.numerics.arrays import Indices
 from surecut.parameters import Parameter
 from surecut.rulefile import Rule
 from surecut.steps import Steps
-from surecut.tables import Table
+from surecut.tables import Column, Table
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.view import View
+
+# From a rule, fresh rows and their truth to the new rule's result, and the rows that tested it.
+Recertifier: TypeAlias = Callable[[Request, Any, Table, Column], Steps[tuple[Result, Indices]]]
 
 # What stands in these columns, if a job adds them, beside a blank row or a row of totals.
 UNANSWERED = {"abstain": True, "reason": "the row is blank, or a total"}

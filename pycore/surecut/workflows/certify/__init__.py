@@ -19,6 +19,7 @@ from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
+from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
 from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified
 from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
@@ -26,7 +27,7 @@ from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow
 
-__all__ = ["APPLICATION", "WORKFLOW"]
+__all__ = ["APPLICATION", "WORKFLOW", "recertify"]
 
 SCORES = Slot(
     "scores",

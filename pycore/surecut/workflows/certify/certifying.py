@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surecut.classifier import Certification
+from surecut.classifier import Certification, ClassifierRule
 from surecut.classifier import settings as described
 from surecut.classifier.fitting import certify_steps, compare_calibrators
 from surecut.classifier.held_out import LabelledScores, Part, Segmented, Split
@@ -14,6 +14,7 @@ from surecut.classifier.scorer import CALIBRATORS
 from surecut.classifier.settings import Settings
 from surecut.findings import Finding
 from surecut.parameters import SEED, Names
+from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import label_type
 from surecut.schema.profile import Profile
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
@@ -74,6 +75,7 @@ def certified(
     if refuted := _refutation(fit, source.relations):
         findings.append(refuted)
         rule, cut = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf)), None
+    rule = replace(rule, baseline=_baseline(rule, fit.certifying, fit.testing))
     view = certification_view(fit, compared, source.table.n_rows, findings, cut)
     return Result(replace(view, values={**view.values, "threshold": finite(rule.threshold)}), rule)
 
@@ -90,6 +92,12 @@ def _profile(source: Source, *parts: Part) -> Steps[tuple[Profile, tuple[Column,
         label_type=label_type(source.label, source.data.format.class_names),
     )
     return profile, scope
+
+
+def _baseline(rule: ClassifierRule, *parts: Part) -> Baseline | None:
+    each = [(p.scored.confidence, p.scored.predicted, p.answered(rule.thresholds)) for p in parts]
+    confidence, predicted, answered = map(np.concatenate, zip(*each, strict=True))
+    return Baseline.of(Signals("confidence", confidence, predicted, rule.class_names, ~answered))
 
 
 def _refutation(fit: Certification, relations: Relations) -> Finding | None:

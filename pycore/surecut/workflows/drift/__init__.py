@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from surecut.drift import Reference
 from surecut.drift.levels import HORIZON, LEVEL, open_ended_share, spend
 from surecut.errors import ContractError, listed, quoted
 from surecut.monitoring import Monitor
@@ -68,7 +69,8 @@ def _batches_and_roles(request: Request) -> tuple[tuple[Table, ...], Roles]:
         ignore = tuple(column.name for column in request.columns(IGNORE, tables[0]))
     else:
         # It may name a column that the batch has lost.
-        tested = getattr(request.rule(REFERENCE), "columns", ())
+        rule = request.rule(REFERENCE)
+        tested = rule.columns if isinstance(rule, Reference) else ()
         ignore = request.names(IGNORE, offered=tested)
         first.select(name for name in ignore if name not in tested)
     return tuple(batches), Roles(

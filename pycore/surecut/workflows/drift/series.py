@@ -14,7 +14,7 @@ from surecut.errors import ContractError, listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools
 from surecut.rulefile import Rule
-from surecut.schema.periods import in_time_order, periods_of, up_to
+from surecut.schema.periods import compared, in_time_order, periods_of
 from surecut.schema.watched import is_label
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -106,7 +106,7 @@ def _earlier_and_later(table: Table, roles: Roles) -> tuple[Table, dict[str, _Ba
     assert roles.date
     column = table.column(roles.date)
     if roles.until:
-        earlier, end = up_to(column, roles.until), f"up to {roles.until}"
+        earlier, end = compared(column, roles.until, "until") <= 0, f"up to {roles.until}"
     else:
         periods = periods_of(column, roles.period)
         before = np.cumsum(np.bincount(periods.codes))[:-1]

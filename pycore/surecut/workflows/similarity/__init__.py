@@ -9,6 +9,7 @@ from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED, Names, Number, Switch
+from surecut.rulefile.baseline import Baseline
 from surecut.schema import pairs as guess
 from surecut.similarity import SimilarityRule
 from surecut.similarity.certificate import certify_pairs
@@ -94,12 +95,33 @@ def _run(request: Request) -> Steps[Result]:
             values={**view.values, "threshold": None, "raw_threshold": None},
         )
         rule = replace(rule, cutoff=math.inf)
+    baseline = Baseline.of(rule.signals_of(scored.pairs.similarity[scored.pairs.certifying]))
+    rule = replace(rule, baseline=baseline)
     added = {} if column else {name: scored.similarity}
     return Result(
         view,
         rule,
         lambda: table.with_columns({**added, "accepted": scored.similarity >= rule.cutoff}),
     )
+
+
+def recertify(
+    request: Request, rule: SimilarityRule, table: Table, truth: Column
+) -> Steps[tuple[Result, Indices]]:
+    """A new cut-off for the same similarity. Every labelled pair certifies, and is returned."""
+    pairs, rows, share = yield from request.stage(reading.fresh_pairs, rule, table, truth)
+    kept = {
+        LABEL.key: truth.name,
+        SIMILARITY.key: rule.column,
+        POSITIVE.key: rule.positive,
+        PRECISION.key: rule.precision,
+        # The file may be richer in matches than the pairs in use were said to be.
+        PREVALENCE.key: rule.prevalence if rule.prevalence < share else None,
+        DELTA.key: rule.delta,
+    }
+    again = replace(request, inputs={PAIRS.key: [pairs]}, settings={**kept, **request.settings})
+    result = yield from _run(again)
+    return Result(result.view, replace(result.rule, dimension=rule.dimension, mean=rule.mean)), rows
 
 
 def _columns(request: Request, table: Table, label: Column) -> tuple[Column | None, list[Column]]:

@@ -11,6 +11,7 @@ from surecut.schema import pairs as guess
 from surecut.schema.profile import Profile
 from surecut.similarity.api import similarity_profile
 from surecut.similarity.pairs import Pairs, copied_pairs, cosines, misranked
+from surecut.similarity.rule import SimilarityRule
 from surecut.stats.splits import one_per_group
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -68,6 +69,19 @@ def from_embeddings(
     whole = len(rows) == len(labels)
     similarity = pairs.similarity if whole else cosines(vectors, members, pairs.mean)
     return ScoredPairs(pairs, rows, similarity)
+
+
+def fresh_pairs(
+    rule: SimilarityRule, table: Table, truth: Column
+) -> Steps[tuple[Table, Indices, float]]:
+    """The labelled pairs that a rule can read, with their similarity; their rows; the matches."""
+    yield Progress("Applying the rule")
+    similarity, labels = rule.signals(table).score, guess.matches_among(truth, rule.positive)
+    rows = np.flatnonzero(~np.isnan(similarity) & (labels >= 0))
+    if not rows.size:
+        raise ContractError(f"{table.name} has no pair with both a similarity and a label.")
+    whole = table if table.find(rule.column) else table.with_columns({rule.column: similarity})
+    return whole.take(rows), rows, float(labels[rows].mean())
 
 
 def profiled(

@@ -9,6 +9,7 @@ from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
 from surecut.steps import Steps
 from surecut.tables import Table
+from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
 from surecut.workflows.certify.certifying import PARAMETERS, certified
 from surecut.workflows.request import Request
@@ -28,7 +29,7 @@ from surecut.workflows.train.split import divided
 from surecut.workflows.train.view import training_view
 from surecut.workflows.workflow import Destination, Workflow
 
-__all__ = ["APPLICATION", "WORKFLOW"]
+__all__ = ["APPLICATION", "WORKFLOW", "recertify"]
 
 
 def _run(request: Request) -> Steps[Result]:

@@ -1,0 +1,63 @@
+"""Certify a rule again on fresh labels, keeping its model, and show the old beside the new."""
+
+from dataclasses import replace
+
+from surecut.classifier.settings import CALIBRATION, COVERAGE
+from surecut.jobs import JOBS
+from surecut.kinds import MODEL_FILE
+from surecut.parameters import SEED
+from surecut.similarity.rule import PRECISION
+from surecut.stats.settings import DELTA, RISK
+from surecut.steps import Steps
+from surecut.workflows.catalogue import recertifier
+from surecut.workflows.labelled import LABEL, labelled_tables
+from surecut.workflows.recertify.comparison import beside_the_old
+from surecut.workflows.recertify.recent import SINCE, recent_rows
+from surecut.workflows.relations import GROUP, SPLIT, TIME
+from surecut.workflows.request import Request, Slot
+from surecut.workflows.result import Result
+from surecut.workflows.workflow import Destination, Workflow
+
+RULE = Slot(
+    "rule",
+    "Rule",
+    JOBS["recertify"].takes,
+    in_folder=MODEL_FILE,
+    help="Its model is kept, and so are its settings unless you give others.",
+)
+LABELLED = Slot(
+    "labelled",
+    "Labelled rows",
+    help="A random sample of recent inputs, which the model was not trained on, with their labels.",
+)
+
+
+def _run(request: Request) -> Steps[Result]:
+    rule = request.rule(RULE)
+    (table,), (name,) = yield from labelled_tables(request, rule, request.tables(LABELLED))
+    table, findings = yield from recent_rows(request, rule, table, name)
+    result, test = yield from recertifier(rule.kind)(request, rule, table, table.column(name))
+    view = beside_the_old(
+        result.view.with_findings(*findings), rule, result.rule, table.take(test), name
+    )
+    return replace(result, view=view)
+
+
+WORKFLOW = Workflow(
+    _run,
+    inputs=(RULE, LABELLED),
+    parameters=(
+        RISK,
+        COVERAGE,
+        PRECISION,
+        CALIBRATION,
+        DELTA,
+        SINCE,
+        LABEL,
+        GROUP,
+        TIME,
+        SPLIT,
+        SEED,
+    ),
+    destinations=(Destination("out", "rule", "RULE", "Write the new rule here."),),
+)
