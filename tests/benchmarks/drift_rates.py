@@ -27,7 +27,7 @@ def false_alarms():
         table = cases.population(name, labelled=True)
         training, rest = cases.draw(table, np.random.default_rng(0), *[table.n_rows // 2] * 2)
         model = surecut.run("train", training, target=label, model="logistic").rule
-        for rows, copies, runs in ((50, 1, 1_000), (200, 1, 300), (1_000, 1, 200), (50, 3, 200)):
+        for rows, copies, runs in ((50, 1, 200), (500, 1, 100), (50, 3, 100)):
             p = cases.no_drift_p_values(rest, 1_000, rows, runs, copies, model)
             size = f"{rows:,}" if copies == 1 else f"{rows} × {copies} copies"
             rates = " | ".join(f"{np.mean(p <= level):.1%}" for level in (0.01, 0.1))
@@ -115,7 +115,7 @@ def evidently_confidence(reference, batch):
         return Report([ValueDrift(column="confidence")]).run(*sides).dict()["metrics"][0]["value"]
 
 
-def out_of_scope(seeds=(1, 2, 3), runs=(160, 60, 40)):
+def out_of_scope(seeds=(4, 5, 6, 7), runs=(110, 50, 30)):
     """Ten intents are held out. Each threshold gives 5% false alarms over all unchanged batches."""
     data = pd.read_csv(cases.data_file("text_banking77")).drop_duplicates("text")
     shares, found = (0, 0.05, 0.1), [[], [], []]
@@ -138,12 +138,17 @@ def out_of_scope(seeds=(1, 2, 3), runs=(160, 60, 40)):
                 classifier = replace(model.classifier, baseline=Baseline.of(Signals(*parts)))
                 references = whole, replace(model, classifier=classifier)
                 ours = [-drift.check(each, rows.iloc[batch]).p for each in references]
-                evidence.append([*ours, evidently_confidence(*(signals.score[r] for r in (old, batch)))])
+                evidence.append(
+                    [*ours, evidently_confidence(*(signals.score[r] for r in (old, batch)))]
+                )
     thresholds = np.quantile(found[0], 1 - DETECTION_LEVEL, axis=0, method="lower")
     print("| Out of scope | Reference file | Rule alone | Evidently | Surecut's own 5% level |")
     print("|---|--:|--:|--:|--:|")
     for share, evidence in zip(shares, map(np.array, found), strict=True):
-        rates = [*np.mean(evidence > thresholds, axis=0), np.mean(evidence[:, 0] >= -DETECTION_LEVEL)]
+        rates = [
+            *np.mean(evidence > thresholds, axis=0),
+            np.mean(evidence[:, 0] >= -DETECTION_LEVEL),
+        ]
         print(f"| {share:.0%} | {' | '.join(f'{rate:.0%}' for rate in rates)} |", flush=True)
 
 

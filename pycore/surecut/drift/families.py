@@ -15,10 +15,11 @@ from surecut.numerics.arrays import Floats
 from surecut.steps import Progress, Steps
 
 # Each family's part of the level. Rows that a model was not made for show first as low confidence,
-# so where there is a confidence, that one test has half.
+# so where there is a confidence, that one test has half or more.
 SHARES = {"columns": 1 / 3, "tails": 1 / 3, "together": 1 / 3}
 MODEL_SHARES = {"columns": 1 / 3, "doubt": 1 / 2, "together": 1 / 12, "tails": 1 / 12}
-RULE_SHARES = {"doubt": 1 / 2, "tails": 1 / 2}
+TEXT_MODEL_SHARES = {"columns": 0.15, "doubt": 0.75, "together": 0.05, "tails": 0.05}
+RULE_SHARES = {"doubt": 0.75, "tails": 0.25}
 LOW_CONFIDENCE = 0.2
 
 
@@ -111,10 +112,7 @@ def run_families(
     if may_be_surer and outputs and _mean(new, "confidence") > _mean(old, "confidence"):
         surer = ("confidence", "abstain")
         outputs = [replace(each, p=1.0) if each.aspect in surer else each for each in outputs]
-    if "confidence" not in old.outputs:
-        shares = SHARES if old.tested else {"tails": 1.0}
-    else:
-        shares = MODEL_SHARES if old.tested else RULE_SHARES
+    shares = _shares(old)
     doubt = [each for each in outputs if each.aspect == "doubt"]
     tails = [each for each in found if each.aspect in ("low values", "high values")]
     columns = [each for each in found if each not in tails]
@@ -170,6 +168,13 @@ def _output_tests(
         yield comparer.categories("", "predictions", answers, *read["predictions"])
     if "abstain" in read:
         yield comparer.categories("", "abstain", ("answered", "abstained"), *read["abstain"])
+
+
+def _shares(reference: Sample) -> Mapping[str, float]:
+    kinds = {reading.kind for reading in reference.tested}
+    if "confidence" not in reference.outputs:
+        return SHARES if kinds else {"tails": 1.0}
+    return TEXT_MODEL_SHARES if kinds == {"text"} else MODEL_SHARES if kinds else RULE_SHARES
 
 
 def _mean(sample: Sample, output: str) -> float:
