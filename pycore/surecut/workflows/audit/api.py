@@ -1,7 +1,9 @@
 """`surecut.audit`."""
 
+from typing import Unpack
+
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("audit")
@@ -14,6 +16,7 @@ def audit(
     group: Name | None = None,
     time: Name | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Check whether a rule still keeps its promise, on newly labelled rows.
 

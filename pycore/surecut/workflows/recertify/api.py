@@ -1,7 +1,9 @@
 """`surecut.recertify`."""
 
+from typing import Unpack
+
 from surecut.workflows.result import Result
-from surecut.workflows.typed import Data, Name, call, documented
+from surecut.workflows.typed import Data, Name, Reading, call, documented
 
 
 @documented("recertify")
@@ -20,6 +22,7 @@ def recertify(
     time: Name | None = None,
     split: Name | None = None,
     seed: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Keep a rule's model, and fit its calibration and cuts again on fresh labels.
 
