@@ -215,3 +215,14 @@ def test_chance_ties_all_count_and_copies_do_not():
     assert len(set(copied_rows(np.tile(prediction, 2), np.tile(actual, 2)))) == 20_000
     some = np.r_[np.arange(1000), np.repeat(np.arange(40), 5)]
     assert len(set(copied_rows(prediction[some], actual[some]))) == pytest.approx(1000, rel=0.05)
+
+
+@pytest.mark.parametrize("segment", ["weather", "zone"])
+def test_an_audit_notices_one_segment_that_has_gone_wrong(segment):
+    old, rows = deliveries(), deliveries(2000, seed=5)
+    for each in (old, rows):
+        each["zone"] = np.unique(each["weather"], return_inverse=True)[1]
+    rule = surecut.intervals(old, segment=segment).rule
+    assert not surecut.audit(rule, rows).values["alarm"]
+    rows["minutes"] = np.where(rows["weather"] == "rain", 2, 1) * rows["minutes"]
+    assert surecut.audit(rule, rows).values["alarm"]

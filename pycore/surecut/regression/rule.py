@@ -176,7 +176,9 @@ class IntervalRule(Rule):
         limits = 1 - self.calibration.coverage_ranges(self.settings.delta)[:, 0]
         if (name := self.inputs.segment) is None:
             return [Promise("coverage", float(limits[0]), counted, failed, "interval")]
-        parts, segments = {name: table.column(name).cells}, self.inputs.read(screened)[1]
+        column, segments = table.column(name), self.inputs.read(screened)[1]
+        # An audit divides the rows by each column of words in any case.
+        parts = {name: np.array(column.texts())} if column.is_numeric else {}
         whole = Promise("coverage", float(limits.max()), counted, failed, "interval", parts=parts)
         return [whole] + [
             Promise(
