@@ -19,6 +19,7 @@ NEVER_IMPORTED = (
     *("numpy/f2py/", "numpy/testing/", "numpy/_pyinstaller/", "numpy/conftest"),
     *("numpy/linalg/lapack_lite", "numpy/lib/recfunctions", "numpy/ma/mrecords"),
     *("numpy/random/_examples/", "surecut/cli/", "surecut/tables/frames", "chardet/cli"),
+    "surecut/sklearn/",
 )
 KEPT_AS_THEY_ARE = (".so", ".json", ".bin")
 # Flags 0b01: a hash-based file that is never checked against a source.

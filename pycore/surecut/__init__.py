@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from surecut import online as online
     from surecut import regression as regression
     from surecut import similarity as similarity
+    from surecut import sklearn as sklearn
     from surecut.workflows import Result as Result
     from surecut.workflows import run as run
     from surecut.workflows.audit.api import audit as audit
@@ -54,7 +55,8 @@ else:
         # A job's modules are imported on first use, which keeps `import surecut` quick.
         if name in _HOMES:
             return getattr(import_module(f"surecut.{_HOMES[name]}"), name)
-        if name in _SUBPACKAGES:
+        # `sklearn` stays out of `__all__`, since importing it needs scikit-learn.
+        if name in (*_SUBPACKAGES, "sklearn"):
             return import_module(f"surecut.{name}")
         raise AttributeError(f"module 'surecut' has no attribute {name!r}")
 

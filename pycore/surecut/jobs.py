@@ -3,7 +3,7 @@
 The command, the page, `surecut.run`, the typed functions and `surecut.load` all read this list.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class RuleKind(NamedTuple):
@@ -21,8 +21,9 @@ class Job(NamedTuple):
     """A job. Its `module`, under `surecut.workflows`, defines `WORKFLOW`.
 
     `function` is its typed function, which `api.py` in that module defines. It `makes` a kind of
-    rule, and the page offers it for a table beside a rule of a kind that it `takes`. A job that is
-    a `variant_of` another shares that one's command, and runs when one of its own options is given.
+    rule. The page offers it for so many `tables`, and for a table beside a rule of a kind that it
+    `takes`. A job that is a `variant_of` another shares that one's command, and runs when one of
+    its own options is given.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Job(NamedTuple):
     function: str | None = None
     makes: RuleKind | None = None
     takes: tuple[str, ...] = ()
+    tables: tuple[Literal["one", "several"], ...] = ()
     variant_of: str | None = None
     on_cluster: bool = False
 
@@ -51,6 +53,7 @@ _JOBS = (
         summary="Turn a classifier's scores into label sets and answers with a certified error.",
         function="certify",
         makes=RuleKind("classifier", "classifier.ClassifierRule"),
+        tables=("one",),
     ),
     Job(
         "train",
@@ -59,6 +62,7 @@ _JOBS = (
         summary="Train a classifier on a labelled table, then calibrate and certify it.",
         function="train",
         makes=RuleKind("model", "models.ModelRule"),
+        tables=("one", "several"),
     ),
     Job(
         "intervals",
@@ -67,6 +71,7 @@ _JOBS = (
         summary="Put intervals with a certified coverage around predicted numbers.",
         function="intervals",
         makes=RuleKind("intervals", "regression.IntervalRule"),
+        tables=("one",),
     ),
     Job(
         "stream",
@@ -76,6 +81,7 @@ _JOBS = (
         function="threshold_stream",
         makes=RuleKind("stream", "online.Checkpoint", predicts=False),
         takes=("stream",),
+        tables=("one",),
     ),
     Job(
         "audit",
@@ -102,6 +108,7 @@ _JOBS = (
         function="check_drift",
         makes=RuleKind("reference", "drift.Reference", predicts=False),
         takes=("reference", *_PROMISING, "monitor"),
+        tables=("one", "several"),
     ),
     Job(
         "similarity",
@@ -110,6 +117,7 @@ _JOBS = (
         summary="Find the lowest similarity cut-off with a certified precision.",
         function="certify_similarity",
         makes=RuleKind("similarity", "similarity.SimilarityRule"),
+        tables=("one", "several"),
     ),
     Job(
         "bin",
@@ -119,6 +127,7 @@ _JOBS = (
         function="bin_scores",
         makes=RuleKind("binning", "binning.Quantizer"),
         on_cluster=True,
+        tables=("one",),
     ),
     Job(
         "events",
@@ -129,6 +138,7 @@ _JOBS = (
         makes=RuleKind("events", "events.EventRule"),
         variant_of="bin",
         on_cluster=True,
+        tables=("one",),
     ),
     Job(
         "predict",

@@ -12,10 +12,12 @@ from surecut.errors import ContractError, listed, quoted
 
 @dataclass(frozen=True)
 class Number:
-    """`minimum` and `maximum` bound what is accepted; `low` and `high` span the slider."""
+    """A number. `minimum` and `maximum` bound what is accepted; `low` and `high` span the "
+    "slider."""
 
     key: str
     label: str
+    _: KW_ONLY
     default: float
     low: float
     high: float
@@ -26,7 +28,6 @@ class Number:
     exclusive_maximum: bool = False
     integer: bool = False
     help: str = ""
-    _: KW_ONLY
     advanced: bool = False
 
     def coerce(self, value: object) -> float:
@@ -57,12 +58,12 @@ class Number:
 def share(
     key: str,
     label: str,
+    *,
     default: float,
     low: float,
     high: float,
     step: float,
     help: str,
-    *,
     advanced: bool = False,
 ) -> Number:
     """A number strictly between 0 and 1."""
@@ -88,6 +89,7 @@ class Choice:
 
     key: str
     label: str
+    _: KW_ONLY
     default: str
     options: Mapping[str, str]
     help: str = ""
@@ -105,8 +107,11 @@ class Choice:
 
 @dataclass(frozen=True)
 class Switch:
+    """On or off."""
+
     key: str
     label: str
+    _: KW_ONLY
     default: bool = False
     help: str = ""
     advanced: bool = False
@@ -129,6 +134,7 @@ class Names:
 
     key: str
     label: str
+    _: KW_ONLY
     help: str = ""
     many: bool = False
     metavar: str = "COL"

@@ -21,13 +21,23 @@ from surecut.tables import Column, Table
 from surecut.tables.answers import AnswerArray
 
 PRECISION = share(
-    "precision", "Precision", 0.95, 0.5, 0.995, 0.005,
-    "The share of accepted pairs that must be true matches.",
-)  # fmt: skip
+    "precision",
+    "Precision",
+    default=0.95,
+    low=0.5,
+    high=0.995,
+    step=0.005,
+    help="The share of accepted pairs that must be true matches.",
+)
 PREVALENCE = share(
-    "prevalence", "True matches in use", 0.5, 0.001, 0.9, 0.001,
-    "The share of true matches among the pairs you will judge. By default, as in the file.",
-)  # fmt: skip
+    "prevalence",
+    "True matches in use",
+    default=0.5,
+    low=0.001,
+    high=0.9,
+    step=0.001,
+    help="The share of true matches among the pairs you will judge. By default, as in the file.",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from surecut.jobs import jobs_taking
+from surecut.jobs import JOBS, jobs_taking
 from surecut.schema.jobs import fitting_jobs
 from surecut.tables import Table
 from surecut.workflows import catalogue
 from surecut.workflows.request import TABLE, Input, Slot
 from surecut.workflows.runner import kind_of
-
-_FOR_ONE_TABLE = ("certify", "train", "intervals", "stream", "bin", "events", "similarity", "drift")
-_FOR_SEVERAL_TABLES = ("drift", "similarity", "train")
 
 
 class Offer(NamedTuple):
@@ -31,7 +28,8 @@ def offer(items: Sequence[Input]) -> Offer:
         jobs = (shared or jobs_taking(kinds[0])) if tables else ["inspect"]
         return Offer(jobs, jobs[:1])
     likely = fitting_jobs(tables)
-    able = _FOR_ONE_TABLE if len(tables) == 1 else _FOR_SEVERAL_TABLES
+    how_many = "one" if len(tables) == 1 else "several"
+    able = [name for name, job in JOBS.items() if how_many in job.tables]
     return Offer(list(dict.fromkeys([*likely, *able])), likely)
 
 
