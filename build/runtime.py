@@ -12,6 +12,7 @@ from toolchain import CACHE, ROOT, WEB, fingerprint, run, run_in_pyodide
 
 PYODIDE = WEB / "node_modules" / "pyodide"
 PINS = ROOT / "build" / "wheels.txt"
+SOURCE_PINS = ROOT / "build" / "sources.txt"
 PRECOMPILE = ROOT / "build" / "precompile.py"
 WASM_TARGET = (
     "--platform=pyemscripten_2026_0_wasm32",
@@ -19,7 +20,12 @@ WASM_TARGET = (
     "--only-binary=:all:",
 )
 # The worker fetches `libraries` as it starts, and the others on first use.
-BUNDLES = {"libraries": ("numpy",), "chardet": ("chardet",), "openpyxl": ("openpyxl", "et_xmlfile")}
+BUNDLES = {
+    "libraries": ("numpy",),
+    "chardet": ("chardet",),
+    "openpyxl": ("openpyxl", "et_xmlfile"),
+    "flowio": ("flowio",),
+}
 
 
 def write_runtime(folder: Path) -> None:
@@ -38,17 +44,21 @@ def core_wheel(folder: Path) -> Path:
 
 
 def wasm_wheels() -> Path:
-    folder = CACHE / f"wheels-{fingerprint([PINS])}"
+    folder = CACHE / f"wheels-{fingerprint([PINS, SOURCE_PINS])}"
     if not folder.exists():
         download = ("download", "--quiet", "--no-deps", *WASM_TARGET)
         draft = folder.with_suffix(".part")
         run(sys.executable, "-m", "pip", *download, "--requirement", PINS, "--dest", draft)
+        build = ("wheel", "--quiet", "--no-deps", "--requirement", SOURCE_PINS)
+        run(sys.executable, "-m", "pip", *build, "--wheel-dir", draft)
         draft.rename(folder)
     return folder
 
 
 def _third_party() -> Path:
-    folder = CACHE / f"runtime-{fingerprint([PINS, PRECOMPILE, PYODIDE / 'package.json'])}"
+    folder = (
+        CACHE / f"runtime-{fingerprint([PINS, SOURCE_PINS, PRECOMPILE, PYODIDE / 'package.json'])}"
+    )
     if folder.exists():
         return folder
     draft = folder.with_suffix(".part")

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from surecut.workflows.certify.api import certify as certify
     from surecut.workflows.drift.api import check_drift as check_drift
     from surecut.workflows.events.api import bin_events as bin_events
+    from surecut.workflows.fit.api import fit_signal as fit_signal
     from surecut.workflows.intervals.api import intervals as intervals
     from surecut.workflows.recertify.api import recertify as recertify
     from surecut.workflows.similarity.api import certify_similarity as certify_similarity

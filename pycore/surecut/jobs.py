@@ -138,13 +138,22 @@ _JOBS = (
         makes=RuleKind("events", "events.EventRule"),
         variant_of="bin",
         on_cluster=True,
-        tables=("one",),
+        tables=("one", "several"),
     ),
     Job(
         "predict",
         module="predict",
         title="Apply a rule",
         summary="Apply a saved rule to new rows.",
+        on_cluster=True,
+    ),
+    Job(
+        "fit",
+        module="fit",
+        title="Fit a signal",
+        summary="Fit an events rule to observed events: the signal, its significance and limit.",
+        function="fit_signal",
+        takes=("events",),
         on_cluster=True,
     ),
     Job(

@@ -21,10 +21,10 @@ def asimov_uncertainty(spec, measurement="expected"):
     return covariance[poi, poi] ** 0.5
 
 
-def pyhf_fit(spec, near):
+def pyhf_fit(spec, near, tolerance=1e-9):
     """μ, its 68% interval, its significance and its limit. `near` says where to look for them."""
     pyhf, optimize = pytest.importorskip("pyhf"), pytest.importorskip("scipy.optimize")
-    pyhf.set_backend("numpy", pyhf.optimize.scipy_optimizer(tolerance=1e-9))
+    pyhf.set_backend("numpy", pyhf.optimize.scipy_optimizer(tolerance=tolerance))
     workspace = pyhf.Workspace(spec)
     model = workspace.model()
     data = workspace.data(model)

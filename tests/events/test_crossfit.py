@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from surecut.events.calibration import Calibration
-from surecut.events.crossfit import cross_fit, train_logistic
+from surecut.events.crossfit import train_logistic
+from surecut.events.labelled import Events
+from surecut.events.reading.trained import CrossFitted
 from surecut.models.network import Network, fit_network
 from surecut.steps import finish
 from surecut.tables import Table
@@ -13,7 +15,8 @@ TRAINERS = (train_logistic, fit_network)
 def probabilities(features, labels, trainers=TRAINERS):
     table = Table.of(features)
     kinds = dict.fromkeys(table.names, "numeric")
-    model = finish(cross_fit(table, kinds, labels, np.ones(len(labels)), trainers, seed=0))
+    events = Events(("a", "b"), (), labels, np.ones(len(labels)), np.empty((len(labels), 0)))
+    model = finish(CrossFitted.fit(table, kinds, events, None, trainers, seed=0))
     return model, model.classify(table).probabilities
 
 

@@ -31,7 +31,7 @@ def test_the_rule_refills_the_templates_that_were_reported(fitted):
 def test_a_row_has_its_bin_whatever_comes_with_it(fitted):
     events, rule = fitted
     bins, order = rule.predict(events), np.random.default_rng(0).permutation(1500)
-    raw = {name: events[name][order] for name in reversed(rule.columns)}
+    raw = {name: events[name][order] for name in reversed(events) if name != "label"}
     assert rule.predict(raw).tolist() == bins[order].tolist()
     assert [rule.predict(rows_of(events, [row]))[0] for row in range(20)] == bins[:20].tolist()
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -7,7 +8,7 @@ from surecut.binning.solvers.cells import between_cells
 from surecut.events import FREE, Likelihood, Templates
 from surecut.events.clusters import Clusters
 from surecut.events.grid import OutputGrid
-from surecut.events.intervals import BestIntervals
+from surecut.events.intervals import BestIntervals, ProfiledIntervals
 from surecut.events.occupancy import Occupancy
 from surecut.events.templates import merge_sums
 from surecut.steps import finish
@@ -37,6 +38,26 @@ def test_intervals_are_the_best_that_the_occupancy_allows(seed, normalisation):
     assert likelihood.covariance(cells.merged(found))[0, 0] == pytest.approx(best)
 
 
+def test_intervals_beside_two_backgrounds_are_as_good_as_the_best():
+    likelihood, losses = Likelihood((0,), (FREE, 0.05, FREE)), []
+    occupancy = Occupancy.of(40, likelihood)
+    cuts = combinations(range(1, 12), 3)
+    every = [np.searchsorted(each, np.arange(12), "right") for each in cuts]
+    for seed in range(10):
+        cells = random_cells(seed, 12, 3)
+        content = occupancy.content(cells)
+        modelled = np.column_stack([cells.yields, cells.yields.sum(axis=1)])
+        search = ProfiledIntervals.search(modelled, content, occupancy, likelihood, 4)
+        found = finish(search).bins(4)
+        assert occupancy.is_met(merge_sums(content, found)).tolist() == [True] * 4
+        allowed = [bins for bins in every if occupancy.is_met(merge_sums(content, bins)).all()]
+        sums = np.array([merge_sums(cells.sums, bins) for bins in (found, *allowed)])
+        ours, *others = likelihood.covariance(replace(cells, sums=sums))[:, 0, 0] ** 0.5
+        losses.append(ours / min(others) - 1)
+    assert np.median(losses) < 1e-9
+    assert np.mean(losses) < 0.01
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_no_allowed_move_of_a_cell_improves_the_clusters(seed):
     cells, likelihood = random_cells(seed, 30, 3), Likelihood((0,), (FREE, 0.02, FREE))
@@ -56,7 +77,7 @@ def test_no_allowed_move_of_a_cell_improves_the_clusters(seed):
 
 
 def test_the_usual_histograms_merge_their_thin_bins_downwards():
-    grid = OutputGrid((0,), np.arange(8) / 8)
+    grid = OutputGrid((0,), np.arange(8) / 8).axis
     rows = np.array([40.0, 20, 10, 10, 6, 6, 4, 4])
     content = np.column_stack([rows] * 3)
     assert grid.equal_width(4, content, Occupancy(0, (1,))).tolist() == [0, 0, 1, 1, 2, 2, 3, 3]

@@ -50,3 +50,25 @@ def three_normals(n, seed):
 
 def rows_of(columns, rows):
     return {name: values[rows] for name, values in columns.items()}
+
+
+def jets(n, seed, scale=1.0):
+    """A peak on a falling background. An energy `scale` moves the mass and the momentum.
+
+    The same seed gives the same events, whatever the scale.
+    """
+    rng = np.random.default_rng(seed)
+    signal = rng.random(n) < 0.4
+    mass = np.where(signal, rng.normal(125, 15, n), rng.normal(95, 22, n))
+    return {
+        "event": rng.permutation(10 * n)[:n],
+        "mass": mass * scale,
+        "pt": rng.gamma(6, np.where(signal, 13, 10)) * scale,
+        "angle": rng.normal(0.8 * signal),
+        "weight": np.where(signal, 1_500, 50_000) / n * rng.lognormal(0, 0.2, n),
+        "label": np.where(signal, "s", "b"),
+    }
+
+
+def without(columns, *names):
+    return {name: values for name, values in columns.items() if name not in names}

@@ -15,13 +15,13 @@ from surecut import ContractError
 from surecut.cli import main
 from surecut.desktop.cluster import Partitions, connected, find_partitions
 from surecut.desktop.cluster_binning import refined
-from surecut.events import sampling
+from surecut.events.reading import sampling
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows import cluster
 from surecut.workflows.cluster import cluster_job
 from tests.events.loopback import loopback_cluster
-from tests.events.toys import rows_of
+from tests.events.toys import jets, rows_of, without
 
 pytest.importorskip("distributed")
 pandas = pytest.importorskip("pandas")
@@ -155,10 +155,31 @@ def test_a_cluster_without_workers_is_not_waited_on_for_ever(tmp_path, monkeypat
 def test_faults_are_explained(address, tmp_path):
     folder = partitioned(tmp_path / "in", EVENTS)
     rule = surecut.run("bin", EVENTS, **SETTINGS, classifier="logistic").rule
-    with pytest.raises(ContractError, match="Found no CSV or Parquet"):
+    with pytest.raises(ContractError, match="Found no CSV, Parquet"):
         finish(cluster_job("predict", address, [rule, tmp_path / "absent"], {}))
     with pytest.raises(ContractError, match="lies among the inputs"):
         finish(cluster_job("predict", address, [rule, folder], {}, folder))
     (folder / "part-11.csv").write_text("mass,resolution,pt,cos_theta\n1,2,3,0\n1,2,oops,0\n")
     with pytest.raises(ContractError, match=r"part-11\.csv, row 3, column 'pt'"):
-        finish(cluster_job("predict", address, [rule, folder], {}))
+        finish(cluster_job("fit", address, [rule, folder / "part-11.csv"], {}))
+    assert finish(cluster_job("predict", address, [rule, folder], {})).values["unread"] == 1
+
+
+def test_root_files_named_for_their_samples_are_binned_and_fitted_as_in_one_process(
+    address, tmp_path
+):
+    uproot, paths = pytest.importorskip("uproot"), []
+    for suffix, scale in (("", 1), ("_jes_up", 1.03)):
+        events = without(jets(2000, 0, scale), "event")
+        for name in "bs":
+            paths.append(tmp_path / f"{name}{suffix}.root")
+            with uproot.recreate(paths[-1]) as file:
+                file.mktree("events", without(rows_of(events, events["label"] == name), "label"))
+    found = finish(cluster_job("bin", address, [tmp_path], {"classifier": "logistic"}))
+    assert_same(found.values, surecut.bin_events(*paths, classifier="logistic").values)
+    assert found.values["variations"] == ["jes"]
+    for job in ("templates", "fit"):
+        inputs = [found.rule, *paths[:2]]
+        assert_same(
+            finish(cluster_job(job, address, inputs, {})).values, surecut.run(job, *inputs).values
+        )

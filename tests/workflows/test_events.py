@@ -9,7 +9,7 @@ from samples.events import blood_cells, resonance
 from surecut import ContractError, RefusalError
 from surecut.cli import main
 from surecut.steps import finish
-from surecut.tables import Table, blocks, csv_bytes, read_table
+from surecut.tables import Table, csv_bytes, limits, read_table
 from surecut.workflows.events import WORKFLOW
 from surecut.workflows.request import Request, TooLargeForBrowser
 from tests.events.pyhf_answers import asimov_uncertainty
@@ -104,13 +104,6 @@ def test_a_faulty_column_can_be_passed_over():
     assert fit(faulty, features="p_s").rule.columns == ("p_s",)
 
 
-def test_a_given_score_is_cut_into_intervals_of_its_own_units():
-    score = -np.log(EVENTS["p_s"] / (1 - EVENTS["p_s"]))
-    rule = fit({"bdt": score, "weight": EVENTS["weight"], "label": EVENTS["label"]}).rule
-    clear = np.abs(score[:, None] - rule.edges).min(axis=1) > 1e-5
-    assert (rule.predict({"bdt": score}) == np.searchsorted(-rule.edges, -score))[clear].all()
-
-
 def test_of_two_weighted_classes_the_smaller_is_the_signal():
     events = {"score": EVENTS["p_s"], "weight": EVENTS["weight"], "y": EVENTS["label"] == "b"}
     assert list(fit(events).values["uncertainty"]) == ["false"]
@@ -178,7 +171,7 @@ def test_predict_estimates_a_mixture_and_notices_a_stranger():
 
 
 def test_templates_are_filled_block_by_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 10_000)
     rule, other = fit().rule, two_normals(3000, 1)
     arguments = rule.save(tmp_path / "a.rule"), written(tmp_path / "other.csv", other)
     cli("templates", *arguments, "--scale", "s=2", "--out", tmp_path / "templates.csv")
@@ -192,8 +185,8 @@ def test_templates_are_filled_block_by_block(tmp_path, monkeypatch):
         ({}, {"interest": "q"}, ContractError, "none of the classes: 'b', 's'"),
         ({}, {"scale": "s=-1"}, ContractError, "a class and a number"),
         ({}, {"scale": ["s=1", "S=2"]}, ContractError, "twice"),
-        ({}, {"interest": "s", "normalisation": "s=0.1"}, ContractError, "must float freely"),
-        ({}, {"variation": "jes=weight"}, ContractError, "two columns"),
+        ({}, {"interest": "", "normalisation": ["s=1", "b=1"]}, ContractError, "every class"),
+        ({}, {"variation": "jes=a:b:c"}, ContractError, "one or two columns"),
         ({}, {"features": ["p_s", "weight"]}, ContractError, "cannot be features"),
         ({}, {"bins": 1}, RefusalError, "Set bins to 2 or more"),
         ({}, {"min_events": 5000}, RefusalError, "lower the min_events"),

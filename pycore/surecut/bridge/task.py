@@ -10,7 +10,7 @@ from surecut.errors import SurecutError
 from surecut.steps import Steps
 
 SLICE_SECONDS = 0.03
-FETCHED_ON_FIRST_USE = ("openpyxl", "chardet")
+FETCHED_ON_FIRST_USE = ("openpyxl", "chardet", "flowio")
 
 
 class Task:

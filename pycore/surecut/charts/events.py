@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # A method that is this many times worse than the best leaves the chart, rather than flatten it.
 WORST_SHOWN = 5
 MOST_LINES = 5
-_BIN: Spec = {
+BIN: Spec = {
     "field": "bin",
     "type": "ordinal",
     "title": "Bin",
@@ -59,15 +59,15 @@ def templates(filled: "Templates") -> Chart:
     low = np.maximum(yields - error, yields / 10)
     spec = {
         "data": records(**place, expected=yields, low=low, high=yields + error),
-        "encoding": {"x": _BIN, "color": _colour("name", classes)},
+        "encoding": {"x": BIN, "color": _colour("name", classes)},
         "layer": [
             {
                 "mark": {"type": "line", "interpolate": "step", "point": True},
-                "encoding": {"y": _log_axis("expected", "Expected events")},
+                "encoding": {"y": log_axis("expected", "Expected events")},
             },
             {
                 "mark": {"type": "rule"},
-                "encoding": {"y": _log_axis("low", "Expected events"), "y2": {"field": "high"}},
+                "encoding": {"y": log_axis("low", "Expected events"), "y2": {"field": "high"}},
             },
         ],
     }
@@ -95,7 +95,7 @@ def uncertainties(
             "yOffset": {"field": "method", "sort": list(methods)},
             "color": _colour("method", methods),
         },
-        "layer": _points_and_ranges(axis("sigma", title, zero=len(names) > 1)),
+        "layer": points_and_ranges(axis("sigma", title, zero=len(names) > 1)),
     }
     caption = "The same number of bins, placed three ways. The line is a 95% bootstrap interval."
     return Chart("Against the usual binnings", caption, spec)
@@ -105,7 +105,7 @@ def effective_events(counts: Floats, minimum: float) -> Chart:
     points = {
         "data": records(bin=np.arange(len(counts)), events=np.maximum(counts, 0.1)),
         "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
-        "encoding": {"x": _BIN, "y": _log_axis("events", "Effective events")},
+        "encoding": {"x": BIN, "y": log_axis("events", "Effective events")},
     }
     return Chart(
         "Labelled events behind each bin",
@@ -119,7 +119,7 @@ def fractions(names: Sequence[str], shares: Floats, errors: Floats) -> Chart:
     spec = {
         "data": records(name=list(names), share=shares, low=low, high=high),
         "encoding": {"y": _classes(names)},
-        "layer": _points_and_ranges(axis("share", "Share of the rows", percent=True)),
+        "layer": points_and_ranges(axis("share", "Share of the rows", percent=True)),
     }
     return Chart("Estimated mixture", "Each class's fraction, with one standard error.", spec)
 
@@ -130,7 +130,7 @@ def _template_grid(data: Spec, classes: Sequence[str]) -> Chart:
         "data": data,
         "mark": {"type": "rect", "color": BLUE},
         "encoding": {
-            "x": _BIN,
+            "x": BIN,
             "y": _classes(classes),
             "opacity": {**shade, "scale": {"type": "sqrt", "domain": [0, 1], "range": [0.03, 1]}},
         },
@@ -138,7 +138,7 @@ def _template_grid(data: Spec, classes: Sequence[str]) -> Chart:
     return Chart("Templates", "Where each class's events fall: darker for a larger share.", spec)
 
 
-def _points_and_ranges(channel: Spec) -> list[Spec]:
+def points_and_ranges(channel: Spec) -> list[Spec]:
     return [
         {
             "mark": {"type": "rule", "strokeWidth": 2},
@@ -161,7 +161,7 @@ def _colour(field: str, names: Sequence[str]) -> Spec:
     return {"field": field, "type": "nominal", "scale": scale}
 
 
-def _log_axis(field: str, title: str) -> Spec:
+def log_axis(field: str, title: str) -> Spec:
     return {**axis(field, title, type="log"), "axis": {"grid": False, "format": ",~g"}}
 
 

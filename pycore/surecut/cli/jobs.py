@@ -1,8 +1,8 @@
 """Running a job from the command line: options in, files written, the result printed."""
 
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from glob import glob
@@ -20,7 +20,7 @@ from surecut.files import descriptor_of, reading, replacing
 from surecut.findings import Finding
 from surecut.jobs import JOBS
 from surecut.steps import Progress, finish
-from surecut.tables import csv_bytes, read_blocks
+from surecut.tables import Table, csv_bytes, read_blocks
 from surecut.workflows import catalogue
 from surecut.workflows.reading import read_options
 from surecut.workflows.request import Request
@@ -29,6 +29,7 @@ from surecut.workflows.runner import (
     STANDARD_INPUT,
     completed,
     execute,
+    followed_inputs,
     input_path,
     prepare,
     prepare_to_follow,
@@ -44,7 +45,7 @@ def job_command(name: str) -> click.Command:
     for job, entry in JOBS.items():
         if entry.command == name:
             for option in options_of(catalogue.workflow(job)):
-                if job == name:
+                if job == name or isinstance(option, click.Argument):
                     options[option.name] = option
                 elif isinstance(option, click.Option) and option.name not in options:
                     option.help = f"{entry.title}: {option.help}"
@@ -66,8 +67,8 @@ def job_command(name: str) -> click.Command:
 
 def _run(command: str, /, json: bool, scheduler: str | None = None, **options: Any) -> None:
     given = {key: value for key, value in options.items() if value not in (None, ())}
-    inputs = _take_inputs(catalogue.workflow(command), given)
-    job = catalogue.routed(command, given)
+    inputs = _take_inputs(catalogue.workflow(command), given, expand=not scheduler)
+    job = catalogue.routed(command, given, len(inputs))
     workflow = catalogue.workflow(job)
     paths = {
         destination: given.pop(key)
@@ -100,7 +101,8 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
             block, stopped_by = following.run()
             result = completed(job, follower.result(), request, [block])
         else:
-            result = _follow(job, request, follower, inputs[-1], rows_path, rows_printed)
+            followed = followed_inputs(workflow, inputs)
+            result = _follow(job, request, follower, followed, rows_path, rows_printed)
     else:
         rows_path = None
         with progress_bar() as watch:
@@ -129,11 +131,17 @@ def _first_run(paths: Mapping[Destination, Path], given: dict[str, Any]) -> list
     return []
 
 
-def _take_inputs(workflow: Workflow, given: dict[str, Any]) -> list[str]:
+def _take_inputs(workflow: Workflow, given: dict[str, Any], *, expand: bool) -> list[str]:
+    """On a cluster a pattern is one data set, and is not expanded."""
     inputs: list[str] = []
     for slot in workflow.inputs:
         if not slot.option:
-            inputs += _expanded(given.pop(slot.key, ())) if slot.many else [given.pop(slot.key)]
+            # A variant of the job may take several files where this one takes one.
+            names = given.pop(slot.key, ())
+            if isinstance(names, tuple):
+                inputs += _expanded(names) if expand else names
+            else:
+                inputs.append(names)
     return inputs
 
 
@@ -147,6 +155,7 @@ def _source_paths(
     workflow: Workflow, inputs: Sequence[str], given: Mapping[str, Any]
 ) -> list[Path]:
     optional = [given[slot.key] for slot in workflow.inputs if slot.key in given]
+    optional += workflow.named_files(given)
     return [
         input_path(Path(name), slot) for name in (*inputs, *optional) for slot in workflow.inputs
     ]
@@ -156,23 +165,18 @@ def _follow(
     job: str,
     request: Request,
     follower: Follower,
-    followed: str,
+    followed: Sequence[str],
     rows_path: Path | None,
     rows_printed: bool,
 ) -> Result:
-    """Pass the last input through block by block, writing each block's rows as they are made."""
+    """Pass the `followed` inputs through block by block, writing their rows as they are made."""
     with ExitStack() as stack:
-        if followed == STANDARD_INPUT:
-            name = "standard input"
-            source = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
-        else:
-            name = Path(followed).name
-            source = stack.enter_context(reading(Path(followed)))
+        blocks = stack.enter_context(closing(_blocks(followed, request)))
         sink = stack.enter_context(replacing(rows_path)) if rows_path else sys.stdout.buffer
         watch = stack.enter_context(progress_bar(shown=not rows_printed))
         n_rows = 0
         findings: dict[str, Finding] = {}
-        for block in read_blocks(source, name, request.reading, every_row=True):
+        for block in blocks:
             if block.n_rows:
                 rows = follower.rows(block)
             else:  # The file ends in blank rows, which have nothing to answer.
@@ -188,3 +192,13 @@ def _follow(
         # Inside the block: input that is refused at its end must leave no file.
         summary = replace(block, findings=tuple(findings.values()))
         return completed(job, follower.result(), request, [summary])
+
+
+def _blocks(sources: Sequence[str], request: Request) -> Generator[Table, None, None]:
+    for source in sources:
+        if source == STANDARD_INPUT:
+            with open(sys.stdin.fileno(), "rb", closefd=False) as piped:
+                yield from read_blocks(piped, "standard input", request.reading, every_row=True)
+        else:
+            with reading(Path(source)) as stream:
+                yield from read_blocks(stream, Path(source).name, request.reading, every_row=True)

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from surecut.errors import ContractError, import_extra, quoted
-from surecut.events.dataset import Measure, Sum
+from surecut.events.reading.dataset import Measure, Sum
 from surecut.files import reading
 from surecut.steps import Progress, Steps
 from surecut.tables import Table, read_blocks
@@ -27,7 +27,7 @@ from surecut.tables.reader import NoRows
 
 T = TypeVar("T")
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".root", ".fcs")
 CONNECT_SECONDS = 20
 # Long enough for an adaptive cluster to start a worker, or a lost one to come back.
 WORKERLESS_SECONDS = 120
@@ -70,7 +70,8 @@ def find_partitions(source: str) -> tuple[Path, ...]:
         found = [path] if path.exists() else [*map(Path, glob.glob(source, recursive=True))]  # noqa: PTH207
     if not (files := sorted(filter(Path.is_file, found), key=_natural_order)):
         raise ContractError(
-            f"Found no CSV or Parquet file at {source}. Give a folder of them, or a quoted pattern."
+            f"Found no CSV, Parquet, ROOT or FCS file at {source}. Give a folder of them, or a "
+            "quoted pattern."
         )
     return tuple(file.absolute() for file in files)
 
@@ -83,11 +84,15 @@ def blocks_of(path: Path) -> Iterator[Table]:
 
 @dataclass(frozen=True, eq=False)
 class Partitions:
-    """The rows of `paths`, in order. Implements `surecut.events.dataset.Partitioned`."""
+    """The rows of `paths`, in order. Implements `surecut.events.reading.dataset.Partitioned`.
+
+    Every block, which bears its file's name, goes through `prepared` first.
+    """
 
     client: Any
     name: str
     paths: tuple[Path, ...]
+    prepared: Callable[[Table], Table] = lambda block: block
 
     def head(self) -> Table:
         return self._head
@@ -95,7 +100,11 @@ class Partitions:
     def total(self, measure: Measure[Sum], label: str) -> Steps[Sum]:
         firsts = accumulate(self.sizes, initial=0)
         parts = zip(self.paths, firsts, self.sizes, strict=False)
-        tasks = [partial(_total_of, measure, path, first) for path, first, size in parts if size]
+        tasks = [
+            partial(_total_of, measure, self.prepared, path, first)
+            for path, first, size in parts
+            if size
+        ]
         return self.sum_of(tasks, label)
 
     def sum_of(self, tasks: Sequence[Callable[[], Sum]], label: str) -> Steps[Sum]:
@@ -106,6 +115,11 @@ class Partitions:
             yield Progress(label, done / len(tasks))
         return found
 
+    def first_rows(self) -> list[Table]:
+        """One row of each file that has any."""
+        blocks = (block for path in self.paths for block in islice(blocks_of(path), 1))
+        return [_first_row(block) for block in blocks]
+
     @cached_property
     def sizes(self) -> list[int]:
         """The number of rows in each file."""
@@ -115,7 +129,7 @@ class Partitions:
     def _head(self) -> Table:
         for path in self.paths:
             for block in blocks_of(path):
-                return replace(block, name=self.name)
+                return replace(self.prepared(block), name=self.name)
         raise ContractError(f"The files of {self.name} have no rows. Check the path.")
 
     def _results(self, tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
@@ -141,14 +155,21 @@ class Partitions:
         return future.result()
 
 
+def _first_row(block: Table) -> Table:
+    """A copy, which lets go of the block."""
+    return Table.of({column.name: column.head(1) for column in block.columns}, block.name)
+
+
 def _size_of(path: Path) -> int:
     return sum(block.n_rows for block in blocks_of(path))
 
 
-def _total_of(measure: Measure[Sum], path: Path, first: int) -> Sum:
+def _total_of(
+    measure: Measure[Sum], prepared: Callable[[Table], Table], path: Path, first: int
+) -> Sum:
     def measured(position: int) -> Iterator[Sum]:
         for block in blocks_of(path):
-            yield measure(block, position)
+            yield measure(prepared(block), position)
             position += block.n_rows
 
     return reduce(operator.add, measured(first))

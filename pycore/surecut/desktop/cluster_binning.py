@@ -11,7 +11,7 @@ from surecut.binning.profiling import InterestSplit
 from surecut.binning.solvers.cells import as_points, between_cells, cell_means, cell_sums
 from surecut.binning.solvers.objective import LogDet, Objective
 from surecut.binning.transform import FisherTransform
-from surecut.events.dataset import DataSet, total
+from surecut.events.reading.dataset import DataSet, total
 from surecut.numerics.arrays import Floats
 from surecut.steps import Steps
 from surecut.tables import Table

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from surecut.events.hashing import position_hashes
 from surecut.events.likelihood import Likelihood, errors
 from surecut.events.occupancy import Occupancy
 from surecut.events.templates import VARIED, WEIGHT, Templates, effective_events
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import matmul
+from surecut.numerics.splitmix import Hashes, scrambled
 
 GROUPS = 64
 REPLICATES = 400
@@ -22,9 +22,10 @@ LEVEL = 0.95
 SPARSE = 5
 
 
-def groups_of(first: int, count: int, seed: int) -> Indices:
+def groups_of(keys: Hashes, seed: int) -> Indices:
+    """Events with equal keys share a group."""
     # Another salt than the training sample's, which draws from the same positions.
-    return (position_hashes(first, count, seed + 1) % np.uint64(GROUPS)).astype(np.intp)
+    return (scrambled(keys, seed + 1) % np.uint64(GROUPS)).astype(np.intp)
 
 
 def uncertainty_intervals(grouped: Templates, likelihood: Likelihood, seed: int) -> Floats:

@@ -1,8 +1,6 @@
 """Joining cells of score space into bins: cheapest merges first, then single-cell exchanges.
 
-The objective is the log determinant of the constrained information, with the nuisances profiled.
-A Gaussian constraint holds as much information as one more bin that sees only its parameter, so
-with those bins appended, the prices of `surecut.binning` apply as they are.
+Unlike the exchange of `surecut.binning`, whose prices it uses, it keeps every bin full enough.
 """
 
 from dataclasses import dataclass, field
@@ -11,25 +9,21 @@ from typing import Self
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import as_points, between_cells, cell_means
+from surecut.binning.solvers.cells import as_points, cell_means
 from surecut.binning.solvers.moves import Pricing
-from surecut.binning.solvers.objective import LogDet
+from surecut.events.criterion import LEAST_GAIN, Criterion
 from surecut.events.likelihood import Likelihood
 from surecut.events.occupancy import Occupancy
 from surecut.events.templates import merge_sums
 from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Progress, Steps
 
-LEAST_GAIN = 1e-6
-
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """`sums` [cells, parameters + 1] are the cells' score sums and masses, in unit-free form."""
+    """`merged` holds each cell's bin at every bin count, and `polished` that after exchanges."""
 
-    sums: Floats
-    constraint_bins: Floats
-    objective: LogDet
+    criterion: Criterion
     content: Floats
     occupancy: Occupancy
     merged: dict[int, Indices] = field(default_factory=dict)
@@ -40,12 +34,7 @@ class Clusters:
         cls, modelled: Floats, content: Floats, occupancy: Occupancy, likelihood: Likelihood
     ) -> Steps[Self]:
         """`modelled` holds the cells' score sums and masses, and `content` is `occupancy`'s."""
-        scales = np.sqrt(likelihood.constrained(between_cells(modelled)).diagonal())
-        sums = modelled * np.append(likelihood.units / scales, 1)
-        constraint_bins = np.column_stack([likelihood.constraints / scales, np.ones(len(scales))])
-        nuisance = np.eye(len(scales))[:, likelihood.is_nuisance]
-        objective = LogDet(nuisance if nuisance.size else None)
-        clusters = cls(sums, constraint_bins, objective, content, occupancy)
+        clusters = cls(Criterion.of(modelled, likelihood), content, occupancy)
         yield from clusters._agglomerate(likelihood.n_free)
         return clusters
 
@@ -61,7 +50,7 @@ class Clusters:
 
     def _agglomerate(self, fewest: int) -> Steps[None]:
         """Bins that hold too little are merged first. A union of full bins is always full."""
-        bins = np.arange(len(self.sums))
+        bins = np.arange(len(self.criterion.sums))
         for count in range(len(bins), fewest - 1, -1):
             short = ~self.occupancy.is_met(merge_sums(self.content, bins))
             if not short.any():
@@ -81,15 +70,15 @@ class Clusters:
         pricing = self._pricing(bins)
         reduced_masses = 1 / (1 / pricing.masses[:, None] + 1 / pricing.masses)
         costs = reduced_masses * pricing.separations(pricing.metric)
-        if self.objective.nuisance is not None:
-            metric = self.objective.nuisance_metric(pricing.kept)
+        if pricing.objective.nuisance is not None:
+            metric = pricing.objective.nuisance_metric(pricing.kept)
             costs /= np.maximum(1 - reduced_masses * pricing.separations(metric), 1e-12)
         np.fill_diagonal(costs, np.inf)
         return costs[:count, :count]
 
     def _polish(self, bins: Indices) -> Indices:
         """Move one cell at a time, for as long as some move helps and leaves both bins full."""
-        atoms = Atoms(as_points(cell_means(self.sums)), self.sums[:, -1])
+        atoms = Atoms(as_points(cell_means(self.criterion.sums)), self.criterion.sums[:, -1])
         for _ in range(4 * len(bins)):
             content = merge_sums(self.content, bins)
             gains = self._pricing(bins).gains(atoms, bins)[:, : len(content)]
@@ -102,5 +91,4 @@ class Clusters:
         return bins
 
     def _pricing(self, bins: Indices) -> Pricing:
-        sums = np.vstack([merge_sums(self.sums, bins), self.constraint_bins])
-        return Pricing(sums, self.objective)
+        return Pricing(self.criterion.bin_sums(bins), self.criterion.objective)

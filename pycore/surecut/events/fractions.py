@@ -7,24 +7,41 @@ import numpy as np
 from surecut.errors import ContractError, RefusalError
 from surecut.events.likelihood import bin_information, errors, inverse
 from surecut.events.templates import Templates
-from surecut.numerics.arrays import Floats, finite_floats
+from surecut.numerics.arrays import Floats
 from surecut.numerics.optimise import minimise
-from surecut.numerics.tails import chi_square_sf
+from surecut.numerics.tails import chi_square_sf, normal_quantile
 from surecut.steps import finish
 
 
 @dataclass(frozen=True, eq=False)
 class FractionEstimate:
-    """`covariance` counts the sample's size, the templates' size and the variations.
+    """The result of `estimate_fractions`.
 
-    A small `p_value` says that the sample is no mixture of these templates, which voids the
-    errors. It is None when there are no more bins than classes, as any counts then fit.
+    Attributes
+    ----------
+    classes, fractions
+        Each class, and its estimated share of the `n_events`.
+    covariance
+        Counts the sample's size, the templates' size and the variations. If `n_donors` is above 1,
+        it also counts the spread between that many labelled donors.
+    chi_square, p_value
+        How well the templates fit. A small `p_value` says that the sample is no mixture of them,
+        which voids the errors. It is None with no more bins than classes, as any counts then fit.
     """
 
     classes: tuple[str, ...]
     fractions: Floats
     covariance: Floats
     p_value: float | None
+    chi_square: float
+    n_events: float
+    n_donors: int = 1
+
+    @property
+    def intervals(self) -> Floats:
+        """A 95% interval for each fraction, [classes, 2]."""
+        reach: Floats = float(normal_quantile(0.975)) * self.errors[:, None] * np.array([-1, 1])
+        return np.clip(self.fractions[:, None] + reach, 0, 1)
 
     @property
     def errors(self) -> Floats:
@@ -32,12 +49,29 @@ class FractionEstimate:
 
 
 def estimate_fractions(templates: Templates, counts: object) -> FractionEstimate:
-    """The maximum-likelihood fractions, none negative, for a sample with these bin `counts`."""
-    observed = finite_floats(counts, "counts", 1)
-    if len(observed) != templates.n_bins or observed.min() < 0 or observed.sum() <= 0:
+    """The maximum-likelihood fractions of the classes, none negative, in an unlabelled sample.
+
+    Bin k's count is taken as Poisson with mean Σ_c n_c·Tₖ_c / Σₖ Tₖ_c, and the fractions are the
+    fitted sizes n_c over their sum.
+
+    Parameters
+    ----------
+    templates
+        The labelled events of each class in each bin. Only their shapes are used.
+    counts
+        The sample's number of events in each bin.
+
+    Examples
+    --------
+    >>> from surecut.events import Templates, estimate_fractions
+    >>> templates = Templates.of({"T": [90, 10], "B": [20, 80]})
+    >>> estimate_fractions(templates, [690, 310]).fractions.round(3)
+    array([0.7, 0.3])
+    """
+    observed = templates.checked_counts(counts)
+    if not observed.any():
         raise ContractError(
-            f"counts must hold a number for each of the {templates.n_bins} bins, none negative "
-            f"and not all zero, but it holds {len(observed)} that sum to {observed.sum():g}."
+            f"counts holds 0 for each of the {templates.n_bins} bins. Give at least one event."
         )
     spare = templates.n_bins - len(templates.classes)
     if spare < 0:
@@ -48,9 +82,15 @@ def estimate_fractions(templates: Templates, counts: object) -> FractionEstimate
     shapes = _shapes(templates)
     sizes = _fitted_sizes(shapes, observed)
     noise = _noise(templates, sizes)
-    misfit = float(chi_square_sf(_chi_square(shapes, observed, noise), spare)) if spare else None
-    covariance = fraction_covariance(templates, sizes)
-    return FractionEstimate(templates.classes, sizes / sizes.sum(), covariance, misfit)
+    misfit = _chi_square(shapes, observed, noise)
+    return FractionEstimate(
+        templates.classes,
+        sizes / sizes.sum(),
+        fraction_covariance(templates, sizes),
+        float(chi_square_sf(misfit, spare)) if spare else None,
+        misfit,
+        float(observed.sum()),
+    )
 
 
 def fraction_covariance(templates: Templates, sizes: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """A fine grid over the classifier's output, and the usual histograms that can be made from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +18,35 @@ EVEN_STEPS = 240
 QUANTILES = 400
 # Each lane's outputs span [0, 1], and the next lane starts clear of them.
 LANE_WIDTH = 2
+
+
+class Axis(NamedTuple):
+    """Ordered cells, in one or more `lanes`. `places` say how far up its lane a cell is, 0 to 1."""
+
+    places: Floats
+    lanes: Sequence[slice]
+
+    def equal_width(self, n_bins: int, content: Floats, occupancy: Occupancy) -> Indices:
+        """Each cell's bin, when every lane is cut into equal ranges of the output."""
+        return self._histogram(self.places, n_bins, content, occupancy)
+
+    def equal_count(self, n_bins: int, content: Floats, occupancy: Occupancy) -> Indices:
+        """Each cell's bin, when every lane is cut into equal numbers of labelled events."""
+        by_lane = [content[cells, 0] for cells in self.lanes]
+        ranks = [(np.cumsum(rows) - rows / 2) / max(rows.sum(), 1) for rows in by_lane]
+        return self._histogram(np.concatenate(ranks), n_bins, content, occupancy)
+
+    def _histogram(
+        self, places: Floats, n_bins: int, content: Floats, occupancy: Occupancy
+    ) -> Indices:
+        """The lanes share the bins out."""
+        bins, used = np.empty(len(places), np.intp), 0
+        for lane, cells in enumerate(self.lanes):
+            share = max((n_bins + lane) // len(self.lanes), 1)
+            cut = np.minimum(places[cells] * share, share - 1).astype(np.intp)
+            bins[cells] = used + _occupied(cut, content[cells], occupancy)
+            used = bins[cells][-1] + 1
+        return _occupied(bins, content, occupancy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +66,11 @@ class OutputGrid:
         """Even steps, and the quantiles of each class so that no class is crowded together."""
         even = np.linspace(0, 1, max(EVEN_STEPS // len(lanes) // 12, 1) * 12, endpoint=False)
         starts = [LANE_WIDTH * lane + even for lane in range(len(lanes))]
+        # Midway to the value below, so that no event sits on an edge that rounding could cross.
         positions = _positions(probabilities, lanes)
-        levels = np.linspace(0, 1, QUANTILES // probabilities.shape[1] + 1)[1:-1]
-        for label in range(probabilities.shape[1]):
-            starts.append(np.quantile(positions[labels == label], levels, method="lower"))
+        values = np.unique(positions)
+        above = np.searchsorted(values, class_quantiles(positions, labels))
+        starts.append((values[above] + values[np.maximum(above - 1, 0)]) / 2)
         return cls(lanes, np.unique(_single(np.concatenate(starts))))
 
     @property
@@ -50,15 +81,10 @@ class OutputGrid:
         positions = _positions(classified.probabilities, self.lanes)
         return np.searchsorted(self.starts[1:], positions, side="right")
 
-    def equal_width(self, n_bins: int, content: Floats, occupancy: Occupancy) -> Indices:
-        """Each cell's bin, when every lane is cut into equal ranges of the output."""
-        return self._histogram(self.starts % LANE_WIDTH + 1e-6, n_bins, content, occupancy)
-
-    def equal_count(self, n_bins: int, content: Floats, occupancy: Occupancy) -> Indices:
-        """Each cell's bin, when every lane is cut into equal numbers of labelled events."""
-        by_lane = [content[cells, 0] for cells in self._lane_cells()]
-        ranks = [(np.cumsum(rows) - rows / 2) / max(rows.sum(), 1) for rows in by_lane]
-        return self._histogram(np.concatenate(ranks), n_bins, content, occupancy)
+    @property
+    def axis(self) -> Axis:
+        firsts = np.searchsorted(self.starts, LANE_WIDTH * np.arange(len(self.lanes) + 1))
+        return Axis(self.starts % LANE_WIDTH + 1e-6, [slice(*ends) for ends in pairwise(firsts)])
 
     def pack(self) -> Archive:
         return Archive(self.kind, {}, {"lanes": np.array(self.lanes), "starts": self.starts})
@@ -71,21 +97,14 @@ class OutputGrid:
             raise archive.damaged("its bin edges do not rise")
         return cls(tuple(lanes.tolist()), starts)
 
-    def _lane_cells(self) -> list[slice]:
-        firsts = np.searchsorted(self.starts, LANE_WIDTH * np.arange(len(self.lanes) + 1))
-        return [slice(*bounds) for bounds in pairwise(firsts)]
 
-    def _histogram(
-        self, places: Floats, n_bins: int, content: Floats, occupancy: Occupancy
-    ) -> Indices:
-        """The lanes share the bins out. `places` in [0, 1] say how far up its lane a cell is."""
-        bins, used = np.empty(self.n_cells, np.intp), 0
-        for lane, cells in enumerate(self._lane_cells()):
-            share = max((n_bins + lane) // len(self.lanes), 1)
-            cut = np.minimum(places[cells] * share, share - 1).astype(np.intp)
-            bins[cells] = used + _occupied(cut, content[cells], occupancy)
-            used = bins[cells][-1] + 1
-        return _occupied(bins, content, occupancy)
+def class_quantiles(values: Floats, labels: Indices) -> Floats:
+    """`QUANTILES` of the values in all, shared equally among the classes."""
+    classes = range(int(labels.max()) + 1)
+    levels = np.linspace(0, 1, QUANTILES // len(classes) + 1)[1:-1]
+    return np.ravel(
+        [np.quantile(values[labels == each], levels, method="lower") for each in classes]
+    )
 
 
 def _occupied(bins: Indices, content: Floats, occupancy: Occupancy) -> Indices:

@@ -123,7 +123,10 @@ class HistFactory:
     def gammas(self, expected: Floats, observed: Observation) -> Floats:
         """The positive root of γ² + (νσ² − γ₀)γ − nσ², at which the likelihood peaks."""
         half = (observed.gamma_centres - expected * self.simulation) / 2
-        return half + np.sqrt(half**2 + observed.counts * self.simulation)
+        product = observed.counts * self.simulation
+        # The roots multiply to −nσ². Going by the one of greater size avoids a cancellation.
+        larger = np.abs(half) + np.sqrt(half**2 + product)
+        return np.where(half >= 0, larger, product / np.maximum(larger, 1e-300))
 
     def expansion(self, parameters: Floats, observed: Observation) -> Expansion | None:
         """None where some bin would expect less than nothing."""

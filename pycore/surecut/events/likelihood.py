@@ -15,6 +15,7 @@ from surecut.events.templates import Templates
 from surecut.numerics.arrays import Bools, Floats
 
 FREE = math.inf
+WIDEST = 10
 # Relative to a unit diagonal, a direction with less information than this is not measured.
 SINGULAR = 1e-12
 
@@ -130,8 +131,8 @@ class Likelihood(NamedTuple):
         acceptances = tuple(map(float, entries.get("acceptances", ())))
         if len(acceptances) not in (0, len(interest)):
             raise ValueError("each class of interest needs one acceptance")
-        if not all(size >= 0 for size in (*sizes, *acceptances)):
-            raise ValueError("an uncertainty must not be negative")
+        if not all(0 <= size <= WIDEST for size in (*(set(sizes) - {FREE}), *acceptances)):
+            raise ValueError(f"an uncertainty must lie between 0 and {WIDEST}")
         shape = (int(entries["n_variations"]), bool(entries["fractions"]))
         return cls(interest, sizes, *shape, acceptances)
 

@@ -5,7 +5,7 @@ veto a bin that holds too little. Placing bins by those templates would reward t
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -13,13 +13,12 @@ from surecut.binning.solvers.cells import between_cells
 from surecut.errors import RefusalError
 from surecut.events.bootstrap import uncertainty_intervals
 from surecut.events.clusters import Clusters
+from surecut.events.donors import DonorSpread
 from surecut.events.fractions import fraction_covariance
-from surecut.events.grid import OutputGrid
-from surecut.events.intervals import BestIntervals
+from surecut.events.intervals import BestIntervals, ProfiledIntervals
 from surecut.events.likelihood import errors
 from surecut.events.occupancy import Occupancy
-from surecut.events.rule import EventRule
-from surecut.events.survey import Survey
+from surecut.events.tally import Survey
 from surecut.events.templates import Templates, merge_sums
 from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Progress, Steps
@@ -28,6 +27,8 @@ from surecut.steps import Progress, Steps
 CURVE_STEPS = (0, 1, 2, 3, 4, 6, 8, 10, 14, 18, 22, 30)
 # A bin count is enough once its uncertainty is within this share of the curve's lowest.
 NEAR_BEST = 0.02
+
+Search: TypeAlias = BestIntervals | ProfiledIntervals | Clusters
 
 
 class Binning(NamedTuple):
@@ -52,20 +53,25 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class EventFit:
-    """A rule and what to expect of it. Each array has an entry per class of interest.
+    """Each cell's bin, and what to expect of the bins for each class of interest.
 
     `uncertainties`, their `intervals` and `with_simulation` rest on labels alone. `promised` is
     what the classifier's own probabilities claim without binning. `d_efficiency` is the share of
     that claim which the bins deliver, and `binning_efficiency` counts only the loss to binning.
+    A claim can be too modest, so `d_efficiency` is at most that, and at most these bins' share of
+    the information at the best bin count. `beat_promise` says that the claim was too modest.
     """
 
-    rule: EventRule
+    bins: Indices
+    templates: Templates
+    spread: DonorSpread | None
     comparison: Comparison
     intervals: Floats
     with_simulation: Floats
     promised: Floats
     d_efficiency: float
     binning_efficiency: float
+    beat_promise: bool
     effective_events: Floats
 
     @property
@@ -77,7 +83,7 @@ class EventFit:
 class Study:
     survey: Survey
     occupancy: Occupancy
-    search: BestIntervals | Clusters
+    search: Search
     curve: dict[int, Comparison]
 
     @classmethod
@@ -86,11 +92,15 @@ class Study:
         likelihood, modelled = survey.likelihood, survey.tally.modelled
         occupancy = Occupancy.of(minimum, likelihood)
         content = occupancy.content(survey.templates)
-        search: BestIntervals | Clusters
-        if isinstance(survey.surveyor.cells, OutputGrid):
+        search: Search
+        if not survey.in_intervals:
+            search = yield from Clusters.search(modelled, content, occupancy, likelihood)
+        elif modelled.shape[1] == 3:
             search = yield from BestIntervals.search(modelled[:, :2], content, occupancy, most)
         else:
-            search = yield from Clusters.search(modelled, content, occupancy, likelihood)
+            search = yield from ProfiledIntervals.search(
+                modelled, content, occupancy, likelihood, most
+            )
         if search.most_bins < likelihood.n_free:
             raise _too_few_bins(survey, occupancy)
         study = cls(survey, occupancy, search, {})
@@ -108,45 +118,47 @@ class Study:
         return min(count for count, value in typical.items() if value <= enough)
 
     def compare(self, n_bins: int) -> Comparison:
-        grid, on_grid = self.survey.surveyor.grid, self.survey.tally.on_grid
+        axis, on_grid = self.survey.axis, self.survey.tally.on_grid
         arguments = (n_bins, self.occupancy.content(on_grid), self.occupancy)
         return Comparison(
             self._judged(self.survey.templates.merged(self.search.bins(n_bins))),
-            self._judged(on_grid.merged(grid.equal_width(*arguments))),
-            self._judged(on_grid.merged(grid.equal_count(*arguments))),
+            self._judged(on_grid.merged(axis.equal_width(*arguments))),
+            self._judged(on_grid.merged(axis.equal_count(*arguments))),
         )
 
     def fit(self, n_bins: int) -> EventFit:
-        """The rule with `n_bins` bins, or with as many as the occupancy rule allows."""
+        """`n_bins` bins, or as many as the occupancy rule allows."""
         n_bins = min(n_bins, self.search.most_bins)
         tally, likelihood = self.survey.tally, self.survey.likelihood
-        rule = self._rule(self._ordered(self.search.bins(n_bins)))
-        binned = between_cells(merge_sums(tally.modelled, rule.bins))
+        bins = self._ordered(self.search.bins(n_bins))
+        templates = self.survey.templates.merged(bins)
+        binned = between_cells(merge_sums(tally.modelled, bins))
         predicted, unbinned, promised = (
-            likelihood.measured(information, rule.templates)
+            likelihood.measured(information, templates)
             for information in (binned, tally.unbinned, tally.promised)
         )
         best = min(unbinned, promised, key=likelihood.log_variance)
-        seed = self.survey.surveyor.seed
+        comparison = self.curve.get(n_bins) or self.compare(n_bins)
+        delivered = likelihood.efficiency(likelihood.covariance(templates), best)
+        binning = min(likelihood.efficiency(predicted, unbinned), 1)
+        lowest = min(each.optimised.typical for each in self.curve.values())
         return EventFit(
-            rule,
-            self.curve.get(n_bins) or self.compare(n_bins),
-            intervals=uncertainty_intervals(tally.grouped.merged(rule.bins), likelihood, seed),
-            with_simulation=self._with_simulation(rule.templates),
+            bins,
+            templates,
+            DonorSpread.of(templates, tally.by_donor.merged(bins)),
+            comparison,
+            uncertainty_intervals(tally.grouped.merged(bins), likelihood, self.survey.seed),
+            with_simulation=self._with_simulation(templates),
             promised=errors(best),
-            d_efficiency=min(likelihood.efficiency(likelihood.covariance(rule.templates), best), 1),
-            binning_efficiency=min(likelihood.efficiency(predicted, unbinned), 1),
-            effective_events=self.occupancy.effective_events(rule.templates),
+            d_efficiency=min(delivered, binning, (lowest / comparison.optimised.typical) ** 2),
+            binning_efficiency=binning,
+            beat_promise=delivered > binning,
+            effective_events=self.occupancy.effective_events(templates),
         )
-
-    def _rule(self, bins: Indices) -> EventRule:
-        made, templates = self.survey.surveyor, self.survey.templates.merged(bins)
-        likelihood = self.survey.likelihood
-        return EventRule(made.classifier, made.cells, bins, made.labelling, likelihood, templates)
 
     def _ordered(self, bins: Indices) -> Indices:
         """Clusters are numbered by the class of interest that they favour, then by its share."""
-        if isinstance(self.search, BestIntervals):
+        if self.survey.in_intervals:
             return bins
         yields = self.survey.templates.merged(bins).yields
         shares = (yields / yields.sum(axis=1, keepdims=True))[:, self.survey.likelihood.interest]
@@ -173,5 +185,6 @@ def _too_few_bins(survey: Survey, occupancy: Occupancy) -> RefusalError:
         f"events cannot fill that many distinct bins with {occupancy.minimum:g} effective events "
         f"each and no negative template: they hold {occupancy.effective_events(whole)[0]:,.1f} in "
         "all. Add events or features that tell the classes apart, lower the min_events setting, "
-        "or constrain a yield with the normalisation setting."
+        "or constrain a yield with the normalisation setting.",
+        setting="min_events",
     )

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Floats, Indices, finite_floats
-from surecut.tables import Table
 
 # The quantities summed for a bin and class. Each variation appends its up and its down weight.
 ROWS, WEIGHT, SQUARE, VARIED = range(4)
@@ -83,6 +82,11 @@ class Templates:
         """The templates after bin i has gone into bin `bins[i]`."""
         return replace(self, sums=merge_sums(self.sums, bins, axis=-3))
 
+    def with_variation(self, name: str, up: Floats, down: Floats) -> Self:
+        """These templates and one more variation, given by its yields."""
+        sums = np.concatenate([self.sums, up[..., None], down[..., None]], axis=-1)
+        return replace(self, variations=(*self.variations, name), sums=sums)
+
     def checked_counts(self, counts: object) -> Floats:
         """`counts` as an array, if they can be the observed counts of these bins."""
         observed = finite_floats(counts, "counts", 1)
@@ -93,8 +97,8 @@ class Templates:
             )
         return observed
 
-    def table(self) -> Table:
-        """One row per bin and class."""
+    def columns(self) -> dict[str, Any]:
+        """A table with one row per bin and class, ready for `pandas.DataFrame`."""
         columns = {
             "bin": np.repeat(np.arange(self.n_bins), len(self.classes)),
             "class": list(self.classes) * self.n_bins,
@@ -106,7 +110,7 @@ class Templates:
         for position, name in enumerate(self.variations):
             columns[f"{name}_up"] = self.up[..., position].ravel()
             columns[f"{name}_down"] = self.down[..., position].ravel()
-        return Table.of(columns, "templates")
+        return columns
 
 
 def effective_events(yields: Floats, variances: Floats) -> Floats:

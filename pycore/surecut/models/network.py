@@ -52,7 +52,7 @@ class Network:
     layers: tuple[Floats, ...]
 
     def probabilities(self, features: Matrix) -> Floats:
-        return softmax(_activations(self.layers, _normal_scores(dense(features), self.knots))[-1])
+        return softmax(_logits(self.layers, _normal_scores(dense(features), self.knots)))
 
     def pack(self) -> Archive:
         layers = {f"layer{depth}": layer for depth, layer in enumerate(self.layers)}
@@ -83,10 +83,12 @@ def fit_network(examples: Examples, seed: int) -> Steps[Network]:
     jitter *= min(NOISE_ROWS / len(examples), 0.25) ** 0.5
     optimiser = _AdamW([inputs.shape[1], *HIDDEN, examples.n_classes], rng)
     decay = min(DECAY_ROWS / len(examples), 2.0)
+    backpropagation = _Backpropagation(optimiser.layers)
     for step, rows in enumerate(batches):
         start = rng.integers(len(jitter) - BATCH_ROWS)
-        batch = inputs[rows] + jitter[start : start + BATCH_ROWS]
-        gradient = _gradient(optimiser.layers, batch, examples.labels[rows])
+        batch = inputs.take(rows, axis=0)
+        batch += jitter[start : start + BATCH_ROWS]
+        gradient = backpropagation.gradient(batch, examples.labels[rows])
         optimiser.step(gradient, LEARNING_RATE * (1 - step / steps), decay)
         if step % 100 == 0:
             yield Progress("Training a network", step / steps)
@@ -124,24 +126,35 @@ def _normal_scores(features: Floats, knots: Floats) -> Floats:
     return np.ascontiguousarray(scores.T)
 
 
-def _activations(layers: Sequence[Floats], inputs: Floats) -> list[Floats]:
-    """The input of every layer, then the logits."""
-    values = [inputs]
+def _logits(layers: Sequence[Floats], values: Floats) -> Floats:
     for layer in layers:
-        sums = matmul(values[-1], layer[:-1])
-        sums += layer[-1]
-        values.append(sums if layer is layers[-1] else np.maximum(sums, 0, out=sums))
+        values = matmul(values, layer[:-1])
+        values += layer[-1]
+        if layer is not layers[-1]:
+            np.maximum(values, 0, out=values)
     return values
 
 
-def _gradient(layers: Sequence[Floats], batch: Floats, labels: Indices) -> Floats:
-    *inputs, logits = _activations(layers, batch)
-    residuals = softmax(logits)
-    residuals[np.arange(len(labels)), labels] -= 1
-    residuals /= len(labels)
-    pieces: list[Floats] = []
-    for layer, values in zip(reversed(layers), reversed(inputs), strict=True):
-        pieces[:0] = matmul(values.T, residuals).ravel(), residuals.sum(axis=0)
-        if values is not batch:
-            residuals = matmul(residuals, np.ascontiguousarray(layer[:-1].T)) * (values > 0)
-    return np.concatenate(pieces)
+class _Backpropagation:
+    """Holds each layer's inputs as [units + 1, rows], whose last row of ones carries the biases."""
+
+    def __init__(self, layers: Sequence[Floats]) -> None:
+        self.layers, self.rows = layers, np.arange(BATCH_ROWS)
+        self.inputs = [np.ones((len(layer), BATCH_ROWS)) for layer in layers]
+
+    def gradient(self, batch: Floats, labels: Indices) -> Floats:
+        """Of the mean log loss of one batch, in the order of the layers."""
+        layers, inputs = self.layers, self.inputs
+        inputs[0][:-1] = batch.T
+        for layer, (below, above) in zip(layers, pairwise(inputs), strict=False):
+            np.maximum(matmul(layer.T, below), 0, out=above[:-1])
+        residuals = softmax(matmul(layers[-1].T, inputs[-1]), axis=0)
+        residuals[labels, self.rows] -= 1
+        residuals /= BATCH_ROWS
+        pieces = []
+        for layer, values in zip(reversed(layers), reversed(inputs), strict=True):
+            pieces.append(matmul(values, residuals.T).ravel())
+            if layer is not layers[0]:
+                residuals = matmul(layer[:-1], residuals)
+                residuals *= values[:-1] > 0
+        return np.concatenate(pieces[::-1])

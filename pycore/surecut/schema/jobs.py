@@ -9,6 +9,7 @@ from surecut.schema.labels import LABEL_NAMES, TRUTH_NAMES
 from surecut.schema.names import words
 from surecut.schema.pairs import looks_like_pairs
 from surecut.schema.regression import looks_like_regression
+from surecut.schema.sample_files import guess_shifted, stem
 from surecut.schema.scores import OUTPUT_WORDS, looks_like_scores
 from surecut.schema.stream import looks_like_long_table
 from surecut.schema.times import named_like_time
@@ -25,6 +26,15 @@ def fitting_jobs(tables: Sequence[Table]) -> list[str]:
     """One job if the tables make it clear, and otherwise those to choose from, likeliest first."""
     if len(tables) == 1:
         return _jobs_for(tables[0])
+    names = [table.name for table in tables]
+    labelled = [table.name for table in tables if table.find(*LABEL_NAMES)]
+    if (
+        guess_shifted(names, labelled)
+        or {fold(stem(name)) for name in names} & _SIGNAL_OR_BACKGROUND
+    ):
+        return ["events"]
+    if all(name.lower().endswith((".root", ".fcs")) for name in names):
+        return ["events", "drift"]
     if set(tables[0].names) & set(tables[1].names):
         return ["drift"]
     return ["similarity" if looks_like_pairs(tables[0]) else "train"]

@@ -42,19 +42,23 @@ class AnswerArray(np.ndarray[Any, np.dtype[Any]]):
     # A copy may have been reordered, so it inherits neither.
     _name: str | None = None
     _rows: Table | None = None
+    _beside: Mapping[str, Any]
 
     @classmethod
-    def of(cls, name: str, values: ArrayLike, rows: Table | None = None) -> Self:
-        """`values` as the column `name`. `rows` is the input, if that was a table."""
+    def of(cls, name: str, values: ArrayLike, rows: Table | None = None, **beside: Any) -> Self:
+        """`values` as the column `name`, which a frame shows with the columns `beside` it.
+
+        `rows` is the input, if that was a table.
+        """
         answers = np.asarray(values).view(cls)
-        answers._name, answers._rows = name, rows
+        answers._name, answers._rows, answers._beside = name, rows, beside
         return answers
 
     def to_frame(self) -> Any:
         """The answers as a frame of the input's library and with its index; else of pandas."""
         if self._name is None:
             raise ContractError("This is a copy of a prediction. Call to_frame on the original.")
-        return _frame({self._name: np.asarray(self)}, self._rows)
+        return _frame({self._name: np.asarray(self), **self._beside}, self._rows)
 
     def __getitem__(self, key: Any) -> Any:
         return np.asarray(self)[key]

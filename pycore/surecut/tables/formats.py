@@ -32,6 +32,8 @@ FORMATS = (
     Format(
         "a Parquet file", rb"PAR1[\x00-\x08\x15]", "binary:read_parquet", "binary:parquet_blocks"
     ),
+    Format("a ROOT file", rb"root\0", "root_trees:read_tree", "root_trees:tree_blocks"),
+    Format("an FCS file", rb"FCS\d\.\d {4}", "fcs:read_cells", "fcs:cell_blocks"),
     Format(
         "JSON Lines",
         rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',

@@ -106,13 +106,13 @@ def _opened(
 ) -> Iterator[tuple[Format, Any]]:
     """The format, and the stream unpacked. With `packed_size`, it will be held in memory whole."""
     if not isinstance(stream, io.BufferedReader):
-        stream = _Borrowed(stream)
+        stream = Borrowed(stream)
     head, format, title = _head(stream, name), None, "a file that can be read"
     if head.startswith(ZIP):
         with _damage_refused(name, title := "an Excel workbook or a zip archive"):
             format, stream = _in_zip(_seekable(stream, name), name, options)
     elif head.startswith(GZIP):
-        title, stream = "a whole gzip file", _Borrowed(gzip.GzipFile(fileobj=stream))
+        title, stream = "a whole gzip file", Borrowed(gzip.GzipFile(fileobj=stream))
     is_packed = head.startswith((ZIP, GZIP)) and format is None
     with _damage_refused(name, title, active=is_packed):
         if format is None:
@@ -126,7 +126,7 @@ def _opened(
             yield format, stream if format.is_text else _seekable(stream, name)
 
 
-class _Borrowed(io.BufferedReader):
+class Borrowed(io.BufferedReader):
     """Lets any stream be peeked into, and leaves it open for its owner."""
 
     def close(self) -> None:
@@ -163,7 +163,7 @@ def _in_zip(stream: Any, name: str, options: ReadOptions) -> tuple[Format | None
             f"{name} holds several files: {listed(files)}. Choose one as the sheet, or unpack it.",
             setting="sheet",
         )
-    return None, _Borrowed(container.open(chosen))  # type: ignore[arg-type]
+    return None, Borrowed(container.open(chosen))  # type: ignore[arg-type]
 
 
 def _size(stream: IO[bytes]) -> int | None:
@@ -184,7 +184,7 @@ def _in_memory(stream: io.BufferedReader, name: str, packed_size: int | None) ->
         content.write(piece)
         check_unpacked(content.tell(), packed_size or content.tell(), name)
     content.seek(0)
-    return _Borrowed(content)
+    return Borrowed(content)
 
 
 @contextmanager

@@ -9,10 +9,13 @@ from surecut.jobs import JOBS, Job
 from surecut.workflows.workflow import Application, Recertifier, Workflow
 
 
-def routed(command: str, settings: Mapping[str, object]) -> str:
-    """The job that a command runs: `bin` with an option of events, such as a label, runs those."""
-    others = {key for key, value in settings.items() if value is not None} - workflow(command).keys
-    variants = (job.name for job in JOBS.values() if job.variant_of == command)
+def routed(command: str, settings: Mapping[str, object], n_inputs: int = 1) -> str:
+    """The job that a command runs: `bin` with a label, say, or several files, runs events."""
+    own = workflow(command)
+    others = {key for key, value in settings.items() if value is not None} - own.keys
+    variants = [job.name for job in JOBS.values() if job.variant_of == command]
+    if variants and n_inputs > len(own.inputs):
+        return variants[0]
     return next((name for name in variants if others and others & workflow(name).keys), command)
 
 

@@ -13,7 +13,7 @@ from surecut.charts.binning import occupancy
 from surecut.desktop.cluster import Partitions, blocks_of, connected, find_partitions
 from surecut.desktop.cluster_binning import CellSums, refined
 from surecut.errors import ContractError, listed, quoted
-from surecut.events.sampling import thinned
+from surecut.events.reading.sampling import thinned
 from surecut.files import replacing
 from surecut.jobs import JOBS
 from surecut.rulefile import Rule
@@ -21,12 +21,12 @@ from surecut.steps import Steps
 from surecut.tables import csv_bytes
 from surecut.workflows import catalogue
 from surecut.workflows.bins.settings import WEIGHT
-from surecut.workflows.events.job import bin_events
-from surecut.workflows.events.refill import refill
+from surecut.workflows.events.partitioned import bin_partitions, fill_partitions
+from surecut.workflows.fit.job import fit_data
 from surecut.workflows.predict import RULE, Predictor
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
-from surecut.workflows.runner import completed, prepare_to_follow
+from surecut.workflows.runner import completed, followed_inputs, prepare_to_follow
 from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, percent
 
@@ -40,21 +40,21 @@ def cluster_job(
     settings: Mapping[str, object],
     out: Path | None = None,
 ) -> Steps[Result]:
-    """Run `bin`, `templates` or `predict`. The last input is a folder of files, or a pattern.
+    """Run `bin`, `templates`, `fit` or `predict`. The rows are in folders, patterns or files.
 
     `predict` writes a CSV file for each partition that has rows into the folder `out`, if given.
     """
-    job = catalogue.routed(job, settings)
+    job = catalogue.routed(job, settings, len(inputs))
     if not JOBS[job].on_cluster:
         able = dict.fromkeys(each.command for each in JOBS.values() if each.on_cluster)
         raise ContractError(f"{quoted(job)} does not run on a cluster: {listed(able)} do.")
     if out and job != "predict":
         raise ContractError("On a cluster, only predict writes rows. Save the rule, then apply it.")
     request = yield from prepare_to_follow(catalogue.workflow(job), inputs, settings)
-    source = str(inputs[-1])
-    paths = find_partitions(source)
+    sources = [*map(str, followed_inputs(catalogue.workflow(job), inputs))]
+    paths = tuple(path for source in sources for path in find_partitions(source))
     with connected(address) as client:
-        data = Partitions(client, Path(source).name or source, paths)
+        data = Partitions(client, ", ".join(Path(each).name or each for each in sources), paths)
         first = data.head()
         steps = _predict(request, data, out) if job == "predict" else _FITS[job](request, data)
         return completed(job, (yield from steps), request, [first])
@@ -136,4 +136,9 @@ def _view_of_all_rows(sampled: View, rule: Quantizer, cells: CellSums, sample_ro
     )
 
 
-_FITS = {"bin": _bin_scores, "events": bin_events, "templates": refill}
+_FITS = {
+    "bin": _bin_scores,
+    "events": bin_partitions,
+    "templates": fill_partitions,
+    "fit": fit_data,
+}

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from surecut.jobs import JOBS, jobs_taking
+from surecut.schema.events import is_observed
 from surecut.schema.jobs import fitting_jobs
+from surecut.schema.sample_files import stem
 from surecut.tables import Table
 from surecut.workflows import catalogue
 from surecut.workflows.request import TABLE, Input, Slot
@@ -26,6 +28,8 @@ def offer(items: Sequence[Input]) -> Offer:
         # A rule beside a saved state is for a job that takes both.
         shared = [job for job in jobs_taking(kinds[0]) if job in jobs_taking(kinds[-1])]
         jobs = (shared or jobs_taking(kinds[0])) if tables else ["inspect"]
+        if "fit" in jobs and any(is_observed(stem(table.name)) for table in tables):
+            jobs = list(dict.fromkeys(["fit", *jobs]))
         return Offer(jobs, jobs[:1])
     likely = fitting_jobs(tables)
     how_many = "one" if len(tables) == 1 else "several"

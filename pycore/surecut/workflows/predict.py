@@ -46,6 +46,7 @@ class Predictor:
         applied, screened = application(self.rule.kind), self.profile.screen(block, self.counts)
         added = applied.columns(self.rule, screened)
         self.counts.update(_tally(added[applied.tally]))
+        self.counts.update(applied.marks(self.rule, block))
         self.counts.update(checks.count_reasons(added.get("reason", ())))
         self.counts.update(checks.count_failures(self.rule, screened, self.profile.group))
         return added

@@ -24,7 +24,8 @@ ENCODING = Names(
 SHEET = Names(
     "sheet",
     "Sheet",
-    help="The workbook's sheet, zip's file or .npz's array to read, by name or by number from 1.",
+    help="The workbook's sheet, zip's file, ROOT file's tree or .npz's array to read, by name or "
+    "by number from 1.",
     metavar="NAME",
     advanced=True,
 )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from surecut.errors import ContractError, listed
 from surecut.files import reading
@@ -21,6 +21,8 @@ from surecut.workflows.reading import READING, read_options
 from surecut.workflows.request import TABLE, Input, Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Workflow
+
+T = TypeVar("T")
 
 STANDARD_INPUT = "-"
 
@@ -48,7 +50,7 @@ def run(job: str, /, *inputs: object, **settings: object) -> Result:
     >>> surecut.run("bin", {"x": [-2.0, -1.0, 1.0, 2.0]}, bins=2).values["bin_counts"]
     [2, 2]
     """
-    return run_job(catalogue.routed(job, settings), inputs, settings)
+    return run_job(catalogue.routed(job, settings, len(inputs)), inputs, settings)
 
 
 def run_job(job: str, inputs: Sequence[object], settings: Mapping[str, object]) -> Result:
@@ -82,11 +84,19 @@ def prepare(
 def prepare_to_follow(
     workflow: Workflow, inputs: Sequence[object], settings: Mapping[str, object]
 ) -> Steps[Request]:
-    """As `prepare`, but leaves the last positional input unread: it will arrive in blocks."""
+    """As `prepare`, but leaves the `followed_inputs` unread: they will arrive in blocks."""
     followed = [slot for slot in workflow.inputs if not slot.option][-1]
     others = tuple(slot for slot in workflow.inputs if slot is not followed)
-    request = yield from prepare(replace(workflow, inputs=others), inputs[:-1], settings)
-    return replace(request, file_names=[*request.file_names, _name_of(inputs[-1], followed)])
+    unread = followed_inputs(workflow, inputs)
+    request = yield from prepare(replace(workflow, inputs=others), inputs[: -len(unread)], settings)
+    names = [_name_of(source, followed) for source in unread]
+    return replace(request, file_names=[*request.file_names, *names])
+
+
+def followed_inputs(workflow: Workflow, inputs: Sequence[T]) -> Sequence[T]:
+    """Those of the last positional slot."""
+    slots = [slot for slot in workflow.inputs if not slot.option]
+    return inputs[len(slots) - 1 :] if slots[-1].many else inputs[-1:]
 
 
 def execute(job: str, request: Request) -> Steps[Result]:

@@ -70,7 +70,10 @@ class EndlessFollower(Follower, Protocol):
 
 @dataclass(frozen=True)
 class Workflow:
-    """`follow` serves standard input and, with `streams_files`, files too, in constant memory."""
+    """`follow` serves standard input and, with `streams_files`, files too, in constant memory.
+
+    `named_files(settings)` are the files that settings name, which no output may replace.
+    """
 
     run: Callable[[Request], Steps[Result]]
     inputs: tuple[Slot, ...]
@@ -78,6 +81,7 @@ class Workflow:
     destinations: tuple[Destination, ...] = ()
     follow: Callable[[Request], Follower] | None = None
     streams_files: bool = False
+    named_files: Callable[[Mapping[str, object]], list[str]] = lambda settings: []
 
     @property
     def keys(self) -> set[str]:
@@ -91,9 +95,12 @@ class Application:
 
     `columns(rule, block)` gives the columns to add to a block of rows. `predict` counts the values
     of the one named `tally` over all blocks, as they are written (`true`, `3`), and
-    `summary(rule, counts)` says what those counts mean.
+    `summary(rule, counts)` says what those counts mean. `marks(rule, block)` are further words to
+    count. `described(rule)` is what `inspect` can show and write from the rule alone.
     """
 
     columns: Callable[[Any, Table], Mapping[str, Any]]
     tally: str
     summary: Callable[[Any, Mapping[str, int]], View]
+    marks: Callable[[Any, Table], list[str]] = lambda rule, block: []
+    described: Callable[[Any], Result] | None = None

@@ -1,152 +1,189 @@
-"""Which columns describe an event. Weights and identifiers often betray its class, and must not."""
+"""The roles of the events' columns: what the user set, and else what the schema proposes."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.events import Labelling, Variation
-from surecut.events.outputs import find_outputs
-from surecut.numerics.arrays import Floats, Indices
-from surecut.schema.kinds import ColumnKind, column_kind
-from surecut.schema.leakage import leaking_columns
-from surecut.schema.names import words
+from surecut.events.reading.dataset import Samples
+from surecut.events.reading.sampling import TrainingSample
+from surecut.events.reading.shifted import Shifted
+from surecut.numerics.arrays import Floats
+from surecut.schema import events as guesses
+from surecut.schema import weights
+from surecut.schema.groups import group_codes, repeated_items
+from surecut.stats.copies import row_keys
 from surecut.steps import Progress, Steps
-from surecut.tables import Column, Table
-from surecut.workflows.bins import columns as score_columns
-
-SIMULATION_WEIGHTS = (
-    "mc_weight",
-    "mcweight",
-    "gen_weight",
-    "genweight",
-    "evt_weight",
-    "eventweight",
-)
-SIGNAL_NAMES = ("s", "sig", "signal")
-FEW_VALUES = 50
-
-_WEIGHT_NAME = re.compile(r"weight|wgt|^wt?$", re.I)
-_UP = re.compile(r"(?<![A-Za-z])(?:up|UP)(?![a-z])|Up(?![a-z])")
-_NOT_FEATURES = {
-    "identifier": "an identifier",
-    "split": "a train or test mark",
-    "constant": "constant",
-    "text": "text",
-    "date": "a date",
-}
+from surecut.tables import Table
+from surecut.workflows.bins.settings import WEIGHT
+from surecut.workflows.events import settings
+from surecut.workflows.request import Request
 
 
-class Proposal(NamedTuple):
-    """The default `features`, and why each other column was `left_out`.
+class Roles(NamedTuple):
+    """`totals` holds each class's unscaled sum of weights. `event_id` and `donor` are guesses."""
 
-    A `suspect` feature tells the class on its own, which a real measurement seldom does. `totals`
-    holds each class's sum of weights.
-    """
-
-    features: tuple[str, ...]
-    left_out: dict[str, str]
-    suspects: tuple[str, ...]
+    labelling: Labelling
+    proposal: guesses.Proposal
     totals: Floats
+    event_id: str | None
+    donor: str | None
 
 
-def guess_weight(table: Table) -> Column | None:
-    return score_columns.guess_weight(table) or table.find(*SIMULATION_WEIGHTS)
+class Copies(NamedTuple):
+    """`factors` raise each class's variance. The copies of an event may differ in its number."""
+
+    factors: tuple[float, ...] = ()
+    rows: int = 0
+    differ_in_number: bool = False
 
 
-def guess_signal(labelling: Labelling, totals: Floats) -> str | None:
-    """The class named as the signal or, of two weighted classes, the one with the smaller yield."""
-    classes = labelling.classes
-    if named := [name for name in classes if name.lower() in SIGNAL_NAMES]:
-        return named[0]
-    weighted = labelling.weight or len(set(labelling.scales)) > 1
-    return classes[np.argmin(totals * labelling.scales)] if weighted and len(classes) == 2 else None
+def read_roles(
+    request: Request, files: Samples | None, sample: TrainingSample, label: str
+) -> Steps[Roles]:
+    table = sample.table
+    # Columns that the user has passed over are not read, so a fault in one is no obstacle.
+    chosen = [
+        name
+        for role in (settings.SCORE, settings.FEATURES)
+        for name in role.coerce(request.settings.get(role.key, ""))
+    ]
+    others = (settings.EVENT_ID, settings.GROUP)
+    taken = [name for role in others for name in role.coerce(request.settings.get(role.key, ""))]
+    guess = None
+    if WEIGHT.key not in request.settings:
+        guess = weights.guess_weight(table, [label, *chosen])
+    column = request.column(WEIGHT, table, guess)
+    weight = column.name if column else None
+    if weight == label:
+        raise ContractError(
+            f"{label!r} cannot be both the label and the weight. Change one.", setting=WEIGHT.key
+        )
+    partial = _not_in_every_file(files, label, weight) if files else []
+    guessed, paired = yield from request.stage(_guess_variations, table, weight)
+    scales = settings.read_scales(request, sample.classes)
+    variations = settings.read_variations(request, table, weight, guessed)
+    paired = [*paired, *settings.named_variation_columns(request)]
+    labelling = Labelling(label, sample.classes, scales, weight, variations)
+    roles = yield from request.stage(
+        _roles, table, chosen or table.names, taken, partial, unscaled(labelling), paired
+    )
+    return roles._replace(labelling=labelling)
 
 
-def guess_variations(table: Table, weight: str | None) -> Steps[tuple[Variation, ...]]:
-    """Pairs such as `w_jes_up` and `w_jes_down`, whose values follow the weight's."""
-    yield Progress("Reading the columns")
-    nominal = table.column(weight).numbers() if weight else np.ones(table.n_rows)
-    found = {}
-    for up in table.columns:
-        spellings = (_UP.sub(word, up.name) for word in ("down", "dn"))
-        down = table.find(*spellings) if _UP.search(up.name) else None
-        if down and _follows(up, nominal) and _follows(down, nominal):
-            stem = _UP.sub("", up.name)
-            name = re.sub(r"^(weight|wgt|w)[_\W]+(?=\w)", "", stem, flags=re.I).strip("_- ")
-            name = name if name and name not in found else up.name
-            found[name] = Variation(name, up.name, down.name)
-    return tuple(found.values())
+def read_features(request: Request, table: Table, roles: Roles) -> tuple[tuple[str, ...], bool]:
+    """The columns that the bins depend on, and whether that is one score to cut into intervals."""
+    proposed, guess = roles.proposal.features, None
+    if not {settings.CLASSIFIER.key, settings.SCORE.key} & set(request.settings):
+        named = settings.FEATURES.coerce(request.settings.get(settings.FEATURES.key, proposed))
+        if len(named) == 1 and guesses.is_score(table.column(named[0])):
+            guess = table.column(named[0])
+    score = request.column(settings.SCORE, table, guess)
+    columns = [score] if score else []
+    if score is None or guess:
+        columns = request.columns(settings.FEATURES, table, table.select(proposed))
+    names, key = tuple(each.name for each in columns), "score" if score else "features"
+    if barred := [name for name in names if name in roles.labelling.columns]:
+        raise ContractError(
+            f"{key} names {listed(barred)}, which real events will not have: labels and weights "
+            "cannot be features. Take it out.",
+            setting=key,
+        )
+    if not names:
+        raise RefusalError(
+            f"{table.name} has no column to tell the classes by. {left_out(roles.proposal, ())} "
+            "Add features or a classifier's outputs, or name columns with the features setting.",
+            setting=key,
+        )
+    return names, score is not None
 
 
-def propose_features(
-    table: Table, among: Sequence[str], labelling: Labelling, paired: tuple[Variation, ...]
-) -> Steps[Proposal]:
-    """`paired` are the variations found by name, which are no features even if they go unused."""
+def unscaled(labelling: Labelling) -> Labelling:
+    """What the classifier is trained on: it balances the classes, so no scale can change it."""
+    return labelling._replace(scales=(1.0,) * len(labelling.classes))
+
+
+def left_out(proposal: guesses.Proposal, used: Sequence[str | None]) -> str:
+    items = [f"{name!r} ({why})" for name, why in proposal.left_out.items() if name not in used]
+    more = f" and {len(items) - 8} more" if items[8:] else ""
+    return f"Not used as features: {', '.join(items[:8]) or 'the label and the weights'}{more}."
+
+
+def find_copies(
+    table: Table, labelling: Labelling, features: Sequence[str], event_id: str | None
+) -> Steps[Copies]:
+    yield Progress("Looking for copies")
+    codes = repeated_items(table, guesses.feature_kinds(table, features))
+    if codes is None:
+        return Copies()
     events = labelling.read(table)
-    taken, totals = labelling.columns, events.class_sums(events.weights)
-    reasons = dict.fromkeys(labelling._replace(variations=paired).varied_columns, "a weight")
-    for column in table.select(among):
-        yield Progress("Reading the columns")
-        if column.name not in taken and column.name not in reasons:
-            reasons[column.name] = _why_not_a_feature(column, events.weights, events.labels)
-    kinds = feature_kinds(table, [name for name, reason in reasons.items() if not reason])
-    numeric = [name for name, kind in kinds.items() if kind == "numeric"]
-    outputs = find_outputs(table, numeric, labelling.classes, events.labels)
-    if outputs and len(outputs.columns) >= min(len(kinds), 2):
-        others = {
-            name: "not the classifier's output" for name in kinds if name not in outputs.columns
-        }
-        return Proposal(outputs.columns, _left_out(reasons | others, taken), (), totals)
-    telling = leaking_columns(table, kinds, events.labels, np.arange(table.n_rows))
-    for name in telling:
-        if len(table.column(name).categories(missing=True).names) <= FEW_VALUES and len(kinds) > 1:
-            reasons[name] = "the label by another name"
-    features = tuple(name for name in kinds if not reasons[name])
-    suspects = tuple(name for name in telling if name in features)
-    return Proposal(features, _left_out(reasons, taken), suspects, totals)
+    codes = row_keys([codes, events.labels, events.weights])
+    totals = np.bincount(codes, events.weights)[codes]
+    factors = events.class_sums(events.weights * totals) / events.class_sums(events.weights**2)
+    numbered = row_keys([codes, group_codes(table.column(event_id))]) if event_id else codes
+    repeats = table.n_rows - int(codes.max()) - 1
+    if not repeats:
+        return Copies()
+    return Copies(tuple(factors.tolist()), repeats, bool(numbered.max() > codes.max()))
 
 
-def feature_kinds(table: Table, names: Sequence[str]) -> dict[str, ColumnKind]:
-    """A column that was asked for is used, even one that looks like an identifier."""
-    kinds: dict[str, ColumnKind] = {}
-    for column in table.select(names):
-        kinds[column.name] = column_kind(column)
-        if kinds[column.name] in ("identifier", "split"):
-            kinds[column.name] = "numeric" if column.is_numeric else "categorical"
-    return kinds
+def check_names(variations: Sequence[Variation | Shifted]) -> None:
+    names = [each.name for each in variations]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise ContractError(
+            f"Two variations are both named {listed(sorted(repeated))}. Give each its own name.",
+            setting=settings.VARIATION.key,
+        )
 
 
-def _left_out(reasons: dict[str, str], taken: set[str]) -> dict[str, str]:
-    return {name: reason for name, reason in reasons.items() if reason and name not in taken}
+def _guess_variations(table: Table, weight: str | None) -> Steps[tuple[list[Variation], list[str]]]:
+    yield Progress("Reading the columns")
+    found = weights.varied_columns(table, settings.nominal_weights(table, weight))
+    guessed = [settings.variation(name, found[name], table, weight) for name in found]
+    return guessed, [name for names in found.values() for name in names]
 
 
-def _why_not_a_feature(column: Column, weights: Floats, labels: Indices) -> str:
-    if _WEIGHT_NAME.search(column.name):
-        return "a weight"
-    if reason := _NOT_FEATURES.get(column_kind(column)):
-        return reason
-    if not column.is_numeric:
-        return "an identifier" if "id" in words(column.name) else ""
-    if _is_rescaled(column.numbers(missing=True), weights, labels):
-        return "a weight"
-    return score_columns.why_not_a_score(column)
+def _roles(
+    table: Table,
+    among: Sequence[str],
+    taken: Sequence[str],
+    partial: Sequence[str],
+    labelling: Labelling,
+    paired: Sequence[str],
+) -> Steps[Roles]:
+    """`paired` are the columns of variations, which are no features even if they go unused."""
+    events = labelling.read(table)
+    totals = events.class_sums(events.weights)
+    labelling.require_positive(totals)
+    used = {*labelling.columns, *(column.name for column in table.select(taken))}
+    reasons = dict.fromkeys(partial, "not in every file")
+    reasons |= dict.fromkeys((each.name for each in table.select(paired)), "a weight")
+    names = [each.name for each in table.select(among) if each.name not in {*used, *reasons}]
+    proposal = yield from guesses.propose_features(
+        table, names, labelling.classes, events.labels, events.weights
+    )
+    reasons = {name: why for name, why in reasons.items() if name not in used}
+    numbers = guesses.guess_event_id(table, [*labelling.columns, *partial])
+    donor = guesses.guess_donor(table, events.labels, [*labelling.columns, *partial])
+    proposal = proposal._replace(left_out=proposal.left_out | reasons)
+    return Roles(
+        labelling, proposal, totals, *(each.name if each else None for each in (numbers, donor))
+    )
 
 
-def _is_rescaled(values: Floats, weights: Floats, labels: Indices) -> bool:
-    """Whether `values` are the weights times a constant per class, to the digits of a CSV."""
-    rows = np.flatnonzero(weights)
-    ratios = values[rows] / weights[rows]
-    typical = np.zeros(labels.max() + 1)
-    typical[labels[rows]] = ratios
-    varies = len(np.unique(weights)) > len(typical)
-    return varies and np.allclose(ratios, typical[labels[rows]], rtol=1e-3, atol=0)
-
-
-def _follows(column: Column, nominal: Floats) -> bool:
-    """Whether most values lie within half of the nominal weight."""
-    if not column.is_numeric:
-        return False
-    near = np.abs(column.numbers(missing=True) - nominal) <= np.abs(nominal) / 2
-    return bool(near.mean() > 0.8)
+def _not_in_every_file(data: Samples, label: str, weight: str | None) -> list[str]:
+    """Such a column, as of generator truth, would betray the class or be absent from data."""
+    pairs = list(zip(data.tables, data.classes, strict=True))
+    simulated = [
+        table for table, name in pairs if table.find(label) or not guesses.is_observed(name)
+    ]
+    if weight and (bare := [table.name for table in simulated if not table.find(weight)]):
+        raise ContractError(
+            f"{listed(bare)} has no column {quoted(weight)}, by which the other files are "
+            "weighted. Add it, or use another column or none in the weight setting.",
+            setting=WEIGHT.key,
+        )
+    names = dict.fromkeys(name for table in data.tables for name in table.names)
+    return [name for name in names if not all(table.find(name) for table in data.tables)]

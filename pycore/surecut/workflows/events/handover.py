@@ -5,7 +5,7 @@ from typing import Any
 
 from surecut.events import Likelihood, Templates, pyhf_workspace
 from surecut.numerics.arrays import Floats
-from surecut.tables import csv_bytes
+from surecut.tables import Table, csv_bytes
 from surecut.workflows.result import Output
 from surecut.workflows.view import Detail
 from surecut.workflows.wording import number, percent
@@ -15,12 +15,17 @@ TEMPLATES = Destination("templates", "templates", "OUT.csv", "Write the template
 PYHF = Destination("pyhf", "pyhf", "OUT.json", "Write the templates here, as a pyhf workspace.")
 
 
-def handover(templates: Templates, likelihood: Likelihood) -> dict[str, Output]:
+def handover(
+    templates: Templates, likelihood: Likelihood, counts: Floats | None = None
+) -> dict[str, Output]:
     def workspace() -> bytes:
-        return json.dumps(pyhf_workspace(templates, likelihood), indent=1).encode()
+        return json.dumps(pyhf_workspace(templates, likelihood, counts), indent=1).encode()
+
+    def table() -> bytes:
+        return csv_bytes(Table.of(templates.columns(), "templates"))
 
     return {
-        "templates": Output("Templates", "templates.csv", lambda: csv_bytes(templates.table())),
+        "templates": Output("Templates", "templates.csv", table),
         "pyhf": Output("pyhf workspace", "workspace.json", workspace),
     }
 
@@ -29,6 +34,7 @@ def template_values(templates: Templates) -> dict[str, Any]:
     return {
         "rows": int(templates.rows.sum()),
         "classes": list(templates.classes),
+        "variations": list(templates.variations),
         "templates": dict(zip(templates.classes, templates.yields.T.tolist(), strict=True)),
     }
 

@@ -1,27 +1,39 @@
 """From labelled events and settings to the fit, in stages, so that no slider retrains anything."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from typing import cast
+
+import numpy as np
 
 from surecut.desktop.trees import BoostingFamily, ForestFamily
-from surecut.errors import ContractError, RefusalError, listed
+from surecut.errors import RefusalError
 from surecut.events import EventRule, Labelling, Likelihood
-from surecut.events.crossfit import MODEL_TITLES, Trainer, cross_fit, train_family, train_logistic
-from surecut.events.dataset import DataSet, head
-from surecut.events.outputs import find_outputs
-from surecut.events.sampling import TrainingSample, training_sample
-from surecut.events.study import Study
-from surecut.events.survey import Classifier, survey_events
-from surecut.findings import Finding
+from surecut.events.crossfit import MODEL_TITLES, Trainer, train_family, train_logistic
+from surecut.events.edges import ScoreGrid
+from surecut.events.reading import gate
+from surecut.events.reading.dataset import DataSet, head
+from surecut.events.reading.outputs import GivenProbabilities, ScoreColumn
+from surecut.events.reading.sampling import training_sample
+from surecut.events.reading.sources import Analysis, Classifier
+from surecut.events.reading.survey import Surveyed, survey_events
+from surecut.events.reading.trained import CrossFitted
+from surecut.events.spline import ScoreSpline
+from surecut.events.study import EventFit, Study
 from surecut.models import LinearModel
 from surecut.models.network import Network, fit_network
-from surecut.parameters import SEED
-from surecut.schema.labels import LABEL_NAMES
-from surecut.steps import Steps
+from surecut.numerics.arrays import Indices
+from surecut.parameters import SEED, Names
+from surecut.schema.column_profile import Role
+from surecut.schema.events import feature_kinds, probability_columns
+from surecut.schema.profile import Profile
+from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
 from surecut.workflows.events import columns, settings
 from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
+from surecut.workflows.events.notes import reading_findings
+from surecut.workflows.events.samples import Inputs, files_in, read_inputs
 from surecut.workflows.events.view import events_view
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -29,7 +41,10 @@ from surecut.workflows.wording import counted
 from surecut.workflows.workflow import Destination, Workflow
 
 EVENTS = Slot(
-    "table", "Labelled events", help="A row for each event: its class, features and weight."
+    "table",
+    "Labelled events",
+    many=True,
+    help="A row for each event: its class, features and weight. Or one file for each class.",
 )
 
 _IN_NUMPY: dict[str, tuple[Trainer, ...]] = {
@@ -42,58 +57,56 @@ _TREES: dict[str, tuple[Trainer, ...]] = {
 }
 
 
-def bin_events(request: Request, data: DataSet) -> Steps[Result]:
-    first, seed = head(data), request.integer(SEED)
-    label = request.required_column(settings.LABEL, first, first.find(*LABEL_NAMES))
-    sample = yield from request.stage(training_sample, data, label.name, seed)
-    labelling, proposal = yield from _roles(request, sample, label.name)
-    signal = columns.guess_signal(labelling, proposal.totals / sample.rates)
-    likelihood = settings.read_likelihood(request, labelling, signal)
+def _run(request: Request) -> Steps[Result]:
+    inputs = yield from read_inputs(request, request.tables(EVENTS))
+    return (yield from bin_events(request, inputs))
+
+
+def bin_events(request: Request, inputs: Inputs) -> Steps[Result]:
+    data, seed = inputs.data, request.integer(SEED)
+    sample = yield from request.stage(training_sample, data, inputs.label, seed)
+    table, shifted = sample.table, inputs.shifted(sample.classes)
+    roles = yield from columns.read_roles(request, inputs.files, sample, inputs.label)
+    labelling, plain = roles.labelling, columns.unscaled(roles.labelling)
+    columns.check_names([*labelling.variations, *shifted])
+    totals = roles.totals / sample.rates
+    likelihood = settings.read_likelihood(request, labelling, totals, len(shifted))
     n_bins = _bin_count(request, likelihood)
-    features = _features(request, sample.table, labelling, proposal)
-    classifier = yield from _classifier(request, sample.table, _unscaled(labelling), features, seed)
-    survey = yield from request.stage(
-        survey_events, data, sample, labelling, classifier, likelihood, seed
+    features, is_score = columns.read_features(request, table, roles)
+    event_id = _named(request, settings.EVENT_ID, table, roles.event_id)
+    group = _named(request, settings.GROUP, table, roles.donor) if likelihood.fractions else None
+    classifier = yield from request.stage(_given, table, plain, features, is_score)
+    # Probabilities determine each other, so that chance alone repeats them together.
+    distinct = features[:1] if classifier else features
+    copies = yield from request.stage(columns.find_copies, table, plain, distinct, event_id)
+    event_id = None if copies.differ_in_number else event_id
+    if classifier is None:
+        trainers = _trainers(request)
+        classifier = yield from request.stage(
+            _trained, table, plain, features, event_id, trainers, seed
+        )
+    analysis = Analysis(data, labelling, shifted, event_id, group, copies.factors)
+    surveyed = yield from request.stage(
+        survey_events, analysis, sample, classifier, likelihood, seed
     )
     minimum, most = request.number(settings.MIN_EVENTS), max(n_bins, int(BINS.high))
-    study = yield from request.stage(Study.of, survey, minimum, most)
+    study = yield from request.stage(Study.of, surveyed.survey, minimum, most)
     fit = study.fit(n_bins)
-    view = events_view(study, fit, n_bins, [*_column_notes(sample, labelling, proposal, features)])
-    rows = partial(_with_bins, data, fit.rule) if isinstance(data, Table) else None
-    return Result(view, fit.rule, rows, handover(fit.rule.templates, likelihood))
+    remembered = yield from request.stage(_remembered, data, table, plain, surveyed.classifier)
+    rule = _rule(surveyed, fit, labelling, *remembered)
+    findings = [*reading_findings(rule, analysis, sample, roles, copies)]
+    view = events_view(study, fit, rule, n_bins, findings)
+    rows = partial(_with_bins, data, rule) if isinstance(data, Table) else None
+    return Result(view, rule, rows, handover(rule.templates, likelihood))
 
 
 def _with_bins(table: Table, rule: EventRule) -> Table:
-    return table.with_columns({"bin": rule.predict(table)})
+    return table.with_columns({"bin": rule.answers(table)["bin"]})
 
 
-def _roles(
-    request: Request, sample: TrainingSample, label: str
-) -> Steps[tuple[Labelling, columns.Proposal]]:
-    table = sample.table
-    column = request.column(WEIGHT, table, columns.guess_weight(table))
-    weight = column.name if column else None
-    if weight == label:
-        raise ContractError(f"{label!r} cannot be both the label and the weight. Change one.")
-    paired = yield from request.stage(columns.guess_variations, table, weight)
-    labelling = Labelling(
-        label,
-        sample.classes,
-        settings.read_scales(request, sample.classes),
-        weight,
-        settings.read_variations(request, table, paired),
-    )
-    # Columns that the user has passed over are not read, so a fault in one is no obstacle.
-    among = settings.FEATURES.coerce(request.settings.get(settings.FEATURES.key, table.names))
-    proposal = yield from request.stage(
-        columns.propose_features, table, among, _unscaled(labelling), paired
-    )
-    return labelling, proposal
-
-
-def _unscaled(labelling: Labelling) -> Labelling:
-    """What the classifier is trained on: it balances the classes, so no scale can change it."""
-    return labelling._replace(scales=(1.0,) * len(labelling.classes))
+def _named(request: Request, role: Names, table: Table, guess: str | None) -> str | None:
+    column = request.column(role, table, table.column(guess) if guess else None)
+    return column.name if column else None
 
 
 def _bin_count(request: Request, likelihood: Likelihood) -> int:
@@ -108,97 +121,73 @@ def _bin_count(request: Request, likelihood: Likelihood) -> int:
     return n_bins
 
 
-def _features(
-    request: Request, table: Table, labelling: Labelling, proposal: columns.Proposal
-) -> tuple[str, ...]:
-    chosen = request.columns(settings.FEATURES, table, table.select(proposal.features))
-    names = tuple(column.name for column in chosen)
-    if barred := [name for name in names if name in labelling.columns]:
-        raise ContractError(
-            f"features names {listed(barred)}, which real events will not have: labels and weights "
-            "cannot be features. Take it out."
-        )
-    if not names:
-        raise RefusalError(
-            f"{table.name} has no column to tell the classes by. {_left_out(proposal, ())} Add "
-            "features or a classifier's outputs, or name columns with the features setting.",
-            setting=settings.FEATURES.key,
-        )
-    return names
+def _given(
+    table: Table, labelling: Labelling, features: tuple[str, ...], is_score: bool
+) -> Steps[Classifier | None]:
+    """The user's own score or probabilities, if that is what the features are."""
+    if is_score:
+        column = ScoreColumn(features[0])
+        spline = yield from ScoreSpline.fit(column.values(table), labelling.read(table))
+        return replace(column, model=spline)
+    if not all(column.is_numeric for column in table.select(features)):
+        return None
+    found = probability_columns(table, features, labelling.classes)
+    if found is None or len(found) < len(features):
+        return None
+    return GivenProbabilities(labelling.classes, found)
 
 
-def _classifier(
-    request: Request, table: Table, labelling: Labelling, features: tuple[str, ...], seed: int
-) -> Steps[Classifier]:
-    if outputs := (yield from request.stage(_given_outputs, table, labelling, features)):
-        return outputs
+def _trainers(request: Request) -> tuple[Trainer, ...]:
     choice = request.choice(settings.CLASSIFIER)
     if choice in _TREES:
         request.refuse_in_browser(f"{MODEL_TITLES[choice]} needs scikit-learn, on the desktop.")
-    trainers = (_IN_NUMPY | _TREES)[choice]
-    return (yield from request.stage(_trained, table, labelling, features, trainers, seed))
-
-
-def _given_outputs(
-    table: Table, labelling: Labelling, features: tuple[str, ...]
-) -> Steps[Classifier | None]:
-    yield from ()
-    if not all(column.is_numeric for column in table.select(features)):
-        return None
-    outputs = find_outputs(table, features, labelling.classes, labelling.read(table).labels)
-    return outputs if outputs and len(outputs.columns) == len(features) else None
+    return (_IN_NUMPY | _TREES)[choice]
 
 
 def _trained(
     table: Table,
     labelling: Labelling,
     features: tuple[str, ...],
+    event_id: str | None,
     trainers: tuple[Trainer, ...],
     seed: int,
 ) -> Steps[Classifier]:
-    events, kinds = labelling.read(table), columns.feature_kinds(table, features)
-    return cross_fit(table, kinds, events.labels, events.balanced_weights(), trainers, seed)
+    kinds = feature_kinds(table, features)
+    return CrossFitted.fit(table, kinds, labelling.read(table), event_id, trainers, seed)
 
 
-def _column_notes(
-    sample: TrainingSample,
+def _remembered(
+    data: DataSet, table: Table, labelling: Labelling, classifier: Classifier
+) -> Steps[tuple[Profile, Indices | None]]:
+    """What the rule keeps of the events, to check new ones against."""
+    yield Progress("Profiling the columns")
+    roles: dict[str, Role] = dict.fromkeys(classifier.columns, "score")
+    opening = None
+    if isinstance(classifier, CrossFitted):
+        kinds = feature_kinds(table, classifier.columns)
+        roles = {name: cast(Role, kind) for name, kind in kinds.items()}
+        opening = gate.opening(classifier, head(data), labelling)
+    return gate.events_profile(table, roles, labelling.read(table).labels), opening
+
+
+def _rule(
+    surveyed: Surveyed,
+    fit: EventFit,
     labelling: Labelling,
-    proposal: columns.Proposal,
-    features: tuple[str, ...],
-) -> Iterator[Finding]:
-    if suspects := [name for name in proposal.suspects if name in features]:
-        yield Finding(
-            "leakage",
-            f"{listed(suspects)} alone tells the class of almost every event. If real events will "
-            "not have it, leave it out with the features setting.",
-            setting=settings.FEATURES.key,
-        )
-    if set(proposal.left_out) - set(features):
-        yield Finding("unused_columns", _left_out(proposal, features))
-    if labelling.weight:
-        yield Finding("weighted", f"Events are weighted by {labelling.weight!r}.")
-    if labelling.variations:
-        names = listed(each.name for each in labelling.variations)
-        yield Finding("variations", f"Weight variations: {names}.")
-    if sample.merged:
-        message = f"Labels read as another spelling of a class: {listed(sample.merged)}."
-        yield Finding("merged_spellings", message)
-    if sample.table.n_rows < sample.counts.sum():
-        yield Finding(
-            "sampled",
-            f"The classifier and the cells come from a sample of {sample.table.n_rows:,} events. "
-            f"The bins and templates use all {sample.counts.sum():,.0f}.",
-        )
-
-
-def _left_out(proposal: columns.Proposal, features: tuple[str, ...]) -> str:
-    items = [f"{name!r} ({why})" for name, why in proposal.left_out.items() if name not in features]
-    more = f" and {len(items) - 8} more" if items[8:] else ""
-    return f"Not used as features: {', '.join(items[:8]) or 'the label and the weights'}{more}."
+    profile: Profile,
+    opening: Indices | None,
+) -> EventRule:
+    survey, classifier, cells = surveyed
+    bins = fit.bins
+    if isinstance(cells, ScoreGrid):
+        classifier, cells = ScoreColumn(classifier.columns[0]), cells.merged(bins)
+        bins = np.arange(cells.n_cells)
+    parts = (labelling, survey.likelihood, fit.templates, profile, fit.spread, opening)
+    return EventRule(classifier, cells, bins, *parts)
 
 
 WORKFLOW = Workflow(
-    lambda request: bin_events(request, request.table(EVENTS)),
+    _run,
     inputs=(EVENTS,),
     parameters=(
         BINS,
@@ -208,8 +197,13 @@ WORKFLOW = Workflow(
         INTEREST,
         settings.NORMALISATION,
         settings.SCALE,
+        settings.SCORE,
         settings.FEATURES,
+        settings.GROUP,
+        settings.SHIFTED,
+        settings.ALTERNATIVE,
         settings.VARIATION,
+        settings.EVENT_ID,
         settings.MEASURE,
         settings.CLASSIFIER,
         SEED,
@@ -220,4 +214,5 @@ WORKFLOW = Workflow(
         TEMPLATES,
         PYHF,
     ),
+    named_files=files_in,
 )

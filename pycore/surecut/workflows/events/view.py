@@ -9,6 +9,8 @@ import numpy as np
 from surecut.charts import Chart
 from surecut.charts import events as charts
 from surecut.errors import listed
+from surecut.events import EventRule
+from surecut.events.likelihood import errors
 from surecut.events.study import NEAR_BEST, Binning, EventFit, Study
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
@@ -19,6 +21,7 @@ from surecut.workflows.wording import counted, finite, number, percent, target
 METHODS = ("Surecut", "Equal width", "Equal count")
 # Smaller differences between two uncertainties are not worth a sentence.
 NOTICEABLE = 1.2
+FEW_DONORS = 4
 ASSUMPTIONS = (
     "Real events of each class look like the labelled ones, apart from the variations given. "
     "The classifier need not be right: the uncertainty is computed from labelled templates.",
@@ -29,14 +32,15 @@ ASSUMPTIONS = (
 )
 
 
-def events_view(study: Study, fit: EventFit, asked: int, notes: Sequence[Finding]) -> View:
-    rule = fit.rule
+def events_view(
+    study: Study, fit: EventFit, rule: EventRule, asked: int, notes: Sequence[Finding]
+) -> View:
     names = [rule.classes[label] for label in rule.likelihood.interest]
-    shown = _Shown(fit, int(np.argmax(fit.uncertainties)), names)
+    shown = _Shown(fit, rule, int(np.argmax(fit.uncertainties)), names)
     warnings = _warnings(study, shown, asked)
     return View(
         _headline(shown),
-        _values(study, fit, names),
+        _values(study, shown),
         _figures(study, shown),
         [*warnings, *_remarks(shown), *notes],
         lambda: _charts(study, shown),
@@ -48,10 +52,14 @@ def events_view(study: Study, fit: EventFit, asked: int, notes: Sequence[Finding
 class _Shown:
     """The class that the sentences speak of: the least well measured of those of interest."""
 
-    def __init__(self, fit: EventFit, position: int, names: Sequence[str]) -> None:
-        self.fit, self.position, self.names = fit, position, names
-        self.fractions = fit.rule.likelihood.fractions
+    def __init__(self, fit: EventFit, rule: EventRule, position: int, names: Sequence[str]) -> None:
+        self.fit, self.rule, self.position, self.names = fit, rule, position, names
+        self.fractions = rule.likelihood.fractions
         self.symbol = "σ(f)" if self.fractions else "σ(μ)"
+        self.new_donor = None
+        if rule.spread:
+            covariance = rule.spread.covariance(rule.templates, rule.templates.yields.sum(axis=0))
+            self.new_donor = errors(covariance)[list(rule.likelihood.interest)]
 
     def value(self, uncertainties: Floats) -> float:
         return float(uncertainties[self.position])
@@ -62,7 +70,7 @@ class _Shown:
 
 def _headline(shown: _Shown) -> str:
     fit, name = shown.fit, shown.names[shown.position]
-    bins, sigma = counted(fit.rule.n_bins, "bin"), shown.value(fit.uncertainties)
+    bins, sigma = counted(fit.templates.n_bins, "bin"), shown.value(fit.uncertainties)
     noun = "fraction" if shown.fractions else "yield"
     if np.isinf(fit.intervals[shown.position, 1]):
         return (
@@ -77,6 +85,13 @@ def _headline(shown: _Shown) -> str:
     sentence += " or better." if len(shown.names) > 1 else "."
     if (full := shown.value(fit.with_simulation)) > NOTICEABLE * sigma:
         sentence += f" Counting the templates' own statistical error, ±{number(100 * full)}{unit}."
+    if shown.rule.spread and shown.new_donor is not None:
+        sentence += (
+            f" That is the counting error. Going by {shown.rule.spread.n_donors} labelled donors, "
+            f"a new one's is up to ±{number(100 * shown.new_donor.max())}{unit}."
+        )
+    elif shown.fractions:
+        sentence += " That is a counting error: samples from different donors differ by more."
     return sentence
 
 
@@ -108,7 +123,10 @@ def _figures(study: Study, shown: _Shown) -> list[Figure]:
         Figure(
             "Information kept",
             percent(round(fit.d_efficiency, 4)),
-            "The D-efficiency: what the bins deliver on labelled events, of all that the "
+            "The D-efficiency. These bins deliver more than the classifier promises, so it is "
+            "what they keep of its output, or of the best bin count's information if that is less."
+            if fit.beat_promise
+            else "The D-efficiency: what the bins deliver on labelled events, of all that the "
             "classifier promises.",
         ),
         Figure(
@@ -121,19 +139,20 @@ def _figures(study: Study, shown: _Shown) -> list[Figure]:
 
 def _baseline_help(baseline: Binning, fit: EventFit, cut: str) -> str:
     merged = f", merged into {baseline.n_bins} to be full enough"
-    return f"The same classifier's output in {cut}{merged * (baseline.n_bins < fit.rule.n_bins)}."
+    return (
+        f"The same classifier's output in {cut}{merged * (baseline.n_bins < fit.templates.n_bins)}."
+    )
 
 
 def _warnings(study: Study, shown: _Shown, asked: int) -> list[Finding]:
     fit, warnings = shown.fit, []
-    if fit.rule.n_bins < asked:
+    if fit.templates.n_bins < asked:
         warnings.append(
             Finding(
                 "fewer_bins",
-                f"The rule has {counted(fit.rule.n_bins, 'bin')}, not {asked}: these events fill "
-                "no "
-                f"more distinct bins with {study.occupancy.minimum:g} effective events each and no "
-                "negative template. Add events, or lower the min_events setting.",
+                f"The rule has {counted(fit.templates.n_bins, 'bin')}, not {asked}: these events "
+                f"fill no more distinct bins with {study.occupancy.minimum:g} effective events "
+                "each and no negative template. Add events, or lower the min_events setting.",
                 "caution",
                 "min_events",
             )
@@ -155,8 +174,7 @@ def _warnings(study: Study, shown: _Shown, asked: int) -> list[Finding]:
                 f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
                 f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events "
                 f"bear out {percent(fit.d_efficiency)}. Trust the headline; a better classifier "
-                "may "
-                "lower it.",
+                "may lower it.",
                 "caution",
             )
         )
@@ -188,20 +206,32 @@ def _remarks(shown: _Shown) -> list[Finding]:
                 "dominates. More of them would help more than other bins.",
             )
         )
+    if shown.rule.spread and (count := shown.rule.spread.n_donors) < FEW_DONORS:
+        remarks.append(
+            Finding(
+                "few_donors",
+                f"{count} donors say little about the next, so the errors for a new one are wide. "
+                "Each further labelled donor narrows them.",
+                setting="group",
+            )
+        )
     return remarks
 
 
-def _values(study: Study, fit: EventFit, names: Sequence[str]) -> dict[str, Any]:
+def _values(study: Study, shown: _Shown) -> dict[str, Any]:
+    fit, names = shown.fit, shown.names
+
     def by_class(uncertainties: Floats) -> dict[str, float | None]:
         return dict(zip(names, map(finite, uncertainties), strict=True))
 
-    rule, (_, equal_width, equal_count) = fit.rule, fit.comparison
+    rule, (_, equal_width, equal_count) = shown.rule, fit.comparison
     intervals = ([finite(low), finite(high)] for low, high in fit.intervals)
     return {
         "measure": "fractions" if rule.likelihood.fractions else "yields",
         "uncertainty": by_class(fit.uncertainties),
         "uncertainty_interval": dict(zip(names, intervals, strict=True)),
         "uncertainty_with_simulation": by_class(fit.with_simulation),
+        "uncertainty_new_donor": None if shown.new_donor is None else by_class(shown.new_donor),
         "uncertainty_promised": by_class(fit.promised),
         "uncertainty_equal_width": by_class(equal_width.uncertainties),
         "uncertainty_equal_count": by_class(equal_count.uncertainties),
@@ -216,6 +246,7 @@ def _values(study: Study, fit: EventFit, names: Sequence[str]) -> dict[str, Any]
         "edges": None if rule.edges is None else rule.edges.tolist(),
         "classifier": rule.classifier.title,
         "features": list(rule.columns),
+        "event_id": rule.event_id,
         **template_values(rule.templates),
     }
 
@@ -241,19 +272,19 @@ def _uncertainty_table(shown: _Shown) -> Detail:
         "Expected uncertainties",
         ("Class", shown.symbol, "95% interval", "With template error", *METHODS[1:]),
         rows,
-        f"{meaning} Classifier: {fit.rule.classifier.title.lower()}.",
+        f"{meaning} Classifier: {shown.rule.classifier.title.lower()}.",
     )
 
 
 def _charts(study: Study, shown: _Shown) -> list[Chart]:
     fit = shown.fit
-    curve = dict(sorted({**study.curve, fit.rule.n_bins: fit.comparison}.items()))
+    curve = dict(sorted({**study.curve, fit.templates.n_bins: fit.comparison}.items()))
     typical = np.array([[each.typical for each in comparison] for comparison in curve.values()])
     title = shown.symbol if len(shown.names) == 1 else f"Typical {shown.symbol}"
     by_method = np.array([each.uncertainties for each in fit.comparison])
     return [
-        charts.bin_counts(list(curve), METHODS, typical, fit.rule.n_bins, title),
-        charts.templates(fit.rule.templates),
+        charts.bin_counts(list(curve), METHODS, typical, fit.templates.n_bins, title),
+        charts.templates(fit.templates),
         charts.uncertainties(shown.names, METHODS, by_method, fit.intervals, shown.symbol),
         charts.effective_events(fit.effective_events, study.occupancy.minimum),
     ]

@@ -10,10 +10,12 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from surecut.errors import ContractError, RefusalError, listed, quoted
-from surecut.events.dataset import DataSet, total
 from surecut.events.hashing import position_hashes
+from surecut.events.reading.dataset import DataSet, total
+from surecut.events.reading.labelling import class_codes
 from surecut.numerics.arrays import Floats
 from surecut.numerics.splitmix import uniform
+from surecut.schema.events import is_observed
 from surecut.steps import Steps
 from surecut.tables import Column, Table
 from surecut.tables.column import TEXT, Cells, Origin
@@ -29,7 +31,8 @@ Rates: TypeAlias = Callable[[Table], Floats | float]
 class TrainingSample(NamedTuple):
     """`table` holds each class's rows at its rate in `rates`. `counts` are of all the rows.
 
-    `merged` lists the spellings of labels that were read as another.
+    `merged` lists the spellings of labels that were read as another. `observed` counts the rows
+    labelled as data, which the sample leaves out.
     """
 
     table: Table
@@ -37,11 +40,15 @@ class TrainingSample(NamedTuple):
     counts: Floats
     rates: Floats
     merged: tuple[str, ...]
+    observed: int
 
 
 def training_sample(data: DataSet, label: str, seed: int) -> Steps[TrainingSample]:
     """All the rows, or about `TRAINING_ROWS` of them, in which the rare classes are kept whole."""
     census = yield from total(data, partial(_census, label), "Counting the classes")
+    observed = sum(census.pop(name) for name in list(census) if is_observed(name))
+    if not census:
+        _check_classes((), np.empty(0), label)
     spellings, rows = zip(*census.most_common(), strict=True)
     classes, codes, merged = Column.of_values(label, Origin(label), list(spellings)).categories()
     counts = np.bincount(codes, np.array(rows, np.float64)).astype(np.float64)
@@ -49,7 +56,7 @@ def training_sample(data: DataSet, label: str, seed: int) -> Steps[TrainingSampl
     share = TRAINING_ROWS / len(classes) if counts.sum() > TRAINING_ROWS else np.inf
     rates = np.minimum(share / counts, 1)
     table = yield from thinned(data, partial(_class_rates, label, classes, rates), seed)
-    return TrainingSample(table, classes, counts, rates, merged)
+    return TrainingSample(table, classes, counts, rates, merged, observed)
 
 
 def _census(label: str, block: Table, first: int) -> Counter[str]:
@@ -59,7 +66,7 @@ def _census(label: str, block: Table, first: int) -> Counter[str]:
 
 
 def _class_rates(label: str, classes: Sequence[str], rates: Floats, block: Table) -> Floats:
-    return rates[block.column(label).labels_among(classes, "classes")]
+    return np.append(rates, 0.0)[class_codes(block.column(label), classes)]
 
 
 def _check_class_count(classes: Sequence[str], label: str) -> None:
@@ -67,7 +74,8 @@ def _check_class_count(classes: Sequence[str], label: str) -> None:
         raise RefusalError(
             f"Column {quoted(label)} holds {len(classes):,} different labels or more, such as "
             f"{listed(classes, 3)}, and the limit is {MAX_CLASSES}. Check the label setting, or "
-            "join similar classes."
+            "join similar classes.",
+            setting="label",
         )
 
 
@@ -75,8 +83,10 @@ def _check_classes(classes: Sequence[str], counts: Floats, label: str) -> None:
     _check_class_count(classes, label)
     if len(classes) < 2:
         raise RefusalError(
-            f"Column {quoted(label)} holds only the class {listed(classes)}. Add labelled events "
-            "of the classes that it must be told from."
+            f"Column {quoted(label)} holds only the class {listed(classes or ['data'])}, and rows "
+            "labelled as data are no class. Add labelled events of the classes that it must be "
+            "told from.",
+            setting="label",
         )
     if scarce := [
         name for name, count in zip(classes, counts, strict=True) if count < MIN_CLASS_ROWS

@@ -1,7 +1,6 @@
 """A classifier that has already been run: its outputs are columns of the table."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -10,17 +9,12 @@ import numpy as np
 from surecut.classifier.reading import read_scores
 from surecut.classifier.scores import ScoreFormat
 from surecut.events.crossfit import Classified
-from surecut.numerics.arrays import Floats, Indices
+from surecut.events.spline import ScoreSpline
+from surecut.numerics.arrays import Floats
 from surecut.rulefile import Archive
-from surecut.schema.class_names import families
-from surecut.schema.names import words
-from surecut.stats.probabilities import adds_up
 from surecut.tables import Table
 
-OUTPUT_WORDS = {
-    "p", "prob", "proba", "probability", "posterior", "pred", "prediction", "score", "output",
-    "logit", "classifier", "discriminant", "bdt", "nn", "dnn", "knn", "mva",
-}  # fmt: skip
+LARGEST_SCORE = 1e100
 
 
 @dataclass(frozen=True)
@@ -51,11 +45,45 @@ class GivenProbabilities:
 
 
 @dataclass(frozen=True)
-class GivenScore:
-    """One column that separates two classes, and is surest of each at its entry in `ends`.
+class ScoreColumn:
+    """The column whose intervals are the bins.
 
-    It stands for a probability that runs evenly between the two, which calibration then bends.
+    While the edges are sought, `model` says what a score means. A rule needs only the edges.
     """
+
+    kind: ClassVar[str] = "column"
+    title: ClassVar[str] = "Given score"
+    width: ClassVar[int] = 0
+
+    column: str
+    model: ScoreSpline | GivenProbabilities | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def values(self, table: Table) -> Floats:
+        column = table.column(self.column)
+        column.refuse(np.abs(column.numbers()) > LARGEST_SCORE, "which is too large for a score")
+        return column.numbers()
+
+    def classify(self, table: Table) -> Classified:
+        score, nothing = self.values(table), np.empty((table.n_rows, 0))
+        if isinstance(self.model, GivenProbabilities):
+            return self.model.classify(table)._replace(score=score)
+        return self.model.classify(score) if self.model else Classified(nothing, nothing, score)
+
+    def pack(self) -> Archive:
+        return Archive(self.kind, {"column": self.column}, version=2)
+
+    @classmethod
+    def unpack(cls, archive: Archive, classes: tuple[str, ...]) -> Self:
+        return cls(str(archive.manifest["column"]))
+
+
+@dataclass(frozen=True)
+class RescaledScore:
+    """The score of a rule of format 1, as a probability that runs evenly between its `ends`."""
 
     kind: ClassVar[str] = "score"
     title: ClassVar[str] = "Given score"
@@ -63,13 +91,6 @@ class GivenScore:
 
     column: str
     ends: tuple[float, float]
-
-    @classmethod
-    def of(cls, column: str, values: Floats, labels: Indices) -> Self:
-        low, high = float(values.min()), float(values.max())
-        ends = (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
-        rises = values[labels == 1].mean() >= values[labels == 0].mean()
-        return cls(column, ends if rises else ends[::-1])
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -94,20 +115,3 @@ class GivenScore:
         if len(classes) != 2 or not 0 < abs(second - first) < math.inf:
             raise archive.damaged("its score does not run between two classes")
         return cls(str(archive.manifest["column"]), (first, second))
-
-
-def find_outputs(
-    table: Table, names: Sequence[str], classes: tuple[str, ...], labels: Indices
-) -> GivenProbabilities | GivenScore | None:
-    """A classifier's outputs among these numeric columns, going by their names and values."""
-    for family in families(names, classes):
-        columns = family.columns_for(classes)
-        # A few faulty rows are for `classify` to name, and no reason to train a model instead.
-        if columns and np.mean(adds_up(np.nan_to_num(table.matrix(columns, missing=True)))) > 0.9:
-            return GivenProbabilities(classes, tuple(columns))
-    # Beside other columns, one such as `b_tag_score` is just one more feature.
-    if len(classes) == 2 and len(names) == 1 and words(names[0]) & OUTPUT_WORDS:
-        values = table.column(names[0]).numbers()
-        if np.abs(values).max() < 1e100 and values.min() < values.max():
-            return GivenScore.of(names[0], values, labels)
-    return None

@@ -1,0 +1,123 @@
+"""What a rule checks in new events before it counts them: their columns, and that none can leak."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+
+from surecut.errors import ContractError, RefusalError
+from surecut.events.reading.labelling import Labelling, class_codes
+from surecut.events.reading.shifted import FEWEST_COMPARED, unrelated
+from surecut.events.reading.trained import CrossFitted
+from surecut.events.templates import Templates, effective_events
+from surecut.numerics.arrays import Indices
+from surecut.schema.column_profile import ColumnProfile, Role
+from surecut.schema.profile import Profile
+from surecut.stats.magnitudes import magnitude_counts
+from surecut.tables import Table
+
+OPENING_ROWS = 400
+# Rounding alone moves fewer events than this to another fold, and to another bin.
+MOVED_FOLDS, MOVED_BINS = 0.02, 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """The `sums` of some blocks, and what the profile has `seen` in them."""
+
+    sums: Any
+    seen: Counter[Any]
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.sums + other.sums, self.seen + other.seen)
+
+
+def events_profile(table: Table, roles: Mapping[str, Role], labels: Indices) -> Profile:
+    """A profile that admits any mixture of the classes, and the far tails of a feature."""
+    columns = []
+    for name, role in roles.items():
+        column = table.column(name)
+        profile = ColumnProfile.of(column, role, (-inf, inf) if role == "numeric" else None)
+        if role == "numeric":
+            # The envelope of the classes' histograms, since one class may be twice another in size.
+            envelope: Counter[int] = Counter()
+            for label in range(labels.max() + 1):
+                values = column.numbers(missing=True)[labels == label]
+                values = values[~np.isnan(values)]
+                counts = magnitude_counts(values).items()
+                envelope |= Counter({step: -(-1000 * n // len(values)) for step, n in counts})
+            profile = replace(profile, magnitudes=dict(sorted(envelope.items())))
+        columns.append(profile)
+    return Profile(tuple(columns))
+
+
+def screened_whole(profile: Profile | None, block: Table, seen: Counter[Any]) -> Table:
+    """As `Profile.screen`, but refuses an unreadable row: to leave it out would bias a fit."""
+    if profile is None:
+        return block
+    for known in profile.columns:
+        column = block.column(known.name)
+        for fault, rows in known.read(column).faults.items():
+            if fault != "outside" and not known.usual_share(fault):
+                column.refuse(rows, "which is unlike any value that the rule was fitted on")
+    return profile.screen(block, seen)
+
+
+def refuse_changed_columns(
+    profile: Profile | None, seen: Mapping[Any, int], only: str = ""
+) -> None:
+    """Refuses what would void a promise, or `only` the finding with that code."""
+    for finding in profile.findings(seen) if profile else ():
+        if only in ("", finding.code):
+            raise ContractError(finding.message.replace("certify", "fit"))
+
+
+def opening(model: CrossFitted, table: Table, labelling: Labelling) -> Indices:
+    """The class, stripe and fold of the first rows, [rows, 3], by which a copy can be known."""
+    assert model.stripes
+    first = table.take(np.arange(min(OPENING_ROWS, table.n_rows)))
+    features, labels = (
+        model.features(first),
+        class_codes(first.column(labelling.label), labelling.classes),
+    )
+    return np.column_stack([labels, model.stripes.numbers(features), model.folds(first, features)])
+
+
+def refuse_moved_folds(fitted: Indices, found: Indices) -> None:
+    """Refuses a file that opens with the fitted events, but puts them in other folds."""
+    fitted, found = fitted[: len(found)], found[: len(fitted)]
+    commonest = np.bincount(fitted[:, 0] + 1).argmax() - 1
+    rows = (fitted[:, 0] == commonest) & (found[:, 0] == commonest)
+    twins = rows.sum() >= FEWEST_COMPARED and not unrelated(fitted[rows, 1], found[rows, 1])
+    if (
+        twins
+        and np.ptp(fitted[rows, 1])
+        and np.mean(fitted[rows, 2] != found[rows, 2]) > MOVED_FOLDS
+    ):
+        raise _leak()
+
+
+def refuse_moved_bins(fitted: Templates, found: Templates, *, by_size: bool) -> None:
+    """Refuses the very weights that were fitted, if they have come to lie in other bins.
+
+    Equal weights identify nothing. With `by_size`, their number alone is then taken as a match.
+    """
+    rows, sizes = fitted.rows.sum(axis=0), []
+    for each in (fitted, found):
+        sizes.append(effective_events(each.yields.sum(axis=0), each.variances.sum(axis=0)))
+    same = (rows == found.rows.sum(axis=0)) & np.isclose(sizes[0], sizes[1], rtol=1e-5)
+    same &= by_size | ~np.isclose(sizes[0], rows, rtol=1e-3)
+    if np.abs(fitted.rows - found.rows)[:, same].sum() > 2 * MOVED_BINS * rows[same].sum():
+        raise _leak()
+
+
+def _leak() -> RefusalError:
+    return RefusalError(
+        "These look like the events that the rule was fitted on, with their features or numbers "
+        "changed. Many would meet a model that trained on them, and the templates would be too "
+        "good. Fit the rule again with a column of event numbers in the event_id setting, or with "
+        "this file in the shifted setting."
+    )
