@@ -50,3 +50,13 @@ def test_a_saturated_score_is_no_copy():
 def test_rows_are_equal_where_their_values_are():
     keys = row_keys([np.array([0.0, -0.0, np.nan, np.nan, 1]), np.array([1, 1, 2, 2, 2])])
     assert keys[0] == keys[1] != keys[2] == keys[3] != keys[4]
+
+
+@pytest.mark.parametrize("n", [3000, 100_000])
+def test_columns_that_follow_each_other_tie_by_chance_and_can_still_be_copied(n):
+    rng = np.random.default_rng(0)
+    prediction = rng.normal(100, 30, n)
+    columns = [prediction.round(1), (prediction + rng.normal(0, 2, n)).round(1)]
+    assert copy_groups(columns) is None
+    rows = rng.integers(n // 5, size=n)
+    assert len(set(copy_groups([column[rows] for column in columns]).tolist())) <= n // 5

@@ -8,8 +8,8 @@ import pytest
 
 import surecut
 from samples.regression import deliveries
-from surecut.regression.copies import copied_rows
 from surecut.schema.regression import looks_like_regression
+from surecut.stats.copies import copy_groups
 from surecut.steps import finish
 from surecut.tables import Table
 from surecut.workflows.intervals import recertify
@@ -211,10 +211,10 @@ def test_recertifying_keeps_the_columns_and_settings_and_follows_the_new_rows():
 def test_chance_ties_all_count_and_copies_do_not():
     rows = deliveries(20_000)
     prediction, actual = rows["predicted_minutes"], rows["minutes"]
-    assert copied_rows(prediction, actual) is None
-    assert len(set(copied_rows(np.tile(prediction, 2), np.tile(actual, 2)))) == 20_000
+    assert copy_groups([prediction, actual]) is None
+    assert len(set(copy_groups([np.tile(prediction, 2), np.tile(actual, 2)]))) == 20_000
     some = np.r_[np.arange(1000), np.repeat(np.arange(40), 5)]
-    assert len(set(copied_rows(prediction[some], actual[some]))) == pytest.approx(1000, rel=0.05)
+    assert len(set(copy_groups([prediction[some], actual[some]]))) == pytest.approx(1000, rel=0.05)
 
 
 @pytest.mark.parametrize("segment", ["weather", "zone"])

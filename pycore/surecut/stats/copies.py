@@ -71,7 +71,10 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
         rising = np.lexsort(distinct)
         copies[:] = _overdispersion(failures[rising], counts[rising])
     once = isolated & (twins < _UNIQUE)
-    if _repeat_beyond_chance(counts[isolated], twins[isolated]):
+    # The second test costs more, and is seldom reached.
+    if _beyond_chance(counts, twins, isolated) and _beyond_chance(
+        counts, _near_twins(distinct), isolated
+    ):
         once = isolated & (counts <= _FLOOD * np.median(counts[isolated]))
         # Kish's design effect: the number of copies that a random row has.
         copies[:] = np.average(counts[once], weights=counts[once])
@@ -159,12 +162,24 @@ def _overdispersion(failures: Indices, counts: Indices) -> float:
     return float(squares.mean()) if chi_square_sf(squares.sum(), len(squares)) < _EVIDENCE else 1.0
 
 
-def _repeat_beyond_chance(counts: Indices, twins: Floats) -> bool:
-    if len(counts) < _FEWEST_ORIGINALS:
+def _near_twins(columns: Sequence[NDArray[Any]]) -> Floats:
+    """For each distinct row, whether another is one step away in the finest column alone.
+
+    Columns that depend on each other make ties likelier, and near misses likelier just as much.
+    """
+    ranked = [np.unique(_comparable(column), return_inverse=True) for column in columns]
+    values, finest = ranked.pop(int(np.argmax([len(values) for values, _ in ranked])))
+    rest = row_keys([codes for _, codes in ranked]) if ranked else 0
+    cells = rest * (len(values) + 1.0) + finest
+    return np.asarray(np.isin(cells + 1, cells) * _occupancy(values)[finest])
+
+
+def _beyond_chance(counts: Indices, twins: Floats, rows: Bools) -> bool:
+    """Whether more of these rows repeat than their expected `twins` explain."""
+    if (size := np.count_nonzero(rows)) < _FEWEST_ORIGINALS:
         return False
-    # The floor allows for columns that depend on each other, which makes ties likelier.
-    chance = max(float(twins.mean()), 1 / _NEIGHBOURS)
-    return bool(binomial_at_least(np.count_nonzero(counts > 1), len(counts), chance) < _EVIDENCE)
+    chance = max(float(twins[rows].mean()), 1 / _NEIGHBOURS)
+    return bool(binomial_at_least(np.count_nonzero(counts[rows] > 1), size, chance) < _EVIDENCE)
 
 
 def _runs(keys: Indices, copies: NDArray[Any]) -> Indices:

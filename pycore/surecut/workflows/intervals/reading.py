@@ -9,12 +9,12 @@ import numpy as np
 from surecut.errors import ContractError, listed, mended_by, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.parameters import SEED, Names
-from surecut.regression.copies import copied_rows
 from surecut.regression.inputs import LARGEST_VALUE
 from surecut.regression.rule import InputColumns, hashed_categories
 from surecut.regression.settings import COVERAGE, DELTA, SIDE, STRICT, WIDTHS, Settings
 from surecut.schema import regression as guess
 from surecut.schema.kinds import column_kind
+from surecut.stats.copies import copy_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
@@ -188,7 +188,7 @@ def _quantities(column: Column) -> Floats:
 
 def _copies(labelled: Labelled) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
-    return copied_rows(labelled.prediction, labelled.actual)
+    return copy_groups([labelled.prediction, labelled.actual])
 
 
 def _guess_features(labelled: Labelled, taken: tuple[str, ...]) -> Steps[list[Column]]:
