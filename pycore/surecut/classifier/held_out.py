@@ -10,9 +10,11 @@ from surecut.classifier.scorer import Scored
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.rulefile import HashedTexts
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.copies import copy_groups
 from surecut.stats.splits import Design, count_groups, split_rows
+from surecut.tables import Column, fold
 
 
 class LabelledScores(NamedTuple):
@@ -35,10 +37,23 @@ class LabelledScores(NamedTuple):
 
 @dataclass(frozen=True)
 class Segments:
-    """The values of one column, each of which has its own label-set cut-offs."""
+    """The values of one column, each of which has its own label-set cut-offs.
+
+    Only their hashes are saved, so a rule that was loaded has no `names`.
+    """
 
     column: str
-    names: tuple[str, ...]
+    known: HashedTexts
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: str, names: tuple[str, ...]) -> "Segments":
+        return cls(column, HashedTexts.of(map(fold, names)), names)
+
+    def codes(self, column: Column) -> Indices:
+        """Each row's segment, or -1."""
+        spellings, rows = column.distinct
+        return self.known.positions(map(fold, spellings))[rows]
 
 
 class Segmented(NamedTuple):

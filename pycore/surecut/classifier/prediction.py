@@ -12,7 +12,6 @@ from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.rulefile.baseline import Signals
 from surecut.schema.reasons import Reasons
 from surecut.tables.answers import Answers
-from surecut.tables.column import TEXT
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +78,7 @@ class Prediction(Answers):
         respelled = as_written and tuple(map(label_text, self.classes)) != self.class_names
         texts = respelled or all(isinstance(label, str) for label in self.classes)
         return {
-            "prediction": np.array([*self.class_names, ""], TEXT)[self.index]
+            "prediction": np.array([*self.class_names, ""], object)[self.index]
             if texts
             else self.label,
             "confidence": self.confidence,
@@ -92,9 +91,10 @@ class Prediction(Answers):
 def _written_sets(sets: Bools, names: tuple[str, ...]) -> NDArray[Any]:
     """`cat|dog`, or a JSON list if a class has a bar in its name. Each set is written only once."""
     packed = np.ascontiguousarray(np.packbits(sets, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    # Whole numbers sort many times faster than raw bytes.
+    keys = packed.view(f"{'u' if packed.shape[1] in (1, 2, 4) else 'V'}{packed.shape[1]}").ravel()
     _, first_rows, positions = np.unique(keys, return_index=True, return_inverse=True)
     members = [[names[k] for k in np.flatnonzero(sets[row]).tolist()] for row in first_rows]
     if any("|" in name for name in names):
-        return np.array([json.dumps(one, ensure_ascii=False) for one in members], TEXT)[positions]
-    return np.array(["|".join(one) for one in members], TEXT)[positions]
+        return np.array([json.dumps(one, ensure_ascii=False) for one in members], object)[positions]
+    return np.array(["|".join(one) for one in members], object)[positions]

@@ -86,7 +86,7 @@ def read_segments(column: Column) -> Segmented:
             f"kept for at most {MAX_SEGMENTS:,} segments. Choose a column with fewer.",
             setting="segment",
         )
-    return Segmented(Segments(column.name, names), codes)
+    return Segmented(Segments.of(column.name, names), codes)
 
 
 def is_table(data: object) -> bool:

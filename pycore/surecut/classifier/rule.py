@@ -22,7 +22,7 @@ from surecut.classifier.sets import SetScore, row_cutoffs
 from surecut.classifier.settings import Settings
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
-from surecut.rulefile import Archive, Rule
+from surecut.rulefile import Archive, HashedTexts, Rule
 from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import known_labels, typed_labels
 from surecut.schema.profile import Profile, Screened
@@ -221,10 +221,11 @@ class ClassifierRule(Rule):
 
     def pack(self) -> Archive:
         manifest: dict[str, object] = {"settings": asdict(self.settings)}
-        if self.segments:
-            manifest |= {"segment_column": self.segments.column, "segments": [*self.segments.names]}
         arrays = {"cutoffs": self.cutoffs, "thresholds": self.thresholds}
         parts = {"scorer": self.scorer.pack()}
+        if self.segments:
+            manifest["segment_column"] = self.segments.column
+            parts["segment_hashes"] = self.segments.known.pack()
         if self.profile:
             parts["profile"] = self.profile.pack()
         if self.baseline:
@@ -239,10 +240,15 @@ class ClassifierRule(Rule):
         settings = Settings.of(archive.manifest["settings"])
         segments = None
         if "segments" in archive.manifest:
-            segments = Segments(str(archive.manifest["segment_column"]), archive.texts("segments"))
+            segments = Segments.of(
+                str(archive.manifest["segment_column"]), archive.texts("segments")
+            )
+        elif "segment_column" in archive.manifest:
+            known = HashedTexts.unpack(archive.part("segment_hashes"))
+            segments = Segments(str(archive.manifest["segment_column"]), known)
         n_classes = len(scorer.format.classes)
         shape = (
-            max(len(segments.names), 1) if segments else 1,
+            max(len(segments.known), 1) if segments else 1,
             n_classes if settings.per_class else 1,
         )
         cutoffs = archive.floats("cutoffs", *shape, infinite=True)
@@ -290,4 +296,4 @@ class ClassifierRule(Rule):
                 f"This rule has cut-offs for each value of {name!r}. Give that column too, or "
                 "each row's value as segments."
             )
-        return as_column(column, "segments", n_rows).codes_for(self.segments.names)
+        return self.segments.codes(as_column(column, "segments", n_rows))

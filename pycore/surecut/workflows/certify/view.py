@@ -38,6 +38,7 @@ def certification_view(
         [_class_detail(fit), *_segment_detail(fit), _calibration_detail(fit, compared)],
         sentences.assumptions(fit),
         certified=fit.threshold < np.inf,
+        private=("segment_coverage",),
     )
 
 
@@ -143,7 +144,13 @@ def _segment_detail(fit: Certification) -> Iterator[Detail]:
             for k in _least_covered(tally)
         ]
         caption = f"A value that these data lack gets every label.{_cut_short(tally)}"
-        yield Detail("Each segment", [segments.column, "Test rows", "Coverage"], rows, caption)
+        yield Detail(
+            "Each segment",
+            [segments.column, "Test rows", "Coverage"],
+            rows,
+            caption,
+            quotes_data=True,
+        )
 
 
 def _calibration_detail(fit: Certification, compared: Mapping[str, Quality]) -> Detail:

@@ -154,7 +154,8 @@ def _scored(
             reading.from_column, column, items, labels, relations, seed
         )
         return scored, request.integer(DIMENSION) or None
-    arguments = request.table(EMBEDDINGS), items, labels, relations, request.switch(CENTRE), seed
+    embeddings = request.table(EMBEDDINGS).with_lists_spread
+    arguments = embeddings, items, labels, relations, request.switch(CENTRE), seed
     scored = yield from request.stage(reading.from_embeddings, *arguments)
     return scored, scored.pairs.dimension
 
