@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from types import ModuleType
 
-import surecut
+import surecut.sklearn
 
 # A NumPy-style section starts with a title that is underlined with dashes.
 SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.M)
@@ -16,7 +16,7 @@ ENTRY = re.compile(r"^(\S.*)\n?((?:[ ]+.*\n?|\n)*)", re.M)
 
 def public_modules() -> list[ModuleType]:
     named = (getattr(surecut, name) for name in surecut.__all__)
-    return [surecut, *filter(inspect.ismodule, named)]
+    return [surecut, *filter(inspect.ismodule, named), surecut.sklearn]
 
 
 def public_names(module: ModuleType) -> dict[str, Callable[..., object]]:

@@ -42,6 +42,15 @@ def test_scorequant_loads_ours(criterion, tmp_path):
     assert (loaded.predict_scores(sample.scores, execution=numpy) == fit.labels).all()
 
 
+def test_scorequant_loads_a_rule_with_a_profile(tmp_path):
+    peer, scores = pytest.importorskip("scorequant"), inputs.mixture(3000, 2)[0]
+    result = surecut.bin_scores({"a": scores[:, 0], "b": scores[:, 1]})
+    assert result.rule.profile is not None
+    loaded = peer.Quantizer.load(result.save(tmp_path / "rule"))
+    theirs = loaded.predict_scores(scores, execution=peer.ExecutionConfig(backend="numpy"))
+    assert (theirs == result.rule.predict(scores).bin).all()
+
+
 def test_a_tie_goes_to_the_lowest_bin(rule, execution):
     plain = replace(rule.transform, matrix=np.eye(2))
     tied = sq.Quantizer(plain, [[5, 5], [1, 0], [-1, 0], [1, 0]])

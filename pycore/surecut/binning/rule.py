@@ -1,9 +1,11 @@
 """The rule that is deployed: project the score, then take the nearest centre."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surecut.binning.configs import PREDICT_SCANS, ExecutionConfig, as_execution
 from surecut.binning.criteria import (
@@ -19,12 +21,27 @@ from surecut.binning.records import Record
 from surecut.binning.sample import ScoreSample, ScoreSchema, frame_schema, parameter_names
 from surecut.binning.solvers.cells import nearest_rows, planes_of
 from surecut.binning.transform import FisherTransform
-from surecut.errors import ContractError, listed
-from surecut.numerics.arrays import Floats, Indices, finite_floats
+from surecut.errors import ContractError, listed, quoted
+from surecut.numerics.arrays import Floats, Indices, as_floats, finite_floats
 from surecut.numerics.backend import matmul
 from surecut.rulefile import Archive, Rule
+from surecut.schema.profile import Profile
+from surecut.schema.vectors import score_candidates
+from surecut.tables import Table
+from surecut.tables.answers import Answers
 
 TRANSFORM_ARRAYS = ("matrix", "eigenvectors", "eigenvalues", "retained_eigenvalues")
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(Answers):
+    """Each row's `bin`. A row that could not be read has the bin −1, and a `reason`."""
+
+    bin: Indices
+    reason: NDArray[Any]
+
+    def columns(self) -> dict[str, Any]:
+        return {"bin": self.bin, "reason": self.reason}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +61,8 @@ class Quantizer(Rule, Record):
         M; None for the identity.
     schema, provenance, criterion, execution
         The parameters' names, and how the rule was fitted.
+    profile
+        What the score columns looked like, if the rule was fitted from a table.
 
     Examples
     --------
@@ -56,7 +75,7 @@ class Quantizer(Rule, Record):
     kind: ClassVar[str] = "binning"
     suffix: ClassVar[str] = ".sqz"
     format_version: ClassVar[int] = 1
-    _omitted = ("evidence",)
+    _omitted = ("evidence", "profile")
     _derived = ("format_version", "input_dim", "n_bins", "rank")
 
     transform: FisherTransform
@@ -66,6 +85,7 @@ class Quantizer(Rule, Record):
     provenance: ScoreProvenance = field(default_factory=ScoreProvenance)
     criterion: Criterion = field(default_factory=DOptimality)
     execution: ExecutionConfig = field(default_factory=ExecutionConfig)
+    profile: Profile | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         self._settle(
@@ -110,6 +130,32 @@ class Quantizer(Rule, Record):
         planes = planes_of(self.centers - origin, self.metric)
         offsets = planes[:, -1] - planes[:, :-1] @ origin
         return np.column_stack([matmul(planes[:, :-1], self.transform.matrix.T), offsets])
+
+    def predict(self, rows: Any) -> Bins:
+        """The bin of each row, or the reason why it has none. Scores in another unit are refused.
+
+        Parameters
+        ----------
+        rows : data frame, mapping of columns, or array [N, P]
+            Columns are found by name. Those of an array are in the rule's order.
+
+        Returns
+        -------
+        Bins
+            `bin` and `reason`, and `to_frame()`, which keeps a frame's index.
+        """
+        is_frame = hasattr(rows, "columns")
+        numbered = is_frame and all(isinstance(name, int) for name in rows.columns)
+        if isinstance(rows, Mapping) or (is_frame and not numbered):
+            table = Table.of(rows, "rows")
+            return self._bins(table, self._score_columns(table))
+        scores = as_floats(
+            self.in_order(rows) if isinstance(rows, ScoreSample) else rows, "rows", 2
+        )
+        self.transform.require_columns(scores)
+        table = Table.of(dict(zip(self._names, scores.T, strict=True)), "rows")
+        # A frame with numbered columns is read as an array, and still has an index to keep.
+        return replace(self._bins(table, self._names), rows=Table.of(rows) if numbered else None)
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
         """The bin of each row, as a plain array. A data frame's columns are found by name.
@@ -156,7 +202,7 @@ class Quantizer(Rule, Record):
         return full.report(self.predict_scores(sample.scores, execution=execution), self.n_bins)
 
     def facts(self) -> dict[str, str]:
-        names = parameter_names(self.schema, self.input_dim)
+        names = self._names
         facts = {
             "Bins": str(self.n_bins),
             "Score columns": ", ".join(names) if self.schema else f"{len(names)}, by position",
@@ -182,7 +228,11 @@ class Quantizer(Rule, Record):
             # Nothing depends on this entry, but ScoreQuant 0.2 does not load a file without it.
             "execution": ExecutionConfig("jax").to_dict(),
         }
-        return Archive(self.kind, manifest, arrays)
+        archive = Archive(self.kind, manifest, arrays)
+        if self.profile is None:
+            return archive
+        # ScoreQuant opens only version 1. A reader that ignores the profile gives the same bins.
+        return replace(archive.with_parts(profile=self.profile.pack()), version=1)
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -206,6 +256,7 @@ class Quantizer(Rule, Record):
             None if manifest["schema"] is None else ScoreSchema(manifest["schema"]["parameters"]),
             ScoreProvenance.from_dict(manifest["provenance"]),
             criterion_from_dict(manifest["criterion"]),
+            profile=Profile.within(archive),
         )
 
     def in_order(self, scores: Any) -> Floats:
@@ -222,6 +273,39 @@ class Quantizer(Rule, Record):
             )
         chosen = scores.scores[:, given.select(*names)] if is_sample else scores[list(names)]
         return self.transform.accepted(chosen)
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return parameter_names(self.schema, self.input_dim)
+
+    def _bins(self, table: Table, names: tuple[str, ...]) -> Bins:
+        screened = (self.profile or Profile()).screen(table)
+        scores = np.column_stack([column.try_numbers().values for column in screened.select(names)])
+        unread = zip(names, ~np.isfinite(scores).T, strict=True)
+        reasons = screened.reasons.adding(
+            {f"column {quoted(name)} holds no number": rows for name, rows in unread}
+        )
+        bins = np.full(table.n_rows, -1, np.intp)
+        if (read := ~reasons.given).any():
+            bins[read] = self.predict_scores(scores if read.all() else scores[read])
+        return Bins(bins, reasons.texts(), rows=table)
+
+    def _score_columns(self, table: Table) -> tuple[str, ...]:
+        """By name. A rule that was not fitted from a table may know its parameters by other names,
+        or by none, and then takes the table's score columns in order.
+        """
+        names = self.schema.parameters if self.schema else ()
+        if names and (self.profile or self.evidence is not None or any(map(table.find, names))):
+            return names
+        found = tuple(column.name for column in score_candidates(table))
+        if len(found) != self.input_dim:
+            raise ContractError(
+                f"The rule takes {self.input_dim} score column{'s' * (self.input_dim > 1)}"
+                f"{f' ({listed(names)})' if names else ', in order'}, but {table.name} has "
+                f"{len(found)}{': ' if found else ''}{listed(found, 12)}. "
+                "Keep just the score columns."
+            )
+        return found
 
 
 def _checked_metric(values: Any, rank: int) -> Floats:

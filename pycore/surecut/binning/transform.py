@@ -110,11 +110,14 @@ class FisherTransform(Record):
     def accepted(self, scores: Any) -> Floats:
         """`scores` as a finite array, or an error if they do not have the fitted columns."""
         array = matrix(scores, "scores")
+        self.require_columns(array)
+        return array
+
+    def require_columns(self, array: Floats) -> None:
         if array.shape[1] != self.input_dim:
             raise ContractError(
                 f"The scores have {array.shape[1]} columns, but {self.input_dim} were fitted."
             )
-        return array
 
 
 def unit_diagonal(information: Floats) -> tuple[Floats, Floats]:

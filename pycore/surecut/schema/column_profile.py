@@ -17,7 +17,8 @@ from surecut.tables import Column, fold
 from surecut.tables.spelling import MISSING_TEXT
 
 # A score's unit is part of the promise. A scope column holds the values that the promise is for.
-Role: TypeAlias = Literal["numeric", "categorical", "date", "text", "score", "scope"]
+# A gradient is a score to be binned: its unit is fixed, but rows of one class alone may come.
+Role: TypeAlias = Literal["numeric", "categorical", "date", "text", "score", "gradient", "scope"]
 # What was counted in new cells: a fault's name, or a step of magnitude.
 Tally: TypeAlias = Mapping[Any, int]
 
@@ -66,7 +67,7 @@ class ColumnProfile:
     @classmethod
     def of(cls, column: Column, role: Role, limits: tuple[float, float] | None = None) -> Self:
         """`limits` are those of the numbers' unit, if it has any."""
-        if role in ("numeric", "score"):
+        if role in ("numeric", "score", "gradient"):
             return cls._of_numbers(column.name, role, column.numbers(missing=True), limits)
         if role in ("date", "text"):
             return cls(column.name, role, blank=float(missing_cells(column).mean()))
@@ -90,7 +91,7 @@ class ColumnProfile:
         """Faults are named "blank", "unreadable", "unknown" and "outside"."""
         if self.truth:
             column = _respelled(column, self.truth)
-        if self.role in ("numeric", "score"):
+        if self.role in ("numeric", "score", "gradient"):
             return self._read_numbers(column)
         if self.role == "date":
             return self._read_dates(column)
@@ -148,7 +149,7 @@ class ColumnProfile:
             low=low,
             high=high,
             fractions=(_count_fractions(present) + 1) / (len(present) + 1),
-            magnitudes=magnitude_counts(_thinned(present)) if role == "numeric" else {},
+            magnitudes=magnitude_counts(_thinned(present)) if role != "score" else {},
             truth=("0", "1") if binary else (),
         )
 

@@ -13,6 +13,7 @@ from surecut.numerics.arrays import Bools, Indices
 from surecut.numerics.tails import binomial_at_least
 from surecut.rulefile import Archive
 from surecut.schema.column_profile import ColumnProfile, Role, Tally
+from surecut.schema.gradients import Sizes, rescaled_columns
 from surecut.schema.labels import LabelType
 from surecut.schema.reasons import Reasons
 from surecut.stats.magnitudes import rescaling
@@ -27,6 +28,7 @@ _FAULTS = {
 # A fault voids the promise once it is this much commoner than it was, and beyond chance.
 _EXCESS = 0.2
 _BEYOND_CHANCE = 1e-5
+_REFUSED = ("score", "gradient")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +109,11 @@ class Profile:
             seen.update({(*key, what): count for what, count in tally.items() if count})
             reasons = reasons.adding(_row_reasons(profile, faults, None))
         tallies = _by_column(seen)
+        gradients = _rescaled_gradients(self.columns, tallies)
         for profile in present:
             column, tally = table.column(profile.name), tallies[profile.name, profile.role]
-            if change := _changed_unit(profile, tally):
-                if counts is None and profile.role == "score":
+            if change := _changed_unit(profile, tally, gradients):
+                if counts is None and profile.role in _REFUSED:
                     raise _wrong_unit(profile, change)
                 everywhere = np.ones(table.n_rows, bool)
                 reasons = reasons.adding({f"column {quoted(profile.name)} {change}": everywhere})
@@ -132,10 +135,11 @@ class Profile:
     def findings(self, counts: Mapping[Any, int]) -> Iterator[Finding]:
         """Why there is no promise for the rows that `screen` counted. May refuse them instead."""
         tallies = _by_column(counts)
+        gradients = _rescaled_gradients(self.columns, tallies)
         for profile in self.columns:
             tally, name = tallies[profile.name, profile.role], quoted(profile.name)
-            if change := _changed_unit(profile, tally):
-                if profile.role == "score":
+            if change := _changed_unit(profile, tally, gradients):
+                if profile.role in _REFUSED:
                     raise _wrong_unit(profile, change)
                 advice = "Check its unit, or certify the rule again on rows like these."
                 yield Finding("changed_unit", f"Column {name} {change}. {advice}", "void")
@@ -194,15 +198,33 @@ def _is_excessive(profile: ColumnProfile, tally: Tally, fault: str) -> bool:
     return bool(binomial_at_least(tally[fault], tally["rows"], max(usual, 0.01)) < _BEYOND_CHANCE)
 
 
-def _changed_unit(profile: ColumnProfile, tally: Tally) -> str | None:
+def _rescaled_gradients(
+    columns: Iterable[ColumnProfile], tallies: Mapping[tuple[str, str], Tally]
+) -> dict[str, float]:
+    sizes = {}
+    for column in columns:
+        if column.role == "gradient":
+            tally = tallies[column.name, column.role]
+            outside = tally["outside"] > max(tally["numbers"] / 100, 2)
+            sizes[column.name] = Sizes(column.magnitudes, _magnitudes(tally), outside)
+    return rescaled_columns(sizes)
+
+
+def _magnitudes(tally: Tally) -> dict[int, int]:
+    return {step: count for step, count in tally.items() if isinstance(step, int)}
+
+
+def _changed_unit(
+    profile: ColumnProfile, tally: Tally, gradients: Mapping[str, float]
+) -> str | None:
     """How the numbers differ, as the end of a sentence; None if their unit seems the same."""
-    count, magnitudes = tally["numbers"], {k: n for k, n in tally.items() if isinstance(k, int)}
+    count, magnitudes = tally["numbers"], _magnitudes(tally)
+    if profile.role == "gradient":
+        return _rescaled(gradients[profile.name]) if profile.name in gradients else None
     if count == tally["fractions"] > 2 and max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE:
         return "holds only fractions from 0 to 1 (as 81% is 0.81), unlike the rule's numbers"
     if profile.role == "numeric" and (factor := rescaling(profile.magnitudes, magnitudes)):
-        times = float(f"{max(factor, 1 / factor):.1g}")
-        way = "larger" if factor > 1 else "smaller"
-        return f"holds numbers about {times:,.0f} times {way} than those the rule was made on"
+        return _rescaled(factor)
     # A code for "missing", such as -1, has one size. Scores in another unit have many.
     varied = len(magnitudes) > 3 and tally["outside"] > count / 1000
     if profile.role == "score" and (varied or tally["outside"] > max(count / 4, 2)):
@@ -213,9 +235,19 @@ def _changed_unit(profile: ColumnProfile, tally: Tally) -> str | None:
     return None
 
 
+def _rescaled(factor: float) -> str:
+    times = float(f"{max(factor, 1 / factor):.1g}")
+    way = "larger" if factor > 1 else "smaller"
+    return f"holds numbers about {times:,.0f} times {way} than those the rule was made on"
+
+
 def _wrong_unit(profile: ColumnProfile, change: str) -> ContractError:
-    return ContractError(
-        f"Column {quoted(profile.name)} is in another unit than the rule's: it {change}. "
+    advice = (
         "Give the scores in the unit that the rule was certified on (probabilities, percentages "
         "or logits, as surecut inspect shows), or certify a rule on these."
+    )
+    if profile.role == "gradient":
+        advice = "Give these scores in the unit that the bins were fitted in, or fit new bins."
+    return ContractError(
+        f"Column {quoted(profile.name)} is in another unit than the rule's: it {change}. {advice}"
     )

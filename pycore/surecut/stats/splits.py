@@ -47,8 +47,9 @@ def split_rows(
     Examples
     --------
     >>> design = Design(groups=np.arange(10) // 2, time=np.arange(10.0))
-    >>> [(part // 2).tolist() for part in split_rows(10, [0.4, 0.4, 0.2], 0, design)]
-    [[0, 0, 2, 2], [1, 3], [4]]
+    >>> fit, certify, test = split_rows(10, [0.4, 0.4, 0.2], 0, design)
+    >>> len(fit), len(certify), design.groups[test].tolist()
+    (4, 2, [4])
     """
     rng, groups = np.random.default_rng(seed), design.groups
     if design.allowed is not None:

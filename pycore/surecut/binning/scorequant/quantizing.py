@@ -20,7 +20,7 @@ from surecut.binning.information import InformationReport, Unbinned
 from surecut.binning.profiling import ProfiledInformationReport
 from surecut.binning.provenance import ScoreProvenance
 from surecut.binning.records import Record
-from surecut.binning.rule import Quantizer
+from surecut.binning.rule import Bins, Quantizer
 from surecut.binning.sample import ScoreSample, ScoreSchema
 from surecut.binning.scorequant.plots import plot_summary
 from surecut.binning.scorequant.sources import IntegrationSource, ObservationSample, source_scores
@@ -108,6 +108,10 @@ class QuantizerResult(Record):
     @property
     def information_kind(self) -> str:
         return self.quantizer.information_kind
+
+    def predict(self, rows: Any) -> Bins:
+        """The bin of each of the `rows`, with `to_frame()`; see `Quantizer.predict`."""
+        return self.quantizer.predict(rows)
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
         """The bin of each row; see `Quantizer.predict_scores`.

@@ -312,14 +312,13 @@ def retention_uncertainty(
 
     Examples
     --------
-    The sign of a normal score keeps 2/π of its information.
+    The sign of a uniform score keeps three quarters of its information.
 
     >>> import numpy as np
     >>> import surecut.binning as sq
-    >>> scores = np.random.default_rng(0).normal(size=(5000, 1))
-    >>> low, high = sq.retention_uncertainty(scores, scores[:, 0] > 0).confidence_interval
-    >>> low < 2 / np.pi < high
-    True
+    >>> scores = np.linspace(-1, 1, 1000)[:, None]
+    >>> np.round(sq.retention_uncertainty(scores, scores[:, 0] > 0).confidence_interval, 2)
+    array([0.73, 0.77])
     """
     sample, level = as_sample(scores), CONFIDENCE.coerce(confidence_level)
     if len(sample.scores) < 2 or np.ptp(sample.weights) > 0:

@@ -1,35 +1,26 @@
 """From a table and settings to the fitted rule and its check on held-out rows."""
 
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import replace
 
 from surecut.binning import (
-    DExchangeConfig,
-    DOptimality,
-    ExecutionConfig,
-    KMeansConfig,
-    MahalanobisLloydConfig,
-    NormalizedTrace,
-    ProfiledDOptimality,
-    RetentionUncertainty,
-    ScalarDPConfig,
     ScoreSample,
-    SoftVoronoiConfig,
 )
-from surecut.binning.criteria import Criterion
-from surecut.binning.fit import CRITERIA_OF, Fit, fit_rule
+from surecut.binning.fit import CRITERIA_OF
 from surecut.binning.solvers.atoms import identical_rows
 from surecut.binning.solvers.soft import step_size
-from surecut.binning.uncertainty import held_out_retention
-from surecut.errors import ContractError, SurecutError, listed, mended_by
+from surecut.errors import ContractError, listed, mended_by
 from surecut.findings import Finding
+from surecut.numerics.arrays import Indices
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
-from surecut.stats.splits import random_split
+from surecut.schema.profile import Profile
+from surecut.schema.vectors import guess_scores, why_not_a_score
+from surecut.schema.weights import guess_weight
+from surecut.stats.copies import copy_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
-from surecut.workflows.bins.columns import guess_scores, guess_weight, why_not_a_score
+from surecut.workflows.bins.check import check_on_held_out, relation_notes
+from surecut.workflows.bins.recipe import CONFIGS, Recipe
 from surecut.workflows.bins.settings import (
     BINS,
     CRITERION,
@@ -40,6 +31,7 @@ from surecut.workflows.bins.settings import (
     WEIGHT,
 )
 from surecut.workflows.bins.view import binning_view
+from surecut.workflows.relations import GROUP, REPEATS, SPLIT, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.workflow import Destination, Workflow
@@ -47,45 +39,15 @@ from surecut.workflows.workflow import Destination, Workflow
 TABLE = Slot(
     "table", "Score vectors", help="A row for each event, and a column for each parameter."
 )
-CONFIGS = {
-    "exchange": DExchangeConfig,
-    "lloyd": MahalanobisLloydConfig,
-    "kmeans": KMeansConfig,
-    "soft": SoftVoronoiConfig,
-    "scalar": ScalarDPConfig,
-}
 MAX_PARAMETERS = 500
 # Rows times bins that a tab fits in about a minute: in all, and in each step of a soft fit.
 BROWSER_WORK, BROWSER_SOFT_WORK = 100_000_000, 1_500_000
 
 
-class Recipe(NamedTuple):
-    """Plain values only, so that a stage can tell when nothing has changed."""
-
-    n_bins: int
-    interest: tuple[str, ...]
-    by_trace: bool
-    solver: str
-    backend: str
-    seed: int
-
-    @property
-    def criterion(self) -> Criterion:
-        if self.interest:
-            return ProfiledDOptimality(self.interest)
-        return NormalizedTrace() if self.by_trace else DOptimality()
-
-    def fit(self, sample: ScoreSample) -> Steps[Fit]:
-        config = CONFIGS[self.solver](seed=self.seed) if self.solver in CONFIGS else None
-        execution = ExecutionConfig(self.backend)
-        return fit_rule(sample, self.n_bins, self.criterion, config, execution, seed=self.seed)
-
-
 def _run(request: Request) -> Steps[Result]:
     table = request.table(TABLE)
-    weight = request.column(WEIGHT, table, guess_weight(table))
-    scores = request.columns(SCORES, table, guess_scores(table, weight))
-    sample, distinct = yield from request.stage(_read, table, scores, weight)
+    scores, weight = yield from _columns(request, table)
+    sample, distinct, profile = yield from request.stage(_read, table, scores, weight)
     recipe = _recipe(request, table, scores, min(_usual_bins(len(scores)), distinct))
     if recipe.backend == "jax":
         request.refuse_in_browser("JAX does not run in a browser.")
@@ -94,21 +56,54 @@ def _run(request: Request) -> Steps[Result]:
         request.refuse_in_browser(
             f"{distinct:,} rows in {recipe.n_bins} bins would take this solver minutes in a tab."
         )
+    share, check, relations = request.number(HELD_OUT), None, None
+    if share:
+        copies = (yield from request.stage(_copies, sample)) if request.switch(REPEATS) else None
+        taken = tuple(column.name for column in (*scores, weight) if column)
+        relations = yield from relate(request, table, taken, copies, ("train", "test"), timed=False)
     fit = yield from request.stage(Recipe.fit, recipe, sample)
-    share = request.number(HELD_OUT)
-    check = yield from request.stage(_check, recipe, sample, share)
-    notes = _column_notes(table, scores, weight)
+    notes = _column_notes(table, scores, weight, relations)
+    if relations:
+        check = yield from request.stage(
+            check_on_held_out, recipe, sample, share, relations, copies
+        )
+        notes += relation_notes(relations)
     if share and check is None:
         message = "There is no held-out check: the rows are too few to spare some for it."
         notes.append(Finding("no_check", message, setting=HELD_OUT.key))
     view = binning_view(fit, sample, check, notes)
-    return Result(view, fit.rule, lambda: table.with_columns({"bin": fit.train.labels}))
+    rule = replace(fit.rule, profile=profile)
+    return Result(view, rule, lambda: table.with_columns({"bin": fit.train.labels}))
+
+
+def _columns(request: Request, table: Table) -> Steps[tuple[list[Column], Column | None]]:
+    """The scores and the weight. Only what the user has not named is guessed, or asked about."""
+    roles = [role for role in (SCORES, WEIGHT, GROUP, SPLIT) if role.key in request.settings]
+    taken = tuple(column.name for role in roles for column in request.columns(role, table))
+    scores, weight = yield from request.stage(
+        _guess, table, taken, SCORES not in roles, WEIGHT not in roles
+    )
+    return request.columns(SCORES, table, scores), request.column(WEIGHT, table, weight)
+
+
+def _guess(
+    table: Table, taken: tuple[str, ...], of_scores: bool, of_weight: bool
+) -> Steps[tuple[list[Column], Column | None]]:
+    yield Progress("Finding the score columns")
+    weight = guess_weight(table, taken) if of_weight else None
+    taken = (*taken, weight.name) if weight else taken
+    return guess_scores(table, taken) if of_scores else [], weight
+
+
+def _copies(sample: ScoreSample) -> Steps[Indices | None]:
+    yield Progress("Looking for copies")
+    return copy_groups([*sample.scores.T])
 
 
 def _read(
     table: Table, scores: list[Column], weight: Column | None
-) -> Steps[tuple[ScoreSample, int]]:
-    """The sample, and how many distinct rows of positive weight it has."""
+) -> Steps[tuple[ScoreSample, int, Profile]]:
+    """The sample, how many distinct rows of positive weight it has, and its columns' profile."""
     yield Progress("Reading the scores")
     if not 0 < len(scores) <= MAX_PARAMETERS or weight in scores:
         raise ContractError(
@@ -127,7 +122,8 @@ def _read(
     sample = ScoreSample(table.matrix(names), weight.numbers() if weight else None, schema=names)
     rows = sample.scores[sample.weights > 0]
     copies = identical_rows(rows)
-    return sample, len(copies[0] if copies else rows)
+    profile = Profile.of(table, dict.fromkeys(names, "gradient"))
+    return sample, len(copies[0] if copies else rows), profile
 
 
 def _usual_bins(n_parameters: int) -> int:
@@ -161,33 +157,14 @@ def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: in
     return recipe
 
 
-def _check(recipe: Recipe, sample: ScoreSample, share: float) -> Steps[RetentionUncertainty | None]:
-    """The same fit without a random share of the rows, judged on that share."""
-    rows = np.flatnonzero(sample.weights)
-    if share * len(rows) < 2 * recipe.n_bins:
-        return None
-    parts = random_split(len(rows), (share, 1 - share), np.random.default_rng(recipe.seed))
-    held_out, train = (
-        ScoreSample(sample.scores[rows[part]], sample.weights[rows[part]], schema=sample.schema)
-        for part in parts
-    )
-    try:
-        fit = yield from recipe.fit(train)
-    except SurecutError:
-        return None  # The whole sample supports these bins, and a part of it does not.
-    labels = fit.rule.predict_scores(held_out)
-    scores = sample.scores[rows]
-    if fit.rule.transform.dropped_directions:
-        held_out = ScoreSample(fit.rule.transform.apply(held_out.scores), held_out.weights)
-        scores = fit.rule.transform.apply(scores)
-    return held_out_retention(held_out, labels, recipe.n_bins, fit.rule.criterion, tail_rows=scores)
-
-
-def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> list[Finding]:
+def _column_notes(
+    table: Table, scores: list[Column], weight: Column | None, relations: Relations | None
+) -> list[Finding]:
+    used = (*scores, weight, *((relations.group, relations.split) if relations else ()))
     left_out = [
         f"{column.name!r} ({why_not_a_score(column) or 'not chosen'})"
         for column in table.columns
-        if column is not weight and column not in scores
+        if column not in used
     ]
     notes = [Finding("weighted", f"Rows are weighted by {weight.name!r}.")] if weight else []
     if left_out:
@@ -200,7 +177,20 @@ def _column_notes(table: Table, scores: list[Column], weight: Column | None) -> 
 WORKFLOW = Workflow(
     _run,
     inputs=(TABLE,),
-    parameters=(BINS, SCORES, WEIGHT, INTEREST, CRITERION, SOLVER, HELD_OUT, BACKEND, SEED),
+    parameters=(
+        BINS,
+        SCORES,
+        WEIGHT,
+        INTEREST,
+        CRITERION,
+        SOLVER,
+        HELD_OUT,
+        GROUP,
+        SPLIT,
+        REPEATS,
+        BACKEND,
+        SEED,
+    ),
     destinations=(
         Destination("out", "rule", "RULE.sqz", "Save the rule here."),
         Destination("rows", "rows", "OUT.csv", "Write the rows here, each with its bin."),

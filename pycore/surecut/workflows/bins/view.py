@@ -28,8 +28,8 @@ NO_CHECK = {
     "too_few_rows": "Too few independent rows were held out to give their figure an interval.",
 }
 ASSUMPTIONS = (
-    "The rows are independent draws from the model at the point where the scores were taken, "
-    "and their true scores. Error in scores estimated by a classifier is not in the error bar.",
+    "The rows, or their groups, are independent draws from the model at the point where the "
+    "scores were taken. Error in scores estimated by a classifier is not in the error bar.",
     "The rule is fitted to every row. The held-out figure is for the same fit without the held-out "
     "rows, judged on them. Its interval is approximate.",
 )
