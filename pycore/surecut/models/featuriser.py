@@ -26,6 +26,11 @@ DENSE_WIDTH = 8
 
 @dataclass(frozen=True, eq=False)
 class Featuriser:
+    """Turns a table's columns of numbers, categories, dates and text into a matrix of features.
+
+    Make one with `fit`. It holds an encoder for each column.
+    """
+
     encoders: tuple[Encoder, ...]
 
     @classmethod

@@ -62,7 +62,19 @@ class LinearModel:
 def fit_logistic(
     examples: Examples, penalty: float = 1.0, *, tolerance: float = TOLERANCE, backend: str = "auto"
 ) -> Steps[LinearModel]:
-    """Minimise the summed, weighted log loss plus `penalty` / 2 times the squared weights."""
+    """Minimise the summed, weighted log loss plus `penalty` / 2 times the squared weights.
+
+    Parameters
+    ----------
+    examples
+        The features, labels and weights.
+    penalty
+        The strength of the L2 penalty.
+    tolerance
+        The fit ends when a step would gain less than this share of the loss.
+    backend
+        "numpy", "jax" or "auto".
+    """
     return LogisticSolver(examples, backend).fit(penalty, tolerance)
 
 

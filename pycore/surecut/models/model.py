@@ -36,6 +36,11 @@ TITLES = {
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A fitted classifier for raw tables: a `featuriser`, and a `predictor` of `classes`.
+
+    Its probabilities are not calibrated. A `ModelRule` adds calibration and a promise.
+    """
+
     featuriser: Featuriser
     predictor: Predictor
     classes: tuple[str, ...]
@@ -91,6 +96,25 @@ def fit_model(
     """Fit the best of `families` to these `rows` of the columns in `kinds`, and to no other row.
 
     `target`, `weights` (none negative) and `groups` each have a value for every row of the table.
+
+    Parameters
+    ----------
+    table
+        The labelled rows.
+    kinds
+        What each column to learn from holds.
+    target
+        Each row's class.
+    rows
+        The rows to learn from, counting from 0.
+    families
+        The kinds of model to try.
+    weights
+        How much each row counts.
+    groups
+        Rows with the same code stay in one fold.
+    seed
+        Seeds the folds.
     """
     if len(np.unique(target.codes[rows])) < 2:
         raise RefusalError(

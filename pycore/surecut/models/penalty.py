@@ -26,6 +26,14 @@ class _Probe(NamedTuple):
 
 @dataclass(frozen=True)
 class LogisticFamily:
+    """Multinomial logistic regression with an L2 penalty, which is tuned on held-out folds.
+
+    Parameters
+    ----------
+    backend
+        "numpy", "jax" or "auto".
+    """
+
     kind: ClassVar[str] = LinearModel.kind
 
     backend: str = "auto"

@@ -28,6 +28,18 @@ def exact_radii(model: LinearModel, features: Matrix) -> Radii:
 
     That is the least, over classes k, of (score of the label − score of k) / ‖w_label − w_k‖. No
     shorter move changes the label, and any longer one along w_rival − w_label does.
+
+    Parameters
+    ----------
+    model
+        A fitted logistic model.
+    features
+        The rows, as the model's `Featuriser` transforms them.
+
+    Returns
+    -------
+    Radii
+        Each row's class, the nearest other class, and the distance to it.
     """
     scores = model.scores(features)
     rows, label = np.arange(len(scores)), scores.argmax(axis=1)
@@ -48,9 +60,20 @@ def noise_stability(
 ) -> Floats:
     """The share of rows that keep their predicted class under each level of random noise.
 
-    Every feature that is not zero gets Gaussian noise of that level times its usual size, which
-    for a standardised number is one standard deviation. This is a measurement, not a certificate:
-    a deliberate change of the same size can do much more.
+    Every feature that is not zero gets Gaussian noise of that level times its usual size, which for
+    a standardised number is one standard deviation. This is a measurement, not a certificate: a
+    deliberate change of the same size can do much more.
+
+    Parameters
+    ----------
+    predictor
+        A fitted model's `predictor`.
+    features
+        The rows, as the model's `Featuriser` transforms them.
+    levels
+        The sizes of the noise.
+    seed
+        Seeds the noise.
     """
     entries = SparseMatrix.of(features)
     filled = np.bincount(entries.columns, minlength=entries.shape[1])

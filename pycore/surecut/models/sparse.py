@@ -99,7 +99,21 @@ def product(matrix: Matrix, right: Floats) -> Floats:
 
 
 def dense(matrix: Matrix, columns: Indices | None = None) -> Floats:
-    """The matrix, or just these distinct columns of it, as an array."""
+    """The matrix, or just these distinct columns of it, as an array.
+
+    Parameters
+    ----------
+    matrix
+        An array or a `SparseMatrix`.
+    columns
+        The columns to take, counting from 0. By default all.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> dense(SparseMatrix.of(np.eye(2))).tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
     if not isinstance(matrix, SparseMatrix):
         return matrix if columns is None else matrix.take(columns, axis=1)
     columns = np.arange(matrix.shape[1]) if columns is None else columns

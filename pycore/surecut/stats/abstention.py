@@ -87,6 +87,26 @@ def abstention_threshold(
     population and the score and `risk` were chosen without them. The threshold is infinite if none
     can be certified. The `"grid"` method answers less, but holds for every risk at once.
 
+    Parameters
+    ----------
+    confidence
+        Each labelled row's score. Higher is surer.
+    correct
+        Whether each row's answer was right.
+    risk
+        The share of the answers that may be wrong.
+    delta
+        The chance that the certificate is false.
+    method
+        `"staircase"` or `"grid"`.
+
+    Returns
+    -------
+    Certificate
+        The threshold, and the answers and errors at it among these rows.
+
+    Examples
+    --------
     >>> abstention_threshold([0.9] * 59, [True] * 59).threshold
     0.9
     """

@@ -31,6 +31,15 @@ def conformal_quantile(scores: ArrayLike, alpha: float) -> float:
 
     It is the ⌈(n + 1)(1 - alpha)⌉-th smallest of the n scores, and infinite if there are too few.
 
+    Parameters
+    ----------
+    scores
+        The nonconformity scores of n calibration rows. Higher is stranger.
+    alpha
+        The chance that a new score may lie above the cut-off.
+
+    Examples
+    --------
     >>> conformal_quantile(range(1, 20), alpha=0.1)
     18.0
     """
@@ -43,6 +52,18 @@ def conformal_p_value(scores: ArrayLike, new_scores: ArrayLike) -> Floats:
     """For each new score, (1 + the scores at or above it) / (n + 1).
 
     It is above alpha just when the new score is within `conformal_quantile(scores, alpha)`.
+
+    Parameters
+    ----------
+    scores
+        The nonconformity scores of n calibration rows. Higher is stranger.
+    new_scores
+        The scores to judge.
+
+    Examples
+    --------
+    >>> conformal_p_value([1, 2, 3], [2.5, 9]).tolist()
+    [0.5, 0.25]
     """
     ordered = np.sort(finite_floats(scores, "scores", 1))
     below = np.searchsorted(ordered, finite_floats(new_scores, "new_scores", 1))
