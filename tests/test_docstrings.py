@@ -5,6 +5,7 @@ import inspect
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import Unpack, get_args, get_origin
 
 import pytest
 
@@ -38,6 +39,13 @@ def test_every_public_name_has_a_docstring(module):
     assert lacking == []
 
 
+def keywords(function):
+    """The parameters, with `**more: Unpack[Keys]` standing for its keys."""
+    for name, parameter in inspect.signature(function).parameters.items():
+        unpacked = get_origin(parameter.annotation) is Unpack
+        yield from get_args(parameter.annotation)[0].__annotations__ if unpacked else [name]
+
+
 @MODULES
 def test_functions_list_their_parameters(module):
     wrong = {}
@@ -47,6 +55,6 @@ def test_functions_list_their_parameters(module):
             listing = dict(zip(sections[::2], sections[1::2], strict=True)).get("Parameters", "")
             heads = (head.partition(":")[0] for head, _ in ENTRY.findall(listing))
             listed = set(re.findall(r"\w+", " ".join(heads)))
-            if difference := listed ^ set(inspect.signature(item).parameters):
+            if difference := listed ^ set(keywords(item)):
                 wrong[name] = sorted(difference)
     assert wrong == {}
