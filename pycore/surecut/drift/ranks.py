@@ -12,7 +12,7 @@ from surecut.numerics.arrays import Floats, Indices, finite_floats
 from surecut.numerics.tails import normal_sf
 
 MOST_EXACT_VALUES = 20_000
-QUANTILES_BEYOND = 2_000
+QUANTILES_BEYOND = 1_000
 # Below this, an upper bound serves as the p-value: no level in use comes near it.
 _SMALLEST_EXACT_P = 1e-20
 _NEGLIGIBLE_LOG_MASS = -100.0
@@ -29,7 +29,7 @@ def ks_test(reference: ArrayLike, batch: ArrayLike) -> Outcome:
     """The Kolmogorov–Smirnov distance and its exact two-sided p-value, ties included.
 
     The p-value is the share of all ways to deal the pooled values into the two samples that give
-    at least this distance. Beyond 20,000 distinct values, the distance is read at 2,000 pooled
+    at least this distance. Beyond 20,000 distinct values, the distance is read at 1,000 pooled
     quantiles, and the p-value is exact for that reading. The distance is D = max |F(x) − G(x)| over
     the two empirical distribution functions (Smirnov, 1939).
 

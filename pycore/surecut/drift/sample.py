@@ -99,7 +99,15 @@ def _once_each(sample: Sample, rng: np.random.Generator) -> Sample:
     columns = [_unordered(each) for each in sample.tested]
     # Beside a rule's histograms there are no columns, and a row is known by its unrounded score.
     columns = columns or [scores for name, scores in sample.outputs.items() if name == "exact"]
-    return _one_of_each(sample, copy_groups(columns), rng) if columns else sample
+    if not columns or _hardly_repeat(columns):
+        return sample
+    return _one_of_each(sample, copy_groups(columns), rng)
+
+
+def _hardly_repeat(columns: list[Floats]) -> bool:
+    """Whether, were all equal rows copies, a variance would still grow by under 1%."""
+    counts = np.bincount(row_keys(columns)).astype(np.float64)
+    return bool(counts @ counts < 1.01 * len(columns[0]))
 
 
 def _one_of_each(sample: Sample, groups: Indices | None, rng: np.random.Generator) -> Sample:

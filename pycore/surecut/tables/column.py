@@ -1,5 +1,6 @@
 """One column of a table: its cells as written, and their readings as numbers, labels or dates."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -146,8 +147,7 @@ class Column:
     def is_numeric(self) -> bool:
         if self.source.numbers is not None:
             return True
-        present = self.cells[self.cells != ""]
-        return spelling.mostly_numbers(present[:: len(present) // SAMPLE_ROWS + 1].tolist())
+        return spelling.mostly_numbers(self._sample)
 
     @cached_property
     def is_percent(self) -> bool:
@@ -257,10 +257,12 @@ class Column:
             return True
         if self.typed == "list" or self.is_numeric:
             return False
-        present = self.cells[self.cells != ""]
-        sample = present[:: len(present) // SAMPLE_ROWS + 1].tolist()
-        sample = [cell for cell in sample if not spelling.is_missing(cell)]
-        strays = min(reading.count(None) for reading in both_readings(sample))
+        sample = [cell for cell in self._sample if not spelling.is_missing(cell)]
+        uses = Counter(sample)
+        strays = min(
+            sum(count for count, date in zip(uses.values(), dates, strict=True) if date is None)
+            for dates in both_readings([*uses])
+        )
         return spelling.far_outnumber(len(sample) - strays, strays)
 
     def possible_dates(self) -> list[Moments]:
@@ -287,6 +289,15 @@ class Column:
             f"{self.origin.name}, row {self.origin.row_number(row)}, column {quoted(self.name)}: "
             f"found {found} {problem}. {advice or 'Correct the cell or remove the row'}."
         )
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        """Evenly spaced cells among those that are not empty."""
+        if self.source.texts:
+            present = list(filter(None, self.source.texts()))
+            return present[:: len(present) // SAMPLE_ROWS + 1]
+        rows = np.flatnonzero(self.cells != "")
+        return list(self.cells[rows[:: len(rows) // SAMPLE_ROWS + 1]].tolist())
 
     @cached_property
     def _parsed(self) -> tuple[Floats, Bools, Bools]:
