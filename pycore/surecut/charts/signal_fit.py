@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surecut.charts.chart import PALETTE, RED, Chart, Spec, axis, guide, records
+from surecut.charts.chart import BLUE, PALETTE, RED, Chart, Spec, axis, guide, records
 from surecut.charts.events import BIN, log_axis, points_and_ranges
 from surecut.numerics.arrays import Floats
 
@@ -69,7 +69,10 @@ def pulls(names: Sequence[str], values: Floats, errors: Floats) -> Chart:
     reach = max(2.0, float(np.ceil((np.abs(values) + np.minimum(errors, 1)).max())))
     fitted = {
         "data": records(name=list(names), pull=values, low=values - errors, high=values + errors),
-        "encoding": {"y": {"field": "name", "type": "nominal", "title": None, "sort": [*names]}},
+        "encoding": {
+            "y": {"field": "name", "type": "nominal", "title": None, "sort": [*names]},
+            "color": {"value": BLUE},
+        },
         "layer": points_and_ranges(axis("pull", "Standard deviations", domain=[-reach, reach])),
     }
     return Chart(

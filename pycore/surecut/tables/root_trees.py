@@ -41,7 +41,7 @@ class _Tree:
         classes = file.classnames(cycle=False)
         paths = [path for path, kind in classes.items() if kind in _TREE_CLASSES]
         self.name, self.path = name, _chosen(paths, name, options)
-        self.others = tuple(path for path in paths if path != self.path)
+        self.paths = tuple(paths)
         self.tree: Any = file[self.path]
         self.size = int(self.tree.num_entries)
         # The members of a record or an object are listed under its name, and are left out with it.
@@ -64,13 +64,18 @@ class _Tree:
             Column.of_values(key, origin, _native(self.tree[key].array(library="np", **span)))
             for key in self.branches
         )
-        message = (
-            f"In {self.name}, {listed(self.skipped)} has a list or an object for each entry, and "
-            "was left out. To use one, write a branch such as its first value or its sum."
-        )
-        findings = (Finding("skipped_branches", message),) if self.skipped else ()
-        part = self.path if self.others else None
-        return Table(self.name, columns, findings=findings, part=part, other_parts=self.others)
+        return Table(self.name, columns, findings=tuple(self._findings()), sheets=self.paths)
+
+    def _findings(self) -> Iterator[Finding]:
+        if self.paths[1:]:
+            message = f"Of the trees {listed(self.paths)} in {self.name}, {self.path!r} was read."
+            yield Finding("chosen_tree", message, setting="sheet")
+        if self.skipped:
+            yield Finding(
+                "skipped_branches",
+                f"In {self.name}, {listed(self.skipped)} has a list or an object for each entry, "
+                "and was left out. To use one, write a branch such as its first value or its sum.",
+            )
 
 
 def _native(values: Any) -> Any:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from surecut.errors import listed, quoted
-from surecut.events import EventRule, Variation
+from surecut.events import EventRule, Templates, Variation
 from surecut.events.reading.sampling import TrainingSample
+from surecut.events.reading.shifted import Shifted
 from surecut.events.reading.sources import Analysis
 from surecut.events.reading.trained import CrossFitted
 from surecut.findings import Finding
@@ -84,25 +87,8 @@ def _classifier_findings(rule: EventRule) -> Iterator[Finding]:
 
 def _nuisance_findings(rule: EventRule, analysis: Analysis) -> Iterator[Finding]:
     yield from variation_findings(rule.labelling.variations)
-    templates, likelihood = rule.templates, rule.likelihood
-    for shifted in analysis.shifted:
-        place = templates.variations.index(shifted.name)
-        sides = (templates.up[..., place], templates.down[..., place])
-        effects = [
-            f"{name!r} by {up:+.1%} and {down:+.1%}"
-            for label, name in enumerate(rule.classes)
-            if any((side[:, label] != templates.yields[:, label]).any() for side in sides)
-            for up, down in [
-                [s[:, label].sum() / templates.yields[:, label].sum() - 1 for s in sides]
-            ]
-        ]
-        message = (
-            f"{quoted(shifted.name)} changes the shapes, and the yield of {', '.join(effects)}."
-            + " It has one side, and the other is its reflection." * (shifted.down is None)
-        )
-        if not effects:
-            message = f"The files of {quoted(shifted.name)} fill the nominal templates. Check them."
-        yield Finding("shifted", message, "note" if effects else "caution", "shifted")
+    likelihood = rule.likelihood
+    yield from (_shifted_finding(each, rule.templates) for each in analysis.shifted)
     for label, size in zip(likelihood.interest, likelihood.acceptances, strict=False):
         yield Finding(
             "uncertain_signal",
@@ -110,3 +96,24 @@ def _nuisance_findings(rule: EventRule, analysis: Analysis) -> Iterator[Finding]
             f"to {percent(size)}, which adds to σ(μ) in quadrature.",
             setting="normalisation",
         )
+
+
+def _shifted_finding(shifted: Shifted, templates: Templates) -> Finding:
+    place, name = templates.variations.index(shifted.name), quoted(shifted.name)
+    changes = np.array([templates.up[..., place], templates.down[..., place]]) - templates.yields
+    totals = templates.yields.sum(axis=0)
+    moved = np.flatnonzero(np.abs(changes).max(axis=(0, 1)) > 1e-9 * totals)
+    if not moved.size:
+        message = (
+            f"The files of {name} fill the nominal templates, so it has no effect. Check them."
+        )
+        return Finding("shifted", message, "caution", "shifted")
+    sentences = [f"{name} changes the shape of {listed(templates.classes[at] for at in moved)}."]
+    sentences += [
+        f"It moves the yield of {quoted(label)} by {up:+.1%} and {down:+.1%}."
+        for label, up, down in zip(templates.classes, *changes.sum(axis=1) / totals, strict=True)
+        if max(abs(up), abs(down)) >= 0.0005
+    ]
+    if shifted.down is None:
+        sentences.append("It has one side, and the other is its reflection.")
+    return Finding("shifted", " ".join(sentences), setting="shifted")

@@ -84,9 +84,10 @@ def _figures(fit: SignalFit) -> list[Figure]:
     return [
         Figure(
             f"μ of {fit.signal}",
-            _measured(fit),
-            "The measured yield over the expected one, with its 68% profile-likelihood interval. "
-            f"At 95%: {' to '.join(map(number, fit.interval_95))}.",
+            number(fit.mu),
+            "The measured yield over the expected one. Profile-likelihood intervals: "
+            f"{' to '.join(map(number, fit.interval))} at 68%, and "
+            f"{' to '.join(map(number, fit.interval_95))} at 95%.",
         ),
         Figure("Significance", f"{fit.significance:.2f} σ", "The evidence against no signal."),
         Figure(
