@@ -25,7 +25,7 @@ def assert_same(one, other):
 @pytest.mark.parametrize(("sets", "per_class"), [("lac", False), ("aps", True), ("raps", False)])
 def test_the_figures_are_what_the_saved_rule_does(tmp_path, calibration, sets, per_class):
     settings = {"calibration": calibration, "sets": sets, "per_class": per_class}
-    fit = certify(PROBS, LABELS, per_class_risk=per_class, risk=0.1, **settings)
+    fit = certify(PROBS, LABELS, per_class_risk=per_class, risk=0.1, test_share=0.2, **settings)
     rows = fit.split.test
     out = surecut.load(fit.rule.save(tmp_path / "a.rule")).predict(PROBS[rows])
     right = out.label == LABELS[rows]
@@ -95,11 +95,13 @@ def test_a_fitted_scikit_learn_model_is_certified_in_one_call():
         certify_model(linear.LogisticRegression(), features, labels)
 
 
-def test_abstain_follows_the_threshold_and_not_the_set():
+def test_abstain_follows_the_threshold_and_an_answer_is_in_its_set():
     rule = certify(PROBS, LABELS, coverage=0.5, risk=0.1).rule
     out = rule.predict(PROBS)
     assert_array_equal(out.abstain, out.confidence < rule.threshold)
-    assert (~out.sets.any(axis=1) & ~out.abstain).any()
+    assert out.sets[np.arange(len(PROBS)), out.index][~out.abstain].all()
+    released = replace(rule, sets_hold_answers=False).predict(PROBS)
+    assert (~released.sets.any(axis=1) & ~released.abstain).any()
     assert_allclose(rule.probabilities(PROBS).max(axis=1), out.confidence)
     assert rule.predict(PROBS[:0]).sets.shape == rule.predict([]).sets.shape == (0, 4)
 

@@ -39,7 +39,7 @@ def test_works_in_pipelines_searches_and_cross_validation():
 def test_a_frozen_estimator_is_certified_on_every_row_and_not_refitted():
     fitted = LinearSVC().fit(X[:500], Y[:500])
     model = CertifiedClassifier(FrozenEstimator(fitted), risk=0.1).fit(X[500:], Y[500:])
-    assert sum(map(len, model.certification_.split)) == 1500 and model.certified_
+    assert len(np.unique(np.concatenate(model.certification_.split))) == 1500 and model.certified_
     assert (model.predict(X) == fitted.predict(X)).all()
 
 
@@ -60,7 +60,7 @@ def test_takes_texts_and_counts_each_once():
     ]
     model = CertifiedClassifier(make_pipeline(CountVectorizer(), LogisticRegression()))
     split = model.fit(texts * 3, np.tile(sizes, 3)).certification_.split
-    assert len(split.certify) + len(split.test) == round(300 * 0.4 * 0.8)
+    assert len(split.certify) == round(300 * 0.4)
     assert model.predict(["a large parcel", "a small one"]).tolist() == [1, 0]
 
 

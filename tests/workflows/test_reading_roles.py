@@ -41,7 +41,7 @@ def codes(result):
 def test_a_repeated_identifier_is_the_group(name, spelling, tmp_path):
     table = scores().assign(**{name: [spelling.format(row // 10) for row in range(2000)]})
     result = surecut.certify(saved(table, tmp_path), risk=0.2)
-    assert result.values["rows"] == {"calibrate": 400, "certify": 120, "test": 40}
+    assert result.values["rows"] == {"calibrate": 200, "certify": 200, "test": 200}
     assert f"for a random row of a new {name!r}" in result.headline
 
 
@@ -50,13 +50,13 @@ def test_training_is_grouped_whatever_the_count_and_with_a_blank_identifier(pati
     patient = (np.arange(1500) % patients).astype(float)
     patient[7] = np.nan
     result = train(features().assign(patient_id=patient))
-    assert result.values["rows"]["test"] == pytest.approx(0.2 * patients, abs=1)
+    assert result.values["rows"]["test"] == pytest.approx(0.4 * patients, abs=1.5)
     assert result.rule.columns == ("x", "y")
 
 
 def test_a_frames_index_can_be_the_group():
     table = scores().set_index(pd.Index(np.arange(2000) // 10, name="patient_id"))
-    assert surecut.certify(table).values["rows"]["test"] == 40
+    assert surecut.certify(table).values["rows"]["certify"] == 200
 
 
 @pytest.mark.parametrize("name", ["paid", "valid", "grid", "class_id", "fold", "index"])
@@ -67,7 +67,7 @@ def test_other_repeated_columns_are_no_group(name):
 def test_the_outer_of_nested_identifiers_is_the_group_and_crossed_ones_are_asked_about():
     row = np.arange(2000)
     nested = surecut.certify(scores().assign(visit_id=row // 5, patient_id=row // 20))
-    assert nested.values["rows"]["test"] == 20
+    assert nested.values["rows"]["certify"] == 100
     with pytest.raises(Question) as asked:
         surecut.certify(scores().assign(user_id=row // 20, item_id=row % 50))
     assert (asked.value.setting, list(asked.value.options)) == ("group", ["user_id", "item_id", ""])
@@ -93,14 +93,14 @@ def test_codes_that_each_have_one_label_are_asked_about():
 
 def test_copies_count_once_and_chance_ties_all_count():
     once = surecut.certify(scores(300))
-    assert sum(once.values["rows"].values()) == 300
+    assert once.values["rows"]["certify"] == 300
     five = surecut.certify(pd.concat([scores(300)] * 5).sample(frac=1, random_state=0))
     assert five.values["rows"]["certify"] == once.values["rows"]["certify"]
 
 
 def test_scores_of_one_text_count_once():
     texts = [f"what is the capital of country number {row // 4}" for row in range(2000)]
-    assert surecut.certify(scores().assign(question=texts)).values["rows"]["test"] == 100
+    assert surecut.certify(scores().assign(question=texts)).values["rows"]["certify"] == 500
 
 
 def test_na_is_a_class_among_codes_missing_among_numbers_and_otherwise_a_question(tmp_path):
@@ -179,15 +179,15 @@ def test_a_promise_that_the_latest_rows_refute_is_withdrawn(job):
 def test_your_own_split_is_kept():
     marks = np.repeat(["train", "validation", "test"], [900, 400, 200])
     rows = train(features().assign(part=marks), split="part").values["rows"]
-    assert rows == {"train": 900, "calibrate": 200, "certify": 200, "test": 200}
+    assert rows == {"train": 900, "calibrate": 400, "certify": 400, "test": 200}
 
 
 def test_scores_on_training_rows_are_asked_about_and_left_out():
     table = scores().assign(part=["train", "test"] * 1000)
     with pytest.raises(Question, match="Was it trained on them"):
         surecut.certify(table)
-    assert sum(surecut.certify(table, split="part").values["rows"].values()) == 1000
-    assert sum(surecut.certify(table, split="").values["rows"].values()) == 2000
+    assert surecut.certify(table, split="part").values["rows"]["certify"] == 1000
+    assert surecut.certify(table, split="").values["rows"]["certify"] == 2000
 
 
 def test_embeddings_are_keyed_by_a_column_of_any_name():

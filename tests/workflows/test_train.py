@@ -61,9 +61,9 @@ def test_the_command_writes_a_folder_that_predict_and_drift_take(tmp_path):
     assert command("drift", "m", "new.csv", cwd=tmp_path).returncode == 3
 
 
-def test_the_split_is_60_10_10_20():
+def test_60_percent_train_and_with_two_classes_all_the_rest_certify():
     rows = train(blobs(1000)).values["rows"]
-    assert rows == {"train": 600, "calibrate": 100, "certify": 100, "test": 200}
+    assert rows == {"train": 600, "calibrate": 400, "certify": 400, "test": 400}
 
 
 @pytest.mark.parametrize("model", ["logistic", "forest", "boosting"])
@@ -107,7 +107,7 @@ def memorisable(copies):
 def test_repeated_texts_stay_on_one_side_and_count_once():
     texts, labels = memorisable(5)
     result = train({"text": texts, "label": labels})
-    assert result.values["rows"]["certify"] == 40
+    assert result.values["rows"]["certify"] == 160
     assert result.values["accuracy"] < 0.7
     assert train({"text": texts, "label": labels}, join_repeats=False).values["accuracy"] > 0.9
 

@@ -10,7 +10,6 @@ from surecut.classifier.arguments import labelled_scores
 from surecut.classifier.blocks import row_blocks
 from surecut.classifier.certification import Certification
 from surecut.classifier.fitting import certify_steps
-from surecut.classifier.held_out import Split
 from surecut.classifier.reading import as_column, read_scores, read_segments, score_profile
 from surecut.classifier.sets import SetScore, SortedScores
 from surecut.classifier.settings import (
@@ -21,6 +20,7 @@ from surecut.classifier.settings import (
     TEST_SHARE,
     Settings,
 )
+from surecut.classifier.split import Split, calibrating_share
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools
 from surecut.schema.groups import group_codes
@@ -62,7 +62,8 @@ def certify(
     classes : sequence, optional
         The names of an array's columns; by default 0, 1, …
     coverage, risk : float
-    unit : {"probability", "percent", "logit"}
+    unit : {"probability", "percent", "logit", "logprob", "partial"}
+        "partial" is for probabilities that add up to less than 1.
     groups : array, [rows], optional
         Rows that share a value stay together and count as one.
     segments : array, [rows], optional
@@ -72,6 +73,7 @@ def certify(
     join_repeats : bool
         Whether copies of a row count once. Scores that tie by chance always all count.
     calibrate_share, test_share : float
+        Rows to set aside. By default the calibrator gets as few as it needs, and the test none.
     **settings
         The other fields of `Settings`.
 
@@ -91,12 +93,16 @@ def certify(
     named = None if groups is None else group_codes(as_column(groups, "groups", n))
     allowed = None if split is None else allowed_parts(as_column(split, "split", n), Split._fields)
     design = Design(joined_groups(named, data.copies() if join_repeats else None), None, allowed)
-    shares = CALIBRATE_SHARE.coerce(calibrate_share), TEST_SHARE.coerce(test_share)
+    apart = CALIBRATE_SHARE.coerce(calibrate_share) or calibrating_share(
+        data.format, chosen.calibration
+    )
+    shares = apart, TEST_SHARE.coerce(test_share)
+    parts = Split.of(n, *shares, chosen.seed, design, width=len(data.format.classes))
     segmented = None
     if segments is not None:
         name = str(getattr(segments, "name", None) or "segments")
         segmented = read_segments(as_column(segments, name, n))
-    fit = finish(certify_steps(data, Split.of(n, *shares, chosen.seed, design), chosen, segmented))
+    fit = finish(certify_steps(data, parts, chosen, segmented))
     profile = Profile(score_profile(data.format, data.values))
     return replace(fit, rule=replace(fit.rule, profile=profile))
 
@@ -171,6 +177,8 @@ def conformal_sets(
     settings = Settings(coverage=coverage, sets=sets, per_class=per_class)
     format, values, codes, _ = labelled_scores(probs, labels, classes, "probability")
     score, width = SetScore.of(settings), len(format.classes)
+    if per_class:
+        values, codes = values[codes >= 0], codes[codes >= 0]
     scores = score.of_labels(format.shares(values), codes)
     cutoffs = SortedScores.of(scores, codes, width if per_class else 1).cutoffs(coverage).values
     new = format.shares(read_scores(format, new_probs))

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from surecut.classifier.held_out import LabelledScores
-from surecut.classifier.reading import as_column, as_matrix, is_table, read_scores
+from surecut.classifier.reading import as_column, as_matrix, is_table, read_labels, read_scores
 from surecut.classifier.scores import Label, ScoreFormat, label_text
 from surecut.errors import ContractError, listed
-from surecut.numerics.arrays import Indices
 from surecut.schema.class_columns import class_names, find_class_columns, sample_of
 from surecut.schema.class_names import families
 from surecut.stats.probabilities import Unit
@@ -30,7 +29,7 @@ def labelled_scores(
         format = _table_format(table, classes, label, unit)
         if classes is None:
             format = replace(format, classes=_typed_like(format.class_names, labels))
-        return LabelledScores(format, read_scores(format, table), _positions(label, format))
+        return LabelledScores(format, read_scores(format, table), read_labels(format, label))
     scores = table.matrix(table.names) if table else as_matrix(probs, 1)
     label, numbers = as_column(labels, "labels", len(scores)), tuple(range(max(scores.shape[1], 2)))
     # Whole numbers that are their own positions are spared being written out and matched as text.
@@ -40,7 +39,7 @@ def labelled_scores(
         format = ScoreFormat(classes, ("score",), "binary", unit)
     else:
         format = ScoreFormat(classes, tuple(map(label_text, classes)), "per_class", unit)
-    codes = np.asarray(labels, np.intp) if numbered else _positions(label, format)
+    codes = np.asarray(labels, np.intp) if numbered else read_labels(format, label)
     return LabelledScores(format, read_scores(format, scores), codes)
 
 
@@ -48,10 +47,6 @@ def _names_classes(table: Table, classes: tuple[Label, ...] | None) -> bool:
     """Columns that are merely numbered are an array's, unless `classes` are those very numbers."""
     numbered = table.names == tuple(map(str, range(len(table.names))))
     return not numbered or set(map(label_text, classes or ())) == set(table.names)
-
-
-def _positions(label: Column, format: ScoreFormat) -> Indices:
-    return label.labels_among(format.class_names, "classes")
 
 
 def _are_positions(labels: Any, count: int) -> bool:

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
-from surecut.classifier.held_out import Part, Split
+from surecut.classifier.held_out import Part
 from surecut.classifier.metrics import Quality
 from surecut.classifier.outcomes import AnswerOutcome, Outlook, SetOutcome
 from surecut.classifier.raw_cut import RawCut, raw_cut
 from surecut.classifier.rule import ClassifierRule
+from surecut.classifier.split import Split
 from surecut.stats.abstention import RiskCurve
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certification:
-    """A certified rule, and its figures on the test rows, which fitted nothing.
+    """A certified rule, and its figures. No row is judged by a cut that it helped to find.
 
     Attributes
     ----------
@@ -25,7 +26,7 @@ class Certification:
         The least calibrated confidence that is answered. `raw_cut` has it on the model's own score.
     accuracy, coverage, mean_set_size : float
     split : Split
-        The rows that calibrated, certified and tested.
+        The rows that calibrated, certified and tested. Most rows do more than one.
 
     Examples
     --------
@@ -37,7 +38,7 @@ class Certification:
 
     rule: ClassifierRule
     split: Split
-    certifying: Part
+    held_out: tuple[Part, ...]
     testing: Part
     quality: Quality
     risk_curve: RiskCurve
@@ -51,7 +52,7 @@ class Certification:
 
     @property
     def coverage(self) -> float:
-        return self.sets.by_class.overall
+        return self.sets.coverage
 
     @property
     def mean_set_size(self) -> float:
@@ -73,7 +74,7 @@ class Certification:
     @cached_property
     def raw_cut(self) -> RawCut | None:
         """The threshold as a cut on the model's own score, where there is one."""
-        return raw_cut(self.rule.scorer, self.rule.thresholds, (self.certifying, self.testing))
+        return raw_cut(self.rule.scorer, self.rule.thresholds, self.held_out)
 
     def figures(self) -> dict[str, float]:
         names = ("accuracy", "coverage", "mean_set_size", "threshold", "answered", "answered_error")
@@ -86,6 +87,6 @@ class Certification:
     def _repr_html_(self) -> str:
         header = "".join(f"<th>{escape(name.replace('_', ' '))}</th>" for name in self.figures())
         cells = "".join(f"<td>{value:.4g}</td>" for value in self.figures().values())
-        caption = f"<caption>On {len(self.split.test):,} test rows</caption>"
+        caption = f"<caption>Measured on {len(self.split.test):,} rows</caption>"
         table = f"<table>{caption}<tr>{header}</tr><tr>{cells}</tr></table>"
         return self.rule._repr_html_() + table

@@ -17,6 +17,7 @@ from surecut.steps import Progress, Steps
 
 _LARGEST_EXPONENT = 700.0
 _ODDS_DIGITS = 10
+_LEAST_SLOPE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,13 @@ class Platt(Calibrator):
         if len(lines) == 1:
             lines.insert(0, (lines[0][0], -lines[0][1]))
         return cls(*np.array(lines).T)
+
+    def rising(self, share: float) -> Self:
+        """For two outcomes: itself or, if it does not rise, a nearly flat curve through `share`."""
+        if self.slopes.min() >= _LEAST_SLOPE:
+            return self
+        odds = math.log(share / (1 - share))
+        return type(self)(np.full(2, _LEAST_SLOPE), np.array([-odds, odds]))
 
     def apply(self, logits: Floats) -> Floats:
         return normalised(_sigmoid(log_odds(logits) * self.slopes + self.intercepts))

@@ -1,27 +1,25 @@
-"""Labelled scores, and their division into rows that calibrate, certify and test."""
+"""Labelled scores, and the rows among them that certify or test, once they are calibrated."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from surecut.classifier.scorer import Scored
 from surecut.classifier.scores import ScoreFormat
-from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.rulefile import HashedTexts
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.copies import copy_groups
-from surecut.stats.splits import Design, count_groups, split_rows
 from surecut.tables import Column, fold
 
 
 class LabelledScores(NamedTuple):
     """Checked `values` in the given format, and each row's true class as a position in it.
 
-    The `gated` rows are those that the rule's profile would make abstain. A label of -1 is a class
-    that the format lacks, and always counts as wrong.
+    A label that has no column is -1. The `gated` rows are those that the rule's profile would make
+    abstain.
     """
 
     format: ScoreFormat
@@ -63,33 +61,6 @@ class Segmented(NamedTuple):
     codes: Indices
 
 
-class Split(NamedTuple):
-    """Disjoint, non-empty sets of rows. Those that certify must be independent of each other."""
-
-    calibrate: Indices
-    certify: Indices
-    test: Indices
-
-    @classmethod
-    def of(cls, n_rows: int, calibrate: float, test: float, seed: int, design: Design) -> Self:
-        """`calibrate` and `test` are shares of the rows or, where there are any, of the groups."""
-        if calibrate + test >= 1:
-            raise ContractError(
-                f"calibrate_share and test_share add up to {calibrate + test:g}, which leaves no "
-                "rows to certify with. Lower one of them.",
-                setting="test_share",
-            )
-        split = cls(*split_rows(n_rows, [calibrate, 1 - calibrate - test, test], seed, design))
-        if not all(map(len, split)):
-            noun = "rows" if design.groups is None else "groups"
-            raise RefusalError(
-                f"It takes at least 3 {noun} to calibrate, certify and test, and a few hundred to "
-                f"certify a low risk, but these data have {count_groups(design.groups, n_rows)}. "
-                f"Add labelled {noun}."
-            )
-        return split
-
-
 @dataclass(frozen=True, eq=False)
 class Part:
     """The rows that certify, or those that test, once they have been calibrated."""
@@ -104,18 +75,17 @@ class Part:
     def correct(self) -> Bools:
         return np.equal(self.scored.predicted, self.labels)
 
+    def take(self, positions: Indices) -> "Part":
+        scored = Scored._make(array[positions] for array in self.scored)
+        arrays = self.rows[positions], self.values[positions], self.labels[positions]
+        return Part(*arrays, scored, self.gated[positions])
+
     def answered(self, thresholds: Floats) -> Bools:
         """Which rows a rule with this threshold for each predicted class answers."""
         return (self.scored.confidence >= thresholds[self.scored.predicted]) & ~self.gated
 
 
-def risk_curve(*parts: Part, predicted: int | None = None) -> RiskCurve:
-    """Of the rows that pass the gate and, if `predicted` is given, predict that class."""
-    confidence, correct = [], []
-    for part in parts:
-        rows = (
-            ~part.gated if predicted is None else ~part.gated & (part.scored.predicted == predicted)
-        )
-        confidence.append(part.scored.confidence[rows])
-        correct.append(part.correct[rows])
-    return RiskCurve.of(np.concatenate(confidence), np.concatenate(correct))
+def risk_curve(*parts: Part) -> RiskCurve:
+    """Of the rows that pass the gate."""
+    confidence = np.concatenate([part.scored.confidence[~part.gated] for part in parts])
+    return RiskCurve.of(confidence, np.concatenate([part.correct[~part.gated] for part in parts]))

@@ -20,7 +20,8 @@ class Tally:
 
     @classmethod
     def of(cls, codes: Indices, hit: Bools, size: int) -> "Tally":
-        return cls(np.bincount(codes, minlength=size), np.bincount(codes[hit], minlength=size))
+        known = codes >= 0
+        return cls(*(np.bincount(codes[rows], minlength=size) for rows in (known, known & hit)))
 
     @property
     def rates(self) -> Floats:
@@ -53,6 +54,7 @@ class SetOutcome:
     sizes: Indices
     by_class: Tally
     by_segment: Tally | None
+    coverage: float
 
     @property
     def mean_size(self) -> float:
@@ -63,14 +65,16 @@ class SetOutcome:
 class AnswerOutcome:
     """`by_class` counts the answers, and the right ones, in each predicted class.
 
-    The true precisions are all above `precision_bounds` with probability 1 - delta. These bounds
-    come from the test rows, which had no say in the thresholds.
+    Each test row was `answered`, or not, by thresholds that it had no say in. `share` is what the
+    rule's own `thresholds` answer. The true precisions are all above `precision_bounds` with
+    probability 1 - delta.
     """
 
     thresholds: Floats
     by_class: Tally
     precision_bounds: Floats
     share: float
+    answered: Bools
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Prediction(Answers):
         Empty, unless the rule could not read the row. Its label set then holds every class.
     index : array of int
         The label's position in `classes`, or -1.
+    has_labels : bool
+        False for a rule on a confidence alone, which never sees the answer that it judges.
 
     Examples
     --------
@@ -49,6 +51,7 @@ class Prediction(Answers):
     sets: Bools
     abstain: Bools
     reasons: Reasons
+    has_labels: bool = True
 
     @property
     def label(self) -> NDArray[Any]:
@@ -75,6 +78,8 @@ class Prediction(Answers):
         as_written : bool
             Keep the labels' own spelling, such as ``TRUE``, where their type would lose it.
         """
+        if not self.has_labels:
+            return {"confidence": self.confidence, "abstain": self.abstain, "reason": self.reason}
         respelled = as_written and tuple(map(label_text, self.classes)) != self.class_names
         texts = respelled or all(isinstance(label, str) for label in self.classes)
         return {

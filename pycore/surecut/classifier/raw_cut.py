@@ -31,9 +31,9 @@ def raw_cut(scorer: Scorer, thresholds: Floats, parts: Sequence[Part]) -> RawCut
     symmetric = method in _SYMMETRIC and thresholds.min() == thresholds.max()
     if format.layout == "per_class":
         ordered = method == "none" or len(format.classes) == 2
-        if not (symmetric and ordered and format.is_probability_per_class):
+        if not (symmetric and ordered and format.unit in ("probability", "percent")):
             return None
-    elif format.layout == "top_label" and thresholds.min() < thresholds.max():
+    elif format.is_confidence and thresholds.min() < thresholds.max():
         return None
     answered = np.concatenate([part.answered(thresholds) for part in parts])
     if format.layout == "per_class":
@@ -48,8 +48,9 @@ def raw_cut(scorer: Scorer, thresholds: Floats, parts: Sequence[Part]) -> RawCut
         return np.asarray(sure & (scored.predicted == predicted))
 
     scores = np.concatenate([part.values[:, -1] for part in parts])
-    if format.layout == "top_label":
-        cut = _lowest_answered(scores, answered, lambda line: answers(line, 0))
+    if format.is_confidence:
+        own = int(format.layout == "outcome")
+        cut = _lowest_answered(scores, answered, lambda line: answers(line, own))
         return None if cut is None else RawCut(cut)
     second = np.concatenate([part.scored.predicted for part in parts]) == 1
     high = _lowest_answered(scores, answered & second, lambda line: answers(line, 1))
@@ -57,6 +58,7 @@ def raw_cut(scorer: Scorer, thresholds: Floats, parts: Sequence[Part]) -> RawCut
     if high is None or low is None:
         return None
     mirrored = low if format.unit == "logit" else format.whole + low
+    symmetric = symmetric and format.unit != "logprob"
     return RawCut(min(high, mirrored) if symmetric else None, -low + 0.0, high)
 
 

@@ -7,15 +7,17 @@ import numpy as np
 
 from surecut.classifier.held_out import Segmented, Segments
 from surecut.classifier.scores import ScoreFormat
-from surecut.errors import ContractError, mended_by, quoted
-from surecut.numerics.arrays import Bools, Floats, as_floats, column_names
+from surecut.errors import ContractError, listed, mended_by, quoted
+from surecut.numerics.arrays import Bools, Floats, Indices, as_floats, column_names
 from surecut.schema.class_names import families
 from surecut.schema.column_profile import ColumnProfile
+from surecut.schema.labels import known_labels
 from surecut.schema.reasons import Reasons
 from surecut.stats.probabilities import SLACK, Fault
 from surecut.tables import Column, Table
 
 MAX_SEGMENTS = 1_000
+_MOST_STRAYS = 0.05
 
 
 class NewScores(NamedTuple):
@@ -73,9 +75,23 @@ def score_profile(format: ScoreFormat, values: Floats) -> tuple[ColumnProfile, .
     """The profile of a lone score. Scores for each class show their unit by their sums."""
     if format.layout == "per_class":
         return ()
-    limits = None if format.unit == "logit" else (-SLACK * format.whole, (1 + SLACK) * format.whole)
+    unbounded = format.unit in ("logit", "logprob")
+    limits = None if unbounded else (-SLACK * format.whole, (1 + SLACK) * format.whole)
     column = as_column(values[:, -1], format.columns[-1], len(values))
     return (ColumnProfile.of(column, "score", limits),)
+
+
+def read_labels(format: ScoreFormat, label: Column) -> Indices:
+    """Each row's class. One that has no column is -1: the model cannot get that row right."""
+    codes, labelled = known_labels(label, format.class_names)
+    label.refuse(~labelled, "where a label is needed")
+    if (strays := codes < 0).any():
+        unused = len(np.unique(codes[~strays])) < len(format.classes)
+        # A column without labels beside many labels without a column: the names do not match.
+        if format.layout != "per_class" or (unused and strays.mean() > _MOST_STRAYS):
+            problem = f"which is none of the classes that have scores: {listed(format.class_names)}"
+            label.refuse(strays, problem, "Name the labels and the columns alike")
+    return codes
 
 
 def read_segments(column: Column) -> Segmented:

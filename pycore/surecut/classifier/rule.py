@@ -31,6 +31,7 @@ from surecut.tables import Column, Table
 
 # This many rows tell a file in the wrong unit from a few bad rows.
 _FEW_ROWS = 4
+_SET_OPTIONS = ("sets_hold_answers", "uncalibrated_sets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,10 @@ class ClassifierRule(Rule):
         What the rule remembers of its inputs. A rule of format version 1 has none.
     coverage_floor : float or None
         With confidence 1 − delta, the label sets' true coverage is at least this.
+    sets_hold_answers : bool
+        An answered row's label set holds its prediction. Not so in a rule of format version 1.
+    uncalibrated_sets : bool
+        The label sets come from the model's own probabilities.
     baseline : Baseline or None
         Its confidence, predictions and abstentions on the held-out rows, for drift checks.
 
@@ -70,6 +75,8 @@ class ClassifierRule(Rule):
     profile: Profile | None = None
     coverage_floor: float | None = None
     baseline: Baseline | None = None
+    sets_hold_answers: bool = False
+    uncalibrated_sets: bool = False
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -145,14 +152,18 @@ class ClassifierRule(Rule):
         """
         n, n_classes = len(scores.values), len(self.class_names)
         codes = self._segment_codes(table if segments is None else segments, n)
-        score = SetScore.of(self.settings)
+        score, own = SetScore.of(self.settings), Scorer.uncalibrated(self.scorer.format)
         index, confidence, sets = np.empty(n, np.intp), np.empty(n), np.empty((n, n_classes), bool)
         for rows in row_blocks(n, n_classes):
             scored = self.scorer.score_block(scores.values[rows])
             probabilities, index[rows], confidence[rows] = scored
+            if self.uncalibrated_sets:
+                probabilities = own.score_block(scores.values[rows]).probabilities
             cutoffs = row_cutoffs(self.cutoffs, None if codes is None else codes[rows])
             sets[rows] = score.within(probabilities, cutoffs)
         abstain = confidence < self.thresholds[index]
+        if self.sets_hold_answers:
+            sets[np.arange(n), index] |= ~abstain
         reasons = table.reasons.joined(scores.reasons) if table else scores.reasons
         if (gated := reasons.given).any():
             abstain[gated] = sets[gated] = True
@@ -160,7 +171,8 @@ class ClassifierRule(Rule):
         # The table's memo will hold this prediction, which must not hold the memo in turn.
         rows_given = replace(table, memo={}) if table else None
         found = index, confidence, sets, abstain, reasons
-        return Prediction(self.classes, self.class_names, *found, rows=rows_given)
+        labelled = self.scorer.format.layout != "outcome"
+        return Prediction(self.classes, self.class_names, *found, labelled, rows=rows_given)
 
     def promises(self, table: Table, truth: Column) -> list[Promise]:
         """The error and the coverage on labelled rows, for `audit` and `predict`.
@@ -192,7 +204,8 @@ class ClassifierRule(Rule):
                     Promise("error", risk, answered & (index == k), wrong, "answer", scope)
                 )
         elif self.threshold < np.inf:
-            parts = {"predicted class": np.array([*self.class_names, ""], object)[index]}
+            names = np.array([*self.class_names, ""], object)
+            parts = {"predicted class": names[index]} if prediction.has_labels else {}
             found.append(Promise("error", risk, answered, wrong, "answer", parts=parts))
         if self.coverage_floor is not None:
             missed = (labels < 0) | ~prediction.sets[np.arange(len(labels)), labels]
@@ -211,13 +224,16 @@ class ClassifierRule(Rule):
         return self.predict(table).signals()
 
     def facts(self) -> dict[str, str]:
-        return {
+        facts = {
             "Takes": self.scorer.format.describe(),
             "Classes": listed(self.class_names, most=20),
             "Calibration": self.scorer.calibrator.describe(),
             "Label sets": self._sets_fact(),
             "Answers": self._answers_fact(),
         }
+        if self.scorer.format.layout == "outcome":
+            del facts["Classes"], facts["Label sets"]
+        return facts
 
     def pack(self) -> Archive:
         manifest: dict[str, object] = {"settings": asdict(self.settings)}
@@ -232,7 +248,10 @@ class ClassifierRule(Rule):
             parts["baseline"] = self.baseline.pack()
         if self.coverage_floor is not None:
             manifest["coverage_floor"] = self.coverage_floor
-        return Archive(self.kind, manifest, arrays).with_parts(**parts)
+        options = {key: True for key in _SET_OPTIONS if getattr(self, key)}
+        return Archive(
+            self.kind, manifest | options, arrays, version=2 if options else 1
+        ).with_parts(**parts)
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -259,7 +278,9 @@ class ClassifierRule(Rule):
         rule = cls(scorer, settings, cutoffs, thresholds, segments, Profile.within(archive), floor)
         if len(set(rule.classes)) < n_classes:
             raise archive.damaged("its classes are not of the type that it names")
-        return replace(rule, baseline=Baseline.within(archive, n_classes))
+        hold, raw = (bool(archive.manifest.get(key)) for key in _SET_OPTIONS)
+        baseline = Baseline.within(archive, n_classes)
+        return replace(rule, baseline=baseline, sets_hold_answers=hold, uncalibrated_sets=raw)
 
     def _sets_fact(self) -> str:
         fact = f"{self.settings.sets.upper()} at {self.settings.coverage * 100:g}% coverage"

@@ -41,14 +41,28 @@ class Scorer:
     def fit(cls, format: ScoreFormat, values: Floats, labels: Indices, method: str) -> Steps[Self]:
         floor = LEAST_FLOOR if method == Uncalibrated.name else format.floor(values)
         logits = format.logits(laid_out(values), floor)
-        calibrator = yield from CALIBRATORS[method].fit(logits, format.outcomes(values, labels))
-        return cls(format, floor, calibrator, _precedence(format, logits, labels))
+        outcomes = format.outcomes(values, labels)
+        # No calibrator can give any probability to a label that has no column.
+        known = outcomes >= 0 if outcomes.min() < 0 else slice(None)
+        kind = CALIBRATORS[method] if outcomes.max() >= 0 else Uncalibrated
+        calibrator = yield from kind.fit(logits[known], outcomes[known])
+        if format.is_confidence and isinstance(calibrator, Platt):
+            calibrator = calibrator.rising((outcomes.sum() + 1) / (len(outcomes) + 2))
+        return cls(format, floor, calibrator, _precedence(format, logits, labels[labels >= 0]))
+
+    @classmethod
+    def uncalibrated(cls, format: ScoreFormat) -> Self:
+        """The model's own probabilities, which no row has had a say in."""
+        return cls(format, LEAST_FLOOR, Uncalibrated(), np.arange(len(format.classes)))
 
     def score_block(self, values: Floats) -> Scored:
         probabilities = self.calibrator.apply(self.format.logits(laid_out(values), self.floor))
         if self.format.layout == "top_label":
             return self._spread(values[:, 0].astype(np.intp), probabilities)
-        predicted, top = self._likeliest(probabilities)
+        if self.format.layout == "outcome":
+            predicted, top = np.ones(len(values), np.intp), probabilities[:, 1]
+        else:
+            predicted, top = self._likeliest(probabilities)
         return Scored(probabilities, predicted, top.round(_CONFIDENCE_DIGITS))
 
     def score_steps(self, values: Floats) -> Steps[Scored]:
@@ -103,6 +117,6 @@ class Scorer:
 def _precedence(format: ScoreFormat, logits: Floats, labels: Indices) -> Indices:
     """The classes from rarest to commonest. Neither their names nor their order has a say."""
     counts = np.bincount(labels, minlength=len(format.classes))
-    if format.layout == "top_label":
+    if format.is_confidence:
         return np.arange(len(counts))
     return np.lexsort([*logits[:20], logits.sum(axis=0).round(6), counts])

@@ -35,10 +35,10 @@ class SetScore(NamedTuple):
         return cls(settings.sets, settings.randomised, settings.seed)
 
     def of_labels(self, probabilities: Floats, labels: Indices) -> Floats:
-        """The score of one class per row, which needs no sorting."""
+        """The score of one class per row, which needs no sorting. A label of -1 fits no set."""
         own = probabilities[np.arange(len(labels)), labels]
         if self.method == "lac":
-            return 1 - own
+            return np.where(labels < 0, np.inf, 1 - own)
         scores = np.empty(len(own))
         for rows in row_blocks(*probabilities.shape):
             block = laid_out(probabilities[rows])
@@ -46,7 +46,7 @@ class SetScore(NamedTuple):
             scores[rows] = (block * likelier).sum(axis=1) + self._draws(block) * own[rows]
             if self.method == "raps":
                 scores[rows] += _penalty(likelier.sum(axis=1))
-        return scores
+        return np.where(labels < 0, np.inf, scores)
 
     def of_all(self, probabilities: Floats) -> Floats:
         """The score of every class in every row."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from surecut.errors import ContractError, listed
-from surecut.parameters import SEED, Choice, Switch, share
+from surecut.parameters import SEED, Choice, Number, Switch, share
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 
 COVERAGE = share(
@@ -65,25 +65,32 @@ ANSWER = share(
     help="The planner says how many labelled rows it takes to answer this share.",
     advanced=True,
 )
-CALIBRATE_SHARE = share(
+CALIBRATE_SHARE = Number(
     "calibrate_share",
-    "Rows that calibrate",
-    default=0.2,
-    low=0.05,
+    "Rows that only calibrate",
+    default=0,
+    low=0,
     high=0.45,
     step=0.05,
-    help="The share of rows that fits the calibrator.",
+    minimum=0,
+    maximum=1,
+    exclusive_maximum=True,
     advanced=True,
+    help="The share of rows set aside to fit the calibrator. With 0, as few as it needs: none for "
+    "one score, a tenth for a temperature, and otherwise a fifth.",
 )
-TEST_SHARE = share(
+TEST_SHARE = Number(
     "test_share",
-    "Rows that test",
-    default=0.2,
-    low=0.05,
+    "Rows that only test",
+    default=0,
+    low=0,
     high=0.5,
     step=0.05,
-    help="The share of rows kept for the honest test. The rest certify.",
+    minimum=0,
+    maximum=1,
+    exclusive_maximum=True,
     advanced=True,
+    help="The share of rows set aside to measure the rule. With 0, the figures are cross-fitted.",
 )
 
 

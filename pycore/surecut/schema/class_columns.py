@@ -13,7 +13,8 @@ from surecut.stats.probabilities import Unit, adds_up
 from surecut.tables import Column, Table
 
 PROBABILITY_WORDS = {"p", "pr", "prob", "proba", "probs", "probability", "probabilities", "softmax"}
-LOGIT_WORDS = {"logit", "logits", "logprob", "log", "logp", "margin", "decision", "odds"}
+LOGPROB_WORDS = {"logprob", "logprobs", "logp", "loglikelihood"}
+LOGIT_WORDS = {"logit", "logits", "log", "margin", "decision", "odds"} | LOGPROB_WORDS
 _SAMPLE_ROWS = 2_000
 
 

@@ -6,12 +6,18 @@ import numpy as np
 
 from surecut.errors import ContractError, Question, listed, quoted
 from surecut.numerics.arrays import Bools, Floats
-from surecut.schema.class_columns import LOGIT_WORDS, PROBABILITY_WORDS, class_unit, sample_of
+from surecut.schema.class_columns import (
+    LOGIT_WORDS,
+    LOGPROB_WORDS,
+    PROBABILITY_WORDS,
+    class_unit,
+    sample_of,
+)
 from surecut.schema.class_names import class_key, families
 from surecut.schema.labels import read_classes
 from surecut.schema.names import words
 from surecut.schema.scores import Roles
-from surecut.stats.probabilities import SLACK, Unit
+from surecut.stats.probabilities import SLACK, Unit, adds_up, partial_fault
 from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import MISSING_TEXT, is_number
 
@@ -19,11 +25,15 @@ _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fra
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}
 
 
-def guess_unit(table: Table, roles: Roles) -> Unit:
+def guess_unit(table: Table, roles: Roles, is_confidence: bool = False) -> Unit:
     if len(roles.scores) > 1:
-        return class_unit(sample_of(table), roles.scores)
+        unit = class_unit(sample_of(table), roles.scores)
+        return "partial" if unit == "probability" and _fall_short(table, roles.scores) else unit
     score = table.column(roles.scores[0])
     values, name = score.numbers(), words(score.name)
+    logged = name & LOGPROB_WORDS or ("log" in name and name & PROBABILITY_WORDS)
+    if (logged or (is_confidence and not name & LOGIT_WORDS)) and values.min() < 0:
+        return "logprob" if values.max() <= SLACK else "logit"
     if name & LOGIT_WORDS:
         return "logit"
     # A few strays among probabilities are mistakes, and reading them will say so.
@@ -50,8 +60,8 @@ def guess_positive(label: Column, score: Column) -> tuple[tuple[str, ...], str |
             "give each class a column, or name the model's prediction with the predicted setting.",
             setting="predicted",
         )
-    positive = _named_class(score.name, classes) or _conventional_class(classes)
-    if positive and _falls_with(score.numbers(), codes == classes.index(positive)):
+    positive = named_class(score.name, classes) or conventional_class(classes)
+    if positive and falls_with(score.numbers(), codes == classes.index(positive)):
         positive = None
     return classes, positive
 
@@ -90,13 +100,19 @@ def top_label_classes(label: Column, predicted: Column) -> tuple[str, ...]:
     return (*merged.values(), *distinct)
 
 
-def _named_class(column: str, classes: tuple[str, ...]) -> str | None:
+def _fall_short(table: Table, columns: tuple[str, ...]) -> bool:
+    """Whether rows add up to less than 1, and none to more. A lone such row is a mistake."""
+    values = table.matrix(columns)
+    return int(np.count_nonzero(~adds_up(values))) > 1 and partial_fault(values) is None
+
+
+def named_class(column: str, classes: tuple[str, ...]) -> str | None:
     """`p_spam` names spam, and `p_not_spam` names "not spam" although it holds both."""
     named = {class_key(family.members[column]) for family in families([column], classes)}
     return max((name for name in classes if class_key(name) in named), key=len, default=None)
 
 
-def _conventional_class(classes: tuple[str, ...]) -> str | None:
+def conventional_class(classes: tuple[str, ...]) -> str | None:
     first, second = (
         (fold(name) in _POSITIVE) - (class_key(name).partition(" ")[0] in _NEGATIVE)
         for name in classes
@@ -104,7 +120,7 @@ def _conventional_class(classes: tuple[str, ...]) -> str | None:
     return None if first == second else classes[second > first]
 
 
-def _falls_with(scores: Floats, members: Bools) -> bool:
+def falls_with(scores: Floats, members: Bools) -> bool:
     """Whether the scores are lower among the members than chance would explain."""
     ordered = np.sort(scores)
     ranks = np.searchsorted(ordered, scores) / 2 + np.searchsorted(ordered, scores, "right") / 2

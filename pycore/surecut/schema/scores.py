@@ -17,6 +17,7 @@ from surecut.schema.class_names import class_key
 from surecut.schema.identifiers import named_like_identifier
 from surecut.schema.labels import TRUTH_NAMES, read_classes
 from surecut.schema.names import words
+from surecut.schema.outcomes import is_outcome
 from surecut.schema.times import named_like_time
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
@@ -47,7 +48,10 @@ def looks_like_scores(table: Table) -> bool:
 
 def guess_label(table: Table) -> Column | None:
     """The column with a usual name or, failing that, the only one that the scores fit."""
-    if usual := list(filter(None, map(table.find, TRUTH_NAMES))):
+    usual = list(filter(None, map(table.find, TRUTH_NAMES)))
+    if outcome := _outcome(table, usual):
+        return outcome
+    if usual:
         # A class's column of probabilities may be called "true" or "gold" too.
         return next(filter(_is_discrete, usual), usual[0])
     sample = sample_of(table)
@@ -68,6 +72,10 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     sample = sample_of(table)
     label = sample.column(label_name)
     others = [c for c in sample.columns if c.name != label.name and c.name not in taken]
+    if is_outcome(label):
+        numeric = [c for c in others if c.is_numeric and not words(c.name) & _PREDICTION_WORDS]
+        if (found := _single_score(numeric, ()))[0]:
+            return Roles((found[0].name,), sure=found[1])
     per_class = tuple(find_class_columns(sample, table.column(label_name), taken))
     if len(per_class) > 1 and _clearly_scores(sample, per_class, label):
         return Roles(per_class, sure=True)
@@ -80,6 +88,16 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     if score and (len(per_class) < 2 or (named and two_classes)):
         return Roles((score.name,), sure=named and two_classes and _is_plain(label, others))
     return Roles(per_class)
+
+
+def _outcome(table: Table, labels: list[Column]) -> Column | None:
+    """Whether each answer was right, beside a score, unless the table has the answers' labels."""
+    scored = sum(bool(words(name) & _SCORE_WORDS) for name in table.names)
+    found = [column for column in table.columns if is_outcome(column)] if scored else []
+    if len(found) != 1 or (scored > 1 and not guess_roles(table, found[0].name).sure):
+        return None
+    fuller = (guess_roles(table, label.name) for label in labels)
+    return None if any(roles.predicted or len(roles.scores) > 1 for roles in fuller) else found[0]
 
 
 def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> bool:

@@ -1,6 +1,7 @@
 """The lowest confidence at which answering has a certified error."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -46,19 +47,16 @@ class RiskCurve:
         return int(self.answered[-1]) if len(self.answered) else 0
 
     def certify(self, risk: float, delta: float, method: str = ABSTENTION.default) -> Certificate:
-        if not self.n_rows:
-            return Certificate()
-        return self._by_grid(risk, delta) if method == "grid" else self._by_staircase(risk, delta)
+        return certify_each([self], risk, delta, method)[0]
 
-    def _by_staircase(self, risk: float, delta: float) -> Certificate:
-        if surely_certified(self.n_rows, int(self.errors[-1]), risk, delta):
-            return self._at(-1, self.thresholds[-1])
+    def _most_errors(self, risk: float, delta: float) -> int:
+        """The errors at the lowest threshold that has any hope; -1 if none has."""
         # With errors at or above their mean, a count has a tail of at least a half.
         slack = 0 if delta < 0.5 else self.n_rows
         hopeful = np.flatnonzero(self.errors < risk * self.answered + slack)
-        if not hopeful.size:
-            return Certificate()
-        steps = staircase(self.n_rows, risk, delta, int(self.errors[hopeful[-1]])).steps
+        return int(self.errors[hopeful[-1]]) if hopeful.size else -1
+
+    def _by_staircase(self, steps: Indices) -> Certificate:
         reached = np.searchsorted(self.errors, len(steps))
         passed = np.flatnonzero(self.answered[:reached] >= steps[self.errors[:reached]])
         return self._at(passed[-1], self.thresholds[passed[-1]]) if passed.size else Certificate()
@@ -72,6 +70,23 @@ class RiskCurve:
 
     def _at(self, point: int, threshold: float) -> Certificate:
         return Certificate(float(threshold), int(self.answered[point]), int(self.errors[point]))
+
+
+def certify_each(
+    curves: Sequence[RiskCurve], risk: float, delta: float, method: str = ABSTENTION.default
+) -> list[Certificate]:
+    """A certificate for each curve, each at `delta`, from the staircase of the longest."""
+    if method == "grid":
+        return [curve._by_grid(risk, delta) if curve.n_rows else Certificate() for curve in curves]
+    n = max(curve.n_rows for curve in curves)
+    if all(
+        c.n_rows == n > 0 and surely_certified(n, int(c.errors[-1]), risk, delta) for c in curves
+    ):
+        return [curve._at(-1, curve.thresholds[-1]) for curve in curves]
+    if (most := max(curve._most_errors(risk, delta) for curve in curves)) < 0:
+        return [Certificate()] * len(curves)
+    steps = staircase(n, risk, delta, most).steps
+    return [curve._by_staircase(steps) for curve in curves]
 
 
 def abstention_threshold(
@@ -110,19 +125,21 @@ def abstention_threshold(
     >>> abstention_threshold([0.9] * 59, [True] * 59).threshold
     0.9
     """
-    scores, outcomes = (
-        finite_floats(confidence, "confidence", 1),
-        finite_floats(correct, "correct", 1),
-    )
-    if len(scores) != len(outcomes):
+    curve = checked_curve(confidence, correct, ("confidence", "correct"))
+    return curve.certify(RISK.coerce(risk), DELTA.coerce(delta), ABSTENTION.coerce(method))
+
+
+def checked_curve(scores: ArrayLike, hits: ArrayLike, names: tuple[str, str]) -> RiskCurve:
+    """The curve of a caller's two arrays, whose `names` any error uses."""
+    values, outcomes = finite_floats(scores, names[0], 1), finite_floats(hits, names[1], 1)
+    if len(values) != len(outcomes):
         raise ContractError(
-            f"confidence has {len(scores):,} rows and correct has {len(outcomes):,}. "
+            f"{names[0]} has {len(values):,} rows and {names[1]} has {len(outcomes):,}. "
             "Give one of each for every row."
         )
     if (neither := np.flatnonzero((outcomes != 0) & (outcomes != 1))).size:
         raise ContractError(
-            f"correct has {outcomes[neither[0]]} at row {neither[0]} (counting from 0). "
+            f"{names[1]} has {outcomes[neither[0]]} at row {neither[0]} (counting from 0). "
             "Every value must be True or False."
         )
-    curve = RiskCurve.of(scores, outcomes == 1)
-    return curve.certify(RISK.coerce(risk), DELTA.coerce(delta), ABSTENTION.coerce(method))
+    return RiskCurve.of(values, outcomes == 1)

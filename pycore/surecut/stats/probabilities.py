@@ -6,7 +6,7 @@ import numpy as np
 
 from surecut.numerics.arrays import Bools, Floats
 
-Unit: TypeAlias = Literal["probability", "percent", "logit"]
+Unit: TypeAlias = Literal["probability", "percent", "logit", "logprob", "partial"]
 
 # Half-precision arithmetic leaves probabilities and their sums up to about this far out.
 SLACK = 0.011
@@ -52,8 +52,36 @@ def probability_fault(values: Floats) -> Fault | None:
         return None
     row = values[np.argmax(bad)]
     problem = f"in a row whose probabilities add up to {_totals(row[None])[0]:.4g}, not 1"
-    advice = "Check that every class has its column or, for logits, change the unit setting"
+    advice = "Check that every class has its column, or change the unit setting"
     return Fault(bad, int(np.argmax(row)), problem, advice)
+
+
+def partial_fault(values: Floats) -> Fault | None:
+    """The first reason why these are not probabilities that add up to 1 or less."""
+    if not values.min(initial=0) >= -1e-6:
+        return _first(~(values >= -1e-6), "where a probability is needed", _UNIT_ADVICE)
+    over = _totals(as_fractions(values)) > 1 + SLACK
+    over[over] = ~adds_up(values[over])
+    problem = "in a row whose probabilities add up to more than 1"
+    return (
+        Fault(over, int(np.argmax(values[over][0])), problem, _UNIT_ADVICE) if over.any() else None
+    )
+
+
+def rescaled(values: Floats) -> Floats:
+    """Each row divided by its total. A row of zeros favours no class."""
+    totals = _totals(values)[:, None]
+    shares: Floats = np.divide(
+        values, totals, out=np.full(values.shape, 1 / values.shape[1]), where=totals > 0
+    )
+    return shares
+
+
+def logprob_fault(values: Floats) -> Fault | None:
+    """Whether the last column is above 0, which no log-probability is."""
+    above = ~(values[:, -1] <= SLACK)
+    problem = "where a log-probability, of 0 or less, is needed"
+    return Fault(above, -1, problem, _UNIT_ADVICE) if above.any() else None
 
 
 def share_fault(values: Floats, whole: int) -> Fault | None:

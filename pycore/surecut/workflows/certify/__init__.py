@@ -3,14 +3,17 @@
 from dataclasses import replace
 from typing import cast
 
-from surecut.classifier.held_out import LabelledScores, Split
+from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.reading import score_profile
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
+from surecut.classifier.split import Split
 from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
-from surecut.parameters import SEED, Choice, Names
+from surecut.parameters import Choice, Names, Switch
 from surecut.schema.groups import repeated_texts
+from surecut.schema.labels import TRUTH_NAMES
+from surecut.schema.outcomes import is_outcome, outcome_classes
 from surecut.schema.profile import Profile
 from surecut.schema.score_meaning import guess_positive, guess_unit, with_positive_last
 from surecut.schema.scores import Roles, guess_label, guess_roles
@@ -21,7 +24,7 @@ from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
-from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified
+from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified, split_for
 from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -51,6 +54,13 @@ PREDICTED = Names(
     "predicted", "Predicted label column", advanced=True,
     help="The model's prediction, when the one score is its confidence.",
 )  # fmt: skip
+OUTCOME = Switch(
+    "outcome",
+    "The label says right or wrong",
+    advanced=True,
+    help="The label says whether the model's answer was right, and the score is its confidence. "
+    "By default, for a column with a name such as correct.",
+)
 UNIT = Choice(
     "unit",
     "Scores are",
@@ -59,6 +69,8 @@ UNIT = Choice(
         "probability": "Probabilities",
         "percent": "Percentages",
         "logit": "Logits or margins",
+        "logprob": "Log-probabilities",
+        "partial": "Probabilities that add up to less than 1",
     },
     help="What the scores are. By default this is judged from their names and values.",
     advanced=True,
@@ -78,10 +90,10 @@ def _run(request: Request) -> Steps[Result]:
     if request.switch(REPEATS):
         copies = yield from request.stage(_copies, table, taken, data)
     relations = yield from relate(request, table, taken, copies, Split._fields)
-    shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
-    split = yield from request.stage(_split, relations, *shares, request.integer(SEED))
+    calibration = _usual_calibration(data)
+    split = yield from split_for(request, table.n_rows, relations.design, data.format, calibration)
     source = yield from request.stage(_source, table, label, taken, data, split, relations)
-    result = yield from certified(request, source, notes, _usual_calibration(data))
+    result = yield from certified(request, source, notes, calibration)
     return replace(result, rows=lambda: table.with_columns(predicted_columns(result.rule, table)))
 
 
@@ -89,14 +101,17 @@ def _read(
     request: Request, table: Table, label: Column
 ) -> Steps[tuple[LabelledScores, list[Finding]]]:
     roles = yield from _roles(request, table, label)
-    unit = request.choice(UNIT, (yield from request.stage(_guess_unit, table, roles)))
-    classes: tuple[str, ...] = ()
-    if len(roles.scores) == 1 and not roles.predicted:
+    lone = len(roles.scores) == 1 and not roles.predicted
+    outcome = lone and request.switch(OUTCOME, is_outcome(label))
+    guessed = yield from request.stage(_guess_unit, table, roles, outcome or bool(roles.predicted))
+    unit = request.choice(UNIT, guessed)
+    classes = outcome_classes(label) if outcome else ()
+    if lone and not outcome:
         score = table.column(roles.scores[0])
         classes, guess = yield from request.stage(_guess_positive, label, score)
         positive = request.names(POSITIVE, [guess] if guess else [], classes)
         classes = with_positive_last(classes, next(iter(positive), None), score.name)
-    arguments = table, label, roles, cast(Unit, unit), classes
+    arguments = table, label, roles, cast(Unit, unit), classes, outcome
     return (yield from request.stage(reading.labelled_scores, *arguments))
 
 
@@ -120,7 +135,12 @@ def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
 
 
 def _usual_calibration(data: LabelledScores) -> str | None:
-    """A temperature cannot move the boundary, and margins all of one sign have theirs elsewhere."""
+    """A temperature cannot move the boundary, and margins all of one sign have theirs elsewhere.
+
+    Nor can it take a confidence below a half, where a language model's often belongs.
+    """
+    if data.format.layout == "outcome":
+        return "platt"
     margins = data.values[:, -1]
     if data.format.unit == "logit" and data.format.layout != "per_class":
         return "platt" if margins.min() >= 0 or margins.max() <= 0 else None
@@ -137,9 +157,9 @@ def _guess_roles(table: Table, label: str, taken: tuple[str, ...]) -> Steps[Role
     return guess_roles(table, label, taken)
 
 
-def _guess_unit(table: Table, roles: Roles) -> Steps[Unit]:
+def _guess_unit(table: Table, roles: Roles, is_confidence: bool) -> Steps[Unit]:
     yield Progress("Reading the scores")
-    return guess_unit(table, roles)
+    return guess_unit(table, roles, is_confidence)
 
 
 def _guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...], str | None]]:
@@ -150,11 +170,6 @@ def _guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...]
 def _copies(table: Table, taken: tuple[str, ...], data: LabelledScores) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
     return joined_groups(data.copies(), repeated_texts(table, taken))
-
-
-def _split(relations: Relations, calibrate: float, test: float, seed: int) -> Steps[Split]:
-    yield Progress("Splitting the rows")
-    return Split.of(relations.n_rows, calibrate, test, seed, relations.design)
 
 
 def _source(
@@ -168,13 +183,25 @@ def _source(
     yield Progress("Checking the scores")
     # Every row is within a profile of all rows, so none that certifies would be stopped by it.
     profile = Profile(score_profile(data.format, data.values))
-    others = tuple(column for column in table.columns if column.name not in taken)
+    # New rows come without their right answers, so the promise cannot be limited by those.
+    answers = {table.find(name) for name in TRUTH_NAMES[:8]}
+    others = tuple(c for c in table.columns if c.name not in taken and c not in answers)
     return Source(table, label, data, split, relations, profile, others)
 
 
 WORKFLOW = Workflow(
     _run,
     inputs=(SCORES,),
-    parameters=(*PARAMETERS, LABEL, POSITIVE, SCORE, PREDICTED, UNIT, CALIBRATE_SHARE, TEST_SHARE),
+    parameters=(
+        *PARAMETERS,
+        LABEL,
+        POSITIVE,
+        SCORE,
+        PREDICTED,
+        OUTCOME,
+        UNIT,
+        CALIBRATE_SHARE,
+        TEST_SHARE,
+    ),
     destinations=(Destination("out", "rule", "RULE", "Write the certified rule here."),),
 )

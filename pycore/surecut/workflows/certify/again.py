@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.classifier import ClassifierRule
-from surecut.classifier.held_out import LabelledScores, Split
+from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.reading import read_scores, score_profile
-from surecut.classifier.settings import CALIBRATE_SHARE, COVERAGE, TEST_SHARE
+from surecut.classifier.settings import COVERAGE
+from surecut.classifier.split import Split
 from surecut.errors import RefusalError, listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.numerics.tails import clopper_pearson_upper
-from surecut.parameters import SEED
 from surecut.schema.groups import repeated_texts
 from surecut.schema.identifiers import named_like_site
 from surecut.schema.labelled import ADDED_BY_PREDICT
@@ -23,11 +23,12 @@ from surecut.schema.profile import Profile
 from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
-from surecut.workflows.certify.certifying import SEGMENT, Source, certified
+from surecut.workflows.certify.certifying import SEGMENT, Source, certified, split_for
+from surecut.workflows.certify.reading import unknown_labels
 from surecut.workflows.relations import Relations, relate
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
-from surecut.workflows.wording import counted, percent, target
+from surecut.workflows.wording import target
 
 if TYPE_CHECKING:
     from surecut.models import ModelRule
@@ -54,10 +55,10 @@ def recertify(
     kept = asdict(old.settings) | ({SEGMENT.key: old.segments.column} if old.segments else {})
     fresh = yield from request.stage(_read, rule, table, truth)
     relations = yield from relate(request, fresh.table, fresh.taken, fresh.copies, Split._fields)
-    shares = request.number(CALIBRATE_SHARE), request.number(TEST_SHARE)
-    seed = request.integer(SEED, old.settings.seed)
-    source = yield from request.stage(_source, rule, fresh, relations, *shares, seed)
-    findings = list(_unknown_labels(source))
+    again = replace(request, settings={**kept, **request.settings})
+    split = yield from split_for(again, fresh.table.n_rows, relations.design, fresh.data.format)
+    source = yield from request.stage(_source, rule, fresh, relations, split)
+    findings = unknown_labels(source.label, source.data.labels)
     if not old.settings.per_class and (lower := _reachable(source, old.settings.coverage)):
         kept[COVERAGE.key] = lower
         message = (
@@ -110,17 +111,9 @@ def _read(rule: AnyRule, table: Table, truth: Column) -> Steps[_Fresh]:
     return _Fresh(rows, table.take(rows), data, (*others, *names), copies, profile)
 
 
-def _source(
-    rule: AnyRule,
-    fresh: _Fresh,
-    relations: Relations,
-    calibrate: float,
-    test: float,
-    seed: int,
-) -> Steps[Source]:
-    yield Progress("Splitting the rows")
+def _source(rule: AnyRule, fresh: _Fresh, relations: Relations, split: Split) -> Steps[Source]:
+    yield Progress("Checking the scores")
     table, label = fresh.table, fresh.table.column(fresh.taken[0])
-    split = Split.of(table.n_rows, calibrate, test, seed, relations.design)
     usable = (fresh.data.labels >= 0) & ~np.asarray(fresh.data.gated)
     if not all(usable[rows].any() for rows in split):
         raise RefusalError(
@@ -136,18 +129,6 @@ def _source(
 
 def _classifier(rule: AnyRule) -> ClassifierRule:
     return rule if isinstance(rule, ClassifierRule) else rule.classifier
-
-
-def _unknown_labels(source: Source) -> list[Finding]:
-    unknown = np.flatnonzero(source.data.labels < 0)
-    if not unknown.size:
-        return []
-    rows = f"{counted(len(unknown), 'row')} ({percent(len(unknown) / source.label.size)})"
-    message = (
-        f"{rows} have a label that the rule does not know, and count as wrong: "
-        f"{listed(dict.fromkeys(source.label.at(unknown)))}. To answer them, train again."
-    )
-    return [Finding("unknown_labels", message, quotes_data=True)]
 
 
 def _reachable(source: Source, coverage: float) -> float | None:

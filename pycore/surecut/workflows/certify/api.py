@@ -32,6 +32,7 @@ def certify(
     join_repeats: bool | None = None,
     score: Name | Sequence[Name] | None = None,
     predicted: Name | None = None,
+    outcome: bool | None = None,
     unit: str | None = None,
     calibrate_share: float | None = None,
     test_share: float | None = None,
@@ -39,10 +40,10 @@ def certify(
 ) -> Result:
     """Turn a classifier's scores into answers and label sets with a certified error.
 
-    The rows are split three ways. One part calibrates the scores, one finds the lowest confidence
-    at which the share of wrong answers is certified, and the last gives every figure. With
-    probability 1 − delta over the rows that certify, P(wrong | answered) ≤ risk on new inputs from
-    the same source. Columns that are not named are found, and shown in the result's provenance.
+    The rule answers down to the lowest confidence at which the share of wrong answers is certified:
+    with probability 1 − delta over these rows, P(wrong | answered) ≤ risk on new inputs from the
+    same source. Every row certifies, but for those that a calibrator needs to itself. Columns that
+    are not named are found, and shown in the result's provenance.
 
     Returns
     -------

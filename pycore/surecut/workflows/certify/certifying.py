@@ -7,17 +7,21 @@ import numpy as np
 
 from surecut.classifier import Certification, ClassifierRule
 from surecut.classifier import settings as described
-from surecut.classifier.fitting import certify_steps, compare_calibrators
-from surecut.classifier.held_out import LabelledScores, Part, Segmented, Split
+from surecut.classifier.calibrated import compare_calibrators
+from surecut.classifier.fitting import certify_steps
+from surecut.classifier.held_out import LabelledScores, Part, Segmented
 from surecut.classifier.reading import read_segments
 from surecut.classifier.scorer import CALIBRATORS
+from surecut.classifier.scores import ScoreFormat
 from surecut.classifier.settings import Settings
+from surecut.classifier.split import Split, calibrating_share
 from surecut.findings import Finding
 from surecut.parameters import SEED, Names
 from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import label_type
 from surecut.schema.profile import Profile
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
+from surecut.stats.splits import Design
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify.view import certification_view
@@ -50,6 +54,23 @@ class Source:
     others: tuple[Column, ...]
 
 
+def split_for(
+    request: Request,
+    n_rows: int,
+    design: Design,
+    format: ScoreFormat | None,
+    calibration: str | None = None,
+    latest: float = 0.2,
+) -> Steps[Split]:
+    """The rows' uses, for scores of this `format`, or with None for a cut with no calibrator."""
+    apart, width = 0.0, 2
+    if format:
+        needed = calibrating_share(format, request.choice(described.CALIBRATION, calibration))
+        apart, width = request.number(described.CALIBRATE_SHARE) or needed, len(format.classes)
+    shares = apart, request.number(described.TEST_SHARE)
+    return request.stage(_split, n_rows, *shares, request.integer(SEED), design, width, latest)
+
+
 def certified(
     request: Request,
     source: Source,
@@ -63,21 +84,29 @@ def certified(
     Pass the same `source` on every run, so that a slider repeats only what it changes.
     `calibration` overrides the default method.
     """
-    settings, data, split = _settings(request, calibration), source.data, source.split
-    column = request.column(SEGMENT, source.table)
+    data, split, labelled = source.data, source.split, source.data.format.layout != "outcome"
+    settings = _settings(request, calibration, labelled)
+    column = request.column(SEGMENT, source.table) if labelled else None
     segmented = (yield from request.stage(_segmented, column)) if column else None
     fit = yield from certify_steps(data, split, settings, segmented, request.stage)
     compared = yield from request.stage(compare_calibrators, data, split, tuple(CALIBRATORS))
-    profile, scope = yield from request.stage(_profile, source, fit.certifying, fit.testing)
+    profile, scope = yield from request.stage(_profile, source, *fit.held_out)
     fit = replace(fit, rule=replace(fit.rule, profile=profile))
     findings = [*findings, *source.relations.findings(), *scope_findings(scope)]
     rule, cut = fit.rule, fit.raw_cut if own_scores and _is_as_written(source) else None
     if refuted := _refutation(fit, source.relations):
         findings.append(refuted)
         rule, cut = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf)), None
-    rule = replace(rule, baseline=_baseline(rule, fit.certifying, fit.testing))
+    rule = replace(rule, baseline=_baseline(rule, *fit.held_out))
     view = certification_view(fit, compared, source.table.n_rows, findings, cut)
     return Result(replace(view, values={**view.values, "threshold": finite(rule.threshold)}), rule)
+
+
+def _split(
+    n_rows: int, calibrate: float, test: float, seed: int, design: Design, width: int, latest: float
+) -> Steps[Split]:
+    yield Progress("Splitting the rows")
+    return Split.of(n_rows, calibrate, test, seed, design, width=width, latest=latest)
 
 
 def _profile(source: Source, *parts: Part) -> Steps[tuple[Profile, tuple[Column, ...]]]:
@@ -101,8 +130,8 @@ def _baseline(rule: ClassifierRule, *parts: Part) -> Baseline | None:
 
 
 def _refutation(fit: Certification, relations: Relations) -> Finding | None:
-    test, settings = fit.testing, fit.rule.settings
-    answered = test.answered(fit.rule.thresholds)
+    """The latest rows try the threshold that the earlier ones would have certified."""
+    test, settings, answered = fit.testing, fit.rule.settings, fit.answers.answered
     trial = test.rows[answered], ~test.correct[answered], settings.risk, settings.delta
     return relations.refutation(*trial, "answers were wrong")
 
@@ -113,22 +142,29 @@ def _is_as_written(source: Source) -> bool:
     return bool(np.array_equal(first[:100], source.data.values[:100, -1]))
 
 
-def _settings(request: Request, calibration: str | None) -> Settings:
-    sets, per_class_risk = request.choice(described.SETS), request.switch(described.PER_CLASS_RISK)
-    return Settings(
+def _settings(request: Request, calibration: str | None, labelled: bool) -> Settings:
+    """Unless the answers are `labelled`, the settings about classes are not read, nor shown."""
+    settings = Settings(
         risk=request.number(RISK),
-        coverage=request.number(described.COVERAGE),
         calibration=request.choice(described.CALIBRATION, calibration),
-        sets=sets,
-        per_class=request.switch(described.PER_CLASS),
-        per_class_risk=per_class_risk,
-        strict=request.switch(described.STRICT),
-        randomised=sets == "lac" or request.switch(described.RANDOMISED),
         abstention=request.choice(ABSTENTION),
         delta=request.number(DELTA),
-        answer=described.ANSWER.default if per_class_risk else request.number(described.ANSWER),
         seed=request.integer(SEED),
     )
+    if labelled:
+        sets = request.choice(described.SETS)
+        settings = replace(
+            settings,
+            coverage=request.number(described.COVERAGE),
+            sets=sets,
+            per_class=request.switch(described.PER_CLASS),
+            per_class_risk=request.switch(described.PER_CLASS_RISK),
+            strict=request.switch(described.STRICT),
+            randomised=sets == "lac" or request.switch(described.RANDOMISED),
+        )
+    if settings.per_class_risk:
+        return settings
+    return replace(settings, answer=request.number(described.ANSWER))
 
 
 def _segmented(column: Column) -> Steps[Segmented]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from surecut.classifier import Certification, Settings
 from surecut.classifier.raw_cut import RawCut
+from surecut.classifier.split import Split
 from surecut.errors import listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
@@ -14,6 +15,11 @@ from surecut.schema.profile import Profile
 from surecut.stats.planner import Plan, least_rows
 from surecut.workflows.relations import scope_clause
 from surecut.workflows.wording import counted, percent, target
+
+INDEPENDENT = (
+    "The rows are independent of each other, the model was not trained on them, and new inputs "
+    "come from the same source. Drift voids every promise."
+)
 
 
 def promise(settings: Settings, profile: Profile | None) -> str:
@@ -50,10 +56,14 @@ def headline(fit: Certification, n_rows: int) -> str:
 
 def more_rows(plan: Plan, fit: Certification, n_rows: int) -> int | None:
     """Labelled rows to add to the `n_rows`, to two digits; None if no number of them will do."""
-    if math.isinf(plan.rows):
+    return rows_to_add(plan.rows / len(fit.split.certify), n_rows)
+
+
+def rows_to_add(multiple: float, n_rows: int) -> int | None:
+    if math.isinf(multiple):
         return None
-    # At the margin the plan may ask for no more than there are, although this split fell short.
-    extra = max(plan.rows / len(fit.split.certify) - 1, 0.25) * n_rows
+    # At the margin the plan may ask for no more than there are, although these rows fell short.
+    extra = max(multiple - 1, 0.25) * n_rows
     unit = 10 ** max(len(str(int(extra))) - 2, 0)
     return int(math.ceil(extra / unit) * unit)
 
@@ -67,7 +77,8 @@ def advice(fit: Certification, n_rows: int) -> Iterator[Finding]:
             "silent_classes",
             f"Predictions of {_classes(fit, silent)} could not be certified, and never answer.",
         )
-    yield from _set_advice(fit)
+    if fit.rule.scorer.format.layout != "outcome":
+        yield from _set_advice(fit)
 
 
 def assumptions(fit: Certification) -> list[str]:
@@ -84,16 +95,30 @@ def assumptions(fit: Certification) -> list[str]:
         else "is an average over inputs and over splits"
     )
     which = "this cut-off" if fit.sets.cutoffs.values.size == 1 else "the least certain cut-off"
+    coverage = (
+        f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} probably "
+        f"lies between {percent(low)} and {percent(high)}."
+    )
+    calibrated = (
+        "The calibrator keeps the order of the confidences, so the same rows fitted it."
+        if fit.split.shares_calibration
+        else f"{counted(len(fit.split.calibrate), 'other row')} fitted the calibrator."
+    )
     return [
-        "The rows are independent of each other, the model was not trained on them, and new inputs "
-        "come from the same source. Drift voids every promise.",
+        INDEPENDENT,
         chosen,
         "The certified error is a rate over many answers. One answer, or one batch, can be worse.",
-        f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} probably "
-        f"lies between {percent(low)} and {percent(high)}.",
-        f"{counted(len(fit.split.calibrate), 'row')} calibrated, {len(fit.split.certify):,} "
-        f"certified, and every figure comes from {counted(len(fit.split.test), 'other')}.",
+        *([] if fit.rule.coverage_floor is None else [coverage]),
+        f"{use_of_rows(fit.split)} {calibrated}",
     ]
+
+
+def use_of_rows(split: Split) -> str:
+    certified, tested = f"{counted(len(split.certify), 'row')} certified", len(split.test)
+    if not split.is_cross_fitted:
+        return f"{certified}, and every figure comes from {counted(tested, 'other')}."
+    which = "each" if tested == len(split.certify) else f"each of {tested:,}"
+    return f"{certified}. To measure the promise, {which} was judged by a cut found without it."
 
 
 def _why_nothing(fit: Certification, n_rows: int) -> Iterator[str]:
@@ -131,7 +156,13 @@ def _plan(plan: Plan, fit: Certification, n_rows: int) -> str:
 
 def _set_advice(fit: Certification) -> Iterator[Finding]:
     settings, cutoffs, sizes = fit.rule.settings, fit.sets.cutoffs.values, fit.sets.sizes
-    if np.isinf(cutoffs).any():
+    if (np.isinf(cutoffs) & (fit.sets.cutoffs.ranks <= fit.sets.cutoffs.counts)).any():
+        message = (
+            f"Too many rows have a label with no score for label sets to reach "
+            f"{target(settings.coverage)} coverage, even though they hold every class. Lower it."
+        )
+        yield Finding("coverage_out_of_reach", message, "caution", setting="coverage")
+    elif np.isinf(cutoffs).any():
         yield Finding(
             "too_few_for_sets", _too_few_for_sets(fit), quotes_data=bool(fit.rule.segments)
         )
@@ -143,8 +174,8 @@ def _set_advice(fit: Certification) -> Iterator[Finding]:
         yield Finding(
             "empty_sets",
             f"{percent(sizes[0] / sizes.sum())} of label sets are empty: no label was likely "
-            f"enough to be needed for {target(settings.coverage)} coverage. Whether such a row is "
-            "answered depends only on its confidence.",
+            f"enough to be needed for {target(settings.coverage)} coverage. Such a row goes to a "
+            "person.",
         )
     tally = fit.sets.by_class
     # Three deviations, so that chance alone seldom singles out one of many classes.

@@ -15,6 +15,7 @@ from surecut.classifier.settings import CALIBRATION
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.workflows.certify import sentences
+from surecut.workflows.certify.imbalance import imbalance
 from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import finite, percent, target
 
@@ -29,17 +30,34 @@ def certification_view(
     cut: RawCut | None,
 ) -> View:
     """`compared` holds each calibrator's quality; `n_rows` is the size of the user's table."""
+    headline, advice = sentences.headline(fit, n_rows), list(sentences.advice(fit, n_rows))
+    values = _values(fit, compared, n_rows) | _cut_values(cut)
+    figures, details = _figures(fit, compared["none"], cut), [_calibration_detail(fit, compared)]
+    if _has_sets(fit):
+        details[:0] = _class_detail(fit), *_segment_detail(fit)
+    if skew := imbalance(fit):
+        headline = f"{skew.lead()} {headline}" if fit.threshold < np.inf else headline
+        values |= {
+            "rare_class": skew.rare,
+            "recall": skew.recall,
+            "majority_baseline": skew.baseline,
+        }
+        figures, advice = [*skew.figures(), *figures], [skew.offer(fit.rule.settings.risk), *advice]
     return View(
-        sentences.headline(fit, n_rows),
-        _values(fit, compared, n_rows) | _cut_values(cut),
-        _figures(fit, compared["none"], cut),
-        [*sentences.advice(fit, n_rows), *findings],
+        headline,
+        values,
+        figures,
+        [*advice, *findings],
         lambda: _charts(fit, compared["none"]),
-        [_class_detail(fit), *_segment_detail(fit), _calibration_detail(fit, compared)],
+        details,
         sentences.assumptions(fit),
         certified=fit.threshold < np.inf,
         private=("segment_coverage",),
     )
+
+
+def _has_sets(fit: Certification) -> bool:
+    return fit.rule.scorer.format.layout != "outcome"
 
 
 def _values(fit: Certification, compared: Mapping[str, Quality], n_rows: int) -> dict[str, Any]:
@@ -47,16 +65,19 @@ def _values(fit: Certification, compared: Mapping[str, Quality], n_rows: int) ->
     values: dict[str, Any] = {name: finite(value) for name, value in fit.figures().items()}
     values |= {
         "risk": settings.risk,
-        "target_coverage": settings.coverage,
         "delta": settings.delta,
         "rows": {part: len(rows) for part, rows in fit.split._asdict().items()},
         **_scores(fit.quality),
         "calibrators": {method: _scores(quality) for method, quality in compared.items()},
+    }
+    about_classes = {
+        "target_coverage": settings.coverage,
         "coverage_range": list(fit.sets.true_range),
         "class_coverage": _by_name(names, fit.sets.by_class.rates),
         "class_precision": _by_name(names, fit.answers.by_class.rates),
         "class_precision_bound": _by_name(names, fit.answers.precision_bounds),
     }
+    values |= about_classes if _has_sets(fit) else {"coverage": None, "mean_set_size": None}
     if settings.per_class_risk:
         values["class_threshold"] = _by_name(names, fit.answers.thresholds)
     if fit.rule.segments and fit.sets.by_segment:
@@ -82,20 +103,23 @@ def _cut_values(cut: RawCut | None) -> dict[str, Any]:
 
 def _figures(fit: Certification, before: Quality, cut: RawCut | None) -> list[Figure]:
     settings = fit.rule.settings
-    return [
-        Figure("Answered", percent(fit.answered), sentences.answer_condition(fit, cut)),
-        Figure(
-            "Wrong answers",
-            percent(fit.answered_error),
-            f"Among those, on the test rows. The limit is {target(settings.risk)}.",
-        ),
-        Figure("Accuracy", percent(fit.accuracy), "How often it is right if it always answers."),
+    sets = [
         Figure(
             "Coverage",
             percent(fit.coverage),
             f"Label sets that hold the true label. The target is {target(settings.coverage)}.",
         ),
         Figure("Labels per set", f"{fit.mean_set_size:.2f}", "The mean size. Fewer says more."),
+    ]
+    return [
+        Figure("Answered", percent(fit.answered), sentences.answer_condition(fit, cut)),
+        Figure(
+            "Wrong answers",
+            percent(fit.answered_error),
+            f"Among those, on held-out rows. The limit is {target(settings.risk)}.",
+        ),
+        Figure("Accuracy", percent(fit.accuracy), "How often it is right if it always answers."),
+        *(sets if _has_sets(fit) else ()),
         Figure(
             "Calibration error",
             percent(fit.quality.ece),
@@ -113,7 +137,7 @@ def _charts(fit: Certification, before: Quality) -> list[Chart]:
             fit.rule.class_names, by_class.rates, by_class.margins, settings.coverage
         ),
         charts.set_sizes(fit.sets.sizes),
-    ]
+    ][: None if _has_sets(fit) else 2]
 
 
 def _class_detail(fit: Certification) -> Detail:
@@ -128,12 +152,13 @@ def _class_detail(fit: Certification) -> Detail:
         ]
         for k in shown
     ]
+    exact = "" if not fit.split.is_cross_fitted else "about "
     caption = (
-        "Precision is how often an answer of that class is right. With "
-        f"{target(1 - fit.rule.settings.delta)} confidence, every class reaches its certified "
-        f"precision.{_cut_short(sets)}"
+        f"Precision is how often an answer of that class is right. With {exact}"
+        f"{target(1 - fit.rule.settings.delta)} confidence, every class reaches its lower bound."
+        f"{_cut_short(sets)}"
     )
-    header = ["Class", "Test rows", "Coverage", "Answers", "Precision", "Certified precision"]
+    header = ["Class", "Test rows", "Coverage", "Answers", "Precision", "Lower bound"]
     return Detail("Each class", header, rows, caption)
 
 

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from surecut.classifier.held_out import LabelledScores
+from surecut.classifier.split import Split
 from surecut.errors import RefusalError
 from surecut.models import Family, ModelFit, fit_model
 from surecut.models.gate import gated_rows, model_profile
@@ -12,11 +15,11 @@ from surecut.schema.identifiers import named_like_site
 from surecut.schema.profile import Profile
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
-from surecut.workflows.certify.certifying import Source
+from surecut.workflows.certify.certifying import Source, split_for
 from surecut.workflows.request import Request
 from surecut.workflows.train.reading import IGNORE, Labelled
 from surecut.workflows.train.robustness import Robustness
-from surecut.workflows.train.split import Parts
+from surecut.workflows.train.split import LATEST, Parts
 
 # Rows times columns times classes. Much past this, a tab takes minutes or runs out of memory.
 BROWSER_WORK = 400_000_000
@@ -35,7 +38,7 @@ class Trained:
 
     @property
     def test_table(self) -> Table:
-        return self.labelled.table.take(self.parts.held_out.test)
+        return self.labelled.table.take(self.source.split.test)
 
 
 def trained_model(
@@ -47,12 +50,14 @@ def trained_model(
         request.refuse_in_browser(
             f"Training on {n_rows:,} rows and {n_classes:,} classes is too much for a browser tab."
         )
-    return request.stage(_train, labelled, parts, families, seed)
+    fit, scores, profile = yield from request.stage(_train, labelled, parts, families, seed)
+    split = yield from split_for(request, n_rows, parts.held_out, scores.format, latest=LATEST)
+    return (yield from request.stage(_tested, labelled, parts, fit, scores, profile, split, seed))
 
 
 def _train(
     labelled: Labelled, parts: Parts, families: Sequence[Family], seed: int
-) -> Steps[Trained]:
+) -> Steps[tuple[ModelFit, LabelledScores, Profile]]:
     table, kinds, target = labelled.table, labelled.kinds, labelled.target
     groups = parts.relations.design.groups
     fit = yield from fit_model(
@@ -63,21 +68,33 @@ def _train(
     yield Progress("Profiling the columns")
     profile = model_profile(fit.model, table, fit.features, parts.training)
     gated = gated_rows(profile, fit.model, table, fit.features)
-    if gated[parts.held_out.certify].all() or gated[parts.held_out.test].all():
+    return fit, LabelledScores(score_format(fit.model), probabilities, target.codes, gated), profile
+
+
+def _tested(
+    labelled: Labelled,
+    parts: Parts,
+    fit: ModelFit,
+    scores: LabelledScores,
+    profile: Profile,
+    split: Split,
+    seed: int,
+) -> Steps[Trained]:
+    table, gated = labelled.table, np.asarray(scores.gated)
+    if gated[split.certify].all() or gated[split.test].all():
         raise RefusalError(
             f"The held-out rows of {table.name} are all unlike its training rows: "
-            f"{_first_reason(profile, table.take(parts.held_out.test))}. Leave that column out.",
+            f"{_first_reason(profile, table.take(split.test))}. Leave that column out.",
             setting=IGNORE.key,
         )
-    scores = LabelledScores(score_format(fit.model), probabilities, target.codes, gated)
     # Errors differ between the values of most features. Only a site's may be new next time.
     others = tuple(
         c for c in table.columns if named_like_site(c.name) and c.name != labelled.target_name
     )
     label = table.column(labelled.target_name)
-    source = Source(table, label, scores, parts.held_out, parts.relations, profile, others)
+    source = Source(table, label, scores, split, parts.relations, profile, others)
     yield Progress("Measuring robustness")
-    return Trained(labelled, parts, fit, source, Robustness.measure(fit, parts.held_out.test, seed))
+    return Trained(labelled, parts, fit, source, Robustness.measure(fit, split.test, seed))
 
 
 def _first_reason(profile: Profile, rows: Table) -> str:

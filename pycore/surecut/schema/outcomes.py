@@ -1,0 +1,49 @@
+"""A column that says whether the model was right, as in a log of `confidence,correct`."""
+
+from surecut.errors import ContractError, listed, quoted
+from surecut.schema.labels import TRUTH_VALUES
+from surecut.schema.names import spaced
+from surecut.tables import Column, fold
+from surecut.tables.spelling import MISSING_TEXT
+
+_RIGHT = {
+    "correct",
+    "iscorrect",
+    "correctness",
+    "correctly",
+    "right",
+    "accurate",
+    "agrees",
+    "agree",
+}
+_WRONG = {"incorrect", "wrong", "mistake", "misclassified"}
+_RIGHT_NAMES = {"exact match", "em", "acc", "accuracy"}
+# Each is the word for a wrong answer, then for a right one.
+_VERDICTS = (("incorrect", "correct"), ("wrong", "right"), ("wrong", "correct"))
+_GRADES = (("fail", "pass"), ("failed", "passed"))
+_HEAD = 200
+
+
+def is_outcome(column: Column) -> bool:
+    """`answer_correct` is one, but `correct_answer` is a label, even if it says yes or no."""
+    cells = set(map(fold, column.head(_HEAD))) - MISSING_TEXT
+    if any(cells == set(pair) for pair in _VERDICTS):
+        return True
+    name = spaced(column.name).lower().split() or [""]
+    named = name[-1] in _RIGHT | _WRONG or " ".join(name) in _RIGHT_NAMES
+    return named and any(cells <= set(pair) for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES))
+
+
+def outcome_classes(column: Column) -> tuple[str, ...]:
+    """How the column writes a wrong answer, and a right one."""
+    cells = set(map(fold, column.head(_HEAD))) - MISSING_TEXT
+    for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES):
+        if cells <= set(pair):
+            name = spaced(column.name).lower().split() or [""]
+            negated = (name[-1] in _WRONG) != ("not" in name)
+            return pair[::-1] if negated and pair in TRUTH_VALUES else pair
+    raise ContractError(
+        f"Column {quoted(column.name)} holds {listed(sorted(cells))}, which does not say whether "
+        "each answer was right. Write 1 and 0, or true and false.",
+        setting="outcome",
+    )
