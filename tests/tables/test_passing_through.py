@@ -176,3 +176,13 @@ def test_a_row_in_another_encoding_is_named(monkeypatch):
 def test_blocks_stay_small_whatever_the_line_ends(ending, monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 600)
     assert max(block.n_rows for block in blocks_of(f"a,b{ending}" + f"1.5,2{ending}" * 2000)) <= 101
+
+
+def test_a_split_at_spaces_is_named():
+    assert read("Product name\niPhone 12\nPixel 7\n").findings[0].setting == "separator"
+
+
+def test_blank_lines_under_a_wide_header_cannot_fill_the_memory():
+    row = ",".join(["1.5"] * 500) + "\n"
+    with pytest.raises(ContractError, match="200 times its size"):
+        read(",".join(f"c{at}" for at in range(500)) + "\n" + row + "\n" * 70_000 + row)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.errors import ContractError
+from surecut.findings import Finding
 from surecut.steps import Progress, Steps
 from surecut.tables import limits
 from surecut.tables.decoding import Decoder, is_file
@@ -107,6 +108,10 @@ class _Parser:
             raise _malformed(name, len(head) + 1, error) from None
         layout = find_layout(head, name, dialect.separator)
         layout = replace(layout, names=tuple(unescaped(np.array(layout.names, TEXT)).tolist()))
+        if dialect.separator == " " and options.separator is None:
+            message = f"{name} was split at its spaces, into {len(layout.names):,} columns."
+            told = Finding("spaces", message, setting="separator")
+            layout = replace(layout, findings=(*layout.findings, told))
         parser = cls(name, options, dialect, layout, layout.start + 1, doubled_returns)
         return parser, lines.getvalue()[ends[layout.start] :]
 

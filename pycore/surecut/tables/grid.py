@@ -13,6 +13,7 @@ from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.tables.column import Column, Origin
 from surecut.tables.layout import Layout, Row
+from surecut.tables.limits import check_unpacked
 from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table, Verbatim
 from surecut.tables.values import TEXT, Cells, Given
@@ -43,6 +44,8 @@ class Batch:
         cls, rows: Sequence[Row], layout: Layout, name: str, first: int, options: ReadOptions
     ) -> "Batch":
         width = len(layout.names)
+        # Under a wide header, a few megabytes of blank lines would stand for billions of cells.
+        check_unpacked(8 * width * len(rows), sum(map(len, rows)), name)
         fitted = [
             row if len(row) == width else _fitted(row, width, f"{name}, row {number}", options)
             for number, row in enumerate(rows, first)
