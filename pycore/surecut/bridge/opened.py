@@ -45,7 +45,7 @@ class OpenedFile:
 
 def is_mendable(error: ContractError) -> bool:
     """Whether another way of reading could get past this error."""
-    return error.setting in (parameter.key for parameter in READING)
+    return error.setting in {parameter.key for parameter in READING}
 
 
 def reading_controls(

@@ -33,7 +33,8 @@ class _Commands(click.Group):
             # Redirected output on Windows has a code page that lacks most of our symbols.
             sys.stdout.reconfigure(errors="backslashreplace")
         # Click would also expand `~`, `*` and `%NAME%` in column names, and a cluster's patterns.
-        return super().main(*args, **kwargs | {"windows_expand_args": False})
+        kwargs["windows_expand_args"] = False
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_COMMANDS, *_TOOLS]

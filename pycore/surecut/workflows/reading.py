@@ -33,5 +33,6 @@ READING = (SEPARATOR, ENCODING, SHEET)
 
 
 def read_options(settings: Mapping[str, object]) -> ReadOptions:
-    given = [(one.key, settings[one.key], one) for one in READING if settings.get(one.key)]
-    return ReadOptions(**{key: name for key, value, one in given for name in one.coerce(value)})
+    names = (one.coerce(settings.get(one.key) or ()) for one in READING)
+    separator, encoding, sheet = (next(iter(given), None) for given in names)
+    return ReadOptions(separator, encoding, sheet)

@@ -65,7 +65,8 @@ def prepare(
     keys = {python_name(key): key for key in known}
     settings = {keys.get(name, name): value for name, value in settings.items()}
     optional = [slot for slot in workflow.inputs if slot.option]
-    if unknown := set(settings) - {*known, *(one.key for one in (*optional, *READING))}:
+    reading_keys = [parameter.key for parameter in READING]
+    if unknown := set(settings) - {*known, *(slot.key for slot in optional), *reading_keys}:
         raise ContractError(
             f"This job has no setting {listed(sorted(unknown))}. It takes {listed(known, 40)}."
         )
