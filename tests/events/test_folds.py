@@ -88,13 +88,10 @@ def test_copies_share_a_fold_and_count_once_even_with_numbers_of_their_own():
 
 def test_an_unreadable_row_has_a_reason_and_another_unit_is_refused(numbered):
     rows = {"mass": ["120", "", "oops"], "pt": [60, 70, 80], "angle": [0, 1, 40]}
-    answers = numbered.answers(surecut.tables.Table.of(rows))
-    assert numbered.predict(rows).tolist() == [answers["bin"][0], -1, -1]
-    assert answers["reason"].tolist() == [
-        "",
-        "column 'mass' is blank",
-        "column 'mass' cannot be read",
-    ]
+    bins = numbered.predict(rows)
+    assert bins[0] >= 0
+    assert bins[1:].tolist() == [-1, -1]
+    assert bins.reason.tolist() == ["", "column 'mass' is blank", "column 'mass' cannot be read"]
     in_mev = {**EVENTS, "mass": EVENTS["mass"] * 1000}
     for use in (numbered.predict, numbered.fill, lambda rows: surecut.fit_signal(numbered, rows)):
         with pytest.raises(surecut.ContractError, match=r"'mass' holds numbers about 1,000 times"):

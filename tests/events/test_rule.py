@@ -60,3 +60,31 @@ def test_a_version_1_file_still_gives_its_bins(fixtures):
         "cos_theta": [0.9, -0.2, 0.8, 0.1, -0.5],
     }
     assert rule.predict(rows).tolist() == [1, 1, 2, 4, 0]
+
+
+PROBABILITIES = {
+    "p_b1": [0.9, 0.1, 0.2, 0.05],
+    "p_b2": [0.05, 0.8, 0.2, 0.05],
+    "p_s": [0.05, 0.1, 0.6, 0.9],
+}
+JETS = {
+    "mass": [70.0, 100, 118, 130, 160],
+    "pt": [30.0, 55, 70, 95, 120],
+    "angle": [-1, 0.3, 0, 1, 2],
+    "event": [1, 2, 3, 4, 5],
+}
+SAVED = {
+    "v1_score": ({"bdt": [-0.9, -0.3, 0.2, 0.9]}, [3, 1, 0, 0]),
+    "v1_probabilities": (PROBABILITIES, [1, 2, 1, 3]),
+    "v2_score": ({"p_s": [0.05, 0.3, 0.6, 0.95]}, [0, 2, 2, 3]),
+    "v2_shifted": (JETS, [2, 0, 1, 2, 3]),
+    "v2_donors": (PROBABILITIES, [0, 1, 3, 3]),
+}
+
+
+@pytest.mark.parametrize("layout", SAVED)
+def test_every_saved_layout_gives_the_bins_that_it_gave_when_it_was_saved(fixtures, layout):
+    rule, (rows, bins) = surecut.load(fixtures / "rules" / f"events-{layout}.rule"), SAVED[layout]
+    assert rule.predict(rows).tolist() == bins
+    assert rule.pack().version == int(layout[1])
+    assert surecut.load(rule.to_bytes()).predict(rows).tolist() == bins

@@ -120,7 +120,8 @@ class EventRule(Rule):
     def predict(self, rows: object) -> AnswerArray:
         """Each row's bin, counting from 0. It is −1 for a row that cannot be read.
 
-        `to_frame()` gives the `reason` too. A column in another unit is refused.
+        The array also has each row's `reason`, and `to_frame()`.
+        A column in another unit is refused.
         """
         table, seen = Table.of(rows), Counter[Any]()
         answers = self.answers(self.profile.screen(table, seen) if self.profile else table)

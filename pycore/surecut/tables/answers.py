@@ -60,6 +60,12 @@ class AnswerArray(np.ndarray[Any, np.dtype[Any]]):
             raise ContractError("This is a copy of a prediction. Call to_frame on the original.")
         return _frame({self._name: np.asarray(self), **self._beside}, self._rows)
 
+    def __getattr__(self, name: str) -> Any:
+        """Each column of the frame is also an attribute."""
+        if self._name is None or name not in (self._name, *self._beside):
+            raise AttributeError(name)
+        return self._beside.get(name, np.asarray(self))
+
     def __getitem__(self, key: Any) -> Any:
         return np.asarray(self)[key]
 
