@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shlex
 import zipfile
 from dataclasses import replace
 
@@ -134,7 +135,10 @@ def test_a_question_names_its_answers_in_every_front(tmp_path):
     question = pickle.loads(pickle.dumps(raised.value))
     assert (question.setting, [*question.options]) == ("positive", ["big cat", "dog"])
     done = cli("certify", path)
-    assert done.exit_code == 2 and "--positive 'big cat'" in done.stderr
+    assert done.exit_code == 2 and shlex.split(done.stderr.splitlines()[2]) == [
+        "--positive",
+        "big cat",
+    ]
     problem = in_page(path, "certify")[1]["problem"]
     (value, _), _ = problem["answers"]
     assert value == ["big cat"]

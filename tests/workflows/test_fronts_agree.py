@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import surecut
 from samples import every_sample
 from surecut.bridge import Session
 from surecut.cli import main
-from surecut.jobs import JOBS
+from surecut.jobs import JOBS, PREDICTING_KINDS
 from surecut.parameters import Number
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
@@ -112,3 +113,17 @@ def test_page_command_and_python_agree(job, tmp_path, monkeypatch):
     assert python["provenance"] == printed["provenance"]
     assert python["provenance"]["columns"] == page["provenance"]["columns"]
     assert done.exit_code == (3 if page["values"].get("alarm") else 0)
+
+
+@pytest.mark.parametrize("kind", PREDICTING_KINDS)
+def test_predictions_come_back_as_the_frame_that_went_in(kind, tmp_path):
+    pd = pytest.importorskip("pandas")
+    content, table = rule_of(kind)
+    (tmp_path / "rows.csv").write_bytes(table)
+    frame = pd.read_csv(tmp_path / "rows.csv").iloc[::-2].head(50)
+    rule = surecut.load(content)
+    answers = rule.predict(frame).to_frame()
+    assert answers.index.equals(frame.index)
+    as_the_command = surecut.run("predict", rule, frame).rows().to_frame()
+    tally = catalogue.application(kind).tally
+    assert answers[tally].tolist() == as_the_command[tally].tolist()
