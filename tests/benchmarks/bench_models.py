@@ -12,7 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from surecut.desktop.trees_export import export_boosting, export_forest
-from surecut.models import Examples, SparseMatrix, fit_logistic, fit_model
+from surecut.models import Examples, SparseMatrix
+from surecut.models.logistic import fit_logistic
+from surecut.models.model import fit_model
 from surecut.schema.kinds import column_kinds
 from surecut.steps import finish
 from surecut.tables import Table

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surecut.models import Examples, SparseMatrix, fit_logistic
-from surecut.models.logistic import _backend_for
+from surecut.models import Examples, SparseMatrix
+from surecut.models.logistic import _backend_for, fit_logistic
 from surecut.steps import finish
 
 

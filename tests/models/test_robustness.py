@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from surecut.models import LinearModel, SparseMatrix, exact_radii, fit_logistic, noise_stability
+from surecut.models import LinearModel, SparseMatrix, exact_radii, noise_stability
+from surecut.models.logistic import fit_logistic
 from surecut.steps import finish
 
 

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from surecut.classifier.scorer import Scored
 from surecut.classifier.scores import ScoreFormat
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.rulefile import HashedTexts
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.copies import copy_groups
-from surecut.tables import Column, fold
+
+if TYPE_CHECKING:
+    from surecut.classifier.reading import Segments
 
 
 class LabelledScores(NamedTuple):
@@ -33,31 +34,10 @@ class LabelledScores(NamedTuple):
         return copy_groups([confidence], predicted != self.labels)
 
 
-@dataclass(frozen=True)
-class Segments:
-    """The values of one column, each of which has its own label-set cut-offs.
-
-    Only their hashes are saved, so a rule that was loaded has no `names`.
-    """
-
-    column: str
-    known: HashedTexts
-    names: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, column: str, names: tuple[str, ...]) -> "Segments":
-        return cls(column, HashedTexts.of(map(fold, names)), names)
-
-    def codes(self, column: Column) -> Indices:
-        """Each row's segment, or -1."""
-        spellings, rows = column.distinct
-        return self.known.positions(map(fold, spellings))[rows]
-
-
 class Segmented(NamedTuple):
     """Each row's position among the segments' names."""
 
-    segments: Segments
+    segments: "Segments"
     codes: Indices
 
 

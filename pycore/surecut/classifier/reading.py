@@ -1,11 +1,14 @@
 """From a caller's table, data frame or array to checked scores."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from surecut.classifier.held_out import Segmented, Segments
+from surecut.classifier.held_out import Segmented
+from surecut.rulefile import HashedTexts
+from surecut.tables import fold
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, listed, mended_by, quoted
 from surecut.numerics.arrays import Bools, Floats, Indices, as_floats, column_names
@@ -14,10 +17,31 @@ from surecut.schema.column_profile import ColumnProfile
 from surecut.schema.labels import known_labels
 from surecut.schema.reasons import Reasons
 from surecut.stats.probabilities import SLACK, Fault
-from surecut.tables import Column, Table
+from surecut.tables import Column, Table, fold
 
 MAX_SEGMENTS = 1_000
 _MOST_STRAYS = 0.05
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The values of one column, each of which has its own label-set cut-offs.
+
+    Only their hashes are saved, so a rule that was loaded has no `names`.
+    """
+
+    column: str
+    known: HashedTexts
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: str, names: tuple[str, ...]) -> "Segments":
+        return cls(column, HashedTexts.of(map(fold, names)), names)
+
+    def codes(self, column: Column) -> Indices:
+        """Each row's segment, or -1."""
+        spellings, rows = column.distinct
+        return self.known.positions(map(fold, spellings))[rows]
 
 
 class NewScores(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Any, Self, cast
 import numpy as np
 
 from surecut.classifier.blocks import row_blocks
-from surecut.classifier.held_out import Segments
 from surecut.classifier.prediction import Prediction
 from surecut.classifier.reading import (
     NewScores,
+    Segments,
     as_column,
     from_array,
     is_table,

@@ -7,7 +7,8 @@ import numpy as np
 
 from surecut.errors import RefusalError
 from surecut.events.hashing import content_hashes
-from surecut.models import TITLES, Examples, Family, fit_logistic
+from surecut.models import TITLES, Examples, Family
+from surecut.models.logistic import fit_logistic
 from surecut.models.model import PREDICTORS
 from surecut.models.network import Network
 from surecut.models.selection import Predictor, select_predictor

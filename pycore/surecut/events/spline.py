@@ -11,7 +11,8 @@ import numpy as np
 from surecut.events.crossfit import Classified
 from surecut.events.labelled import Events
 from surecut.events.templates import effective_events
-from surecut.models import Examples, LinearModel, fit_logistic
+from surecut.models import Examples, LinearModel
+from surecut.models.logistic import fit_logistic
 from surecut.numerics.arrays import Floats
 from surecut.numerics.tails import normal_cdf
 from surecut.steps import Steps

@@ -2,8 +2,8 @@
 
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
-from surecut.models.logistic import LinearModel, fit_logistic
-from surecut.models.model import TITLES, Model, ModelFit, fit_model
+from surecut.models.logistic import LinearModel
+from surecut.models.model import TITLES, Model
 from surecut.models.penalty import LogisticFamily
 from surecut.models.robustness import exact_radii, noise_stability
 from surecut.models.rule import ModelRule
@@ -19,12 +19,9 @@ __all__ = [
     "LogisticFamily",
     "Matrix",
     "Model",
-    "ModelFit",
     "ModelRule",
     "SparseMatrix",
     "dense",
     "exact_radii",
-    "fit_logistic",
-    "fit_model",
     "noise_stability",
 ]

@@ -4,7 +4,8 @@ from importlib.util import find_spec
 
 from surecut.desktop.trees import BoostingFamily, ForestFamily
 from surecut.findings import Finding
-from surecut.models import TITLES, Family, LinearModel, LogisticFamily, ModelFit
+from surecut.models import TITLES, Family, LinearModel, LogisticFamily
+from surecut.models.model import ModelFit
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import Choice
 from surecut.workflows.request import Request

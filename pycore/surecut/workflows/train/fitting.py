@@ -8,8 +8,9 @@ import numpy as np
 from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.split import Split
 from surecut.errors import RefusalError
-from surecut.models import Family, ModelFit, fit_model
+from surecut.models import Family
 from surecut.models.gate import gated_rows, model_profile
+from surecut.models.model import ModelFit, fit_model
 from surecut.models.rule import score_format
 from surecut.schema.identifiers import named_like_site
 from surecut.schema.profile import Profile

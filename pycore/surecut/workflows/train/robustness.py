@@ -7,7 +7,8 @@ import numpy as np
 
 from surecut.charts import Chart
 from surecut.charts.models import noise_chart, radius_chart
-from surecut.models import LinearModel, ModelFit, exact_radii, noise_stability
+from surecut.models import LinearModel, exact_radii, noise_stability
+from surecut.models.model import ModelFit
 from surecut.models.robustness import NOISE_LEVELS
 from surecut.numerics.arrays import Floats, Indices
 from surecut.workflows.view import Detail
