@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surecut.classifier.held_out import Segmented
-from surecut.rulefile import HashedTexts
-from surecut.tables import fold
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, listed, mended_by, quoted
 from surecut.numerics.arrays import Bools, Floats, Indices, as_floats, column_names
+from surecut.rulefile import HashedTexts
 from surecut.schema.class_names import families
 from surecut.schema.column_profile import ColumnProfile
 from surecut.schema.labels import known_labels
