@@ -48,7 +48,7 @@ def test_scorequant_loads_a_rule_with_a_profile(tmp_path):
     assert result.rule.profile is not None
     loaded = peer.Quantizer.load(result.save(tmp_path / "rule"))
     theirs = loaded.predict_scores(scores, execution=peer.ExecutionConfig(backend="numpy"))
-    assert (theirs == result.rule.predict(scores).bin).all()
+    assert (theirs == result.rule.predict(scores)).all()
 
 
 def test_a_tie_goes_to_the_lowest_bin(rule, execution):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import surecut
+from surecut.tables import Table
 from tests.benchmarks import binning_cases as inputs
 
 SCORES = inputs.mixture(3000, 2)[0]
@@ -72,10 +73,11 @@ def rule():
 def test_a_row_that_cannot_be_read_has_a_reason_and_no_bin(rule):
     new = {"nu": ["0.1", "0.1", "oops", "-999"], "mu": ["0.2", "", "0.2", "0.2"]}
     out = rule.predict(new)
-    assert out.bin.tolist() == [rule.predict_scores([[0.2, 0.1]])[0], -1, -1, -1]
-    assert [reason[:11] for reason in out.reason] == ["", "column 'mu'", *["column 'nu'"] * 2]
+    assert out.tolist() == [rule.predict_scores([[0.2, 0.1]])[0], -1, -1, -1]
+    reasons = rule.columns(Table.of(new))["reason"]
+    assert [reason[:11] for reason in reasons] == ["", "column 'mu'", *["column 'nu'"] * 2]
     assert surecut.run("predict", rule, new).values["unread"] == 3
-    assert rule.predict([[0.2, 0.1], [np.nan, 0]]).bin.tolist() == out.bin[:2].tolist()
+    assert rule.predict([[0.2, 0.1], [np.nan, 0]]).tolist() == out[:2].tolist()
 
 
 @pytest.mark.parametrize("factor", [0.001, 0.1, 10, 100])
@@ -94,19 +96,20 @@ def test_events_of_one_rare_class_are_not_another_unit():
         return {"mu": (ratios - 1) / (0.98 + 0.02 * ratios)}
 
     rule = surecut.bin_scores(scores(0.02)).rule
-    assert all((rule.predict(scores(share)).bin >= 0).all() for share in (0, 1))
+    assert all((rule.predict(scores(share)) >= 0).all() for share in (0, 1))
 
 
 @pytest.mark.parametrize("columns", [["mu", "nu"], None])
 def test_to_frame_keeps_the_index(rule, columns):
     frame = pytest.importorskip("pandas").DataFrame(SCORES[:3], [7, 5, 9], columns)
     out = rule.predict(frame).to_frame()
+    assert list(out) == ["bin", "reason"]
     assert out["bin"].to_dict() == dict(zip([7, 5, 9], rule.predict_scores(frame), strict=True))
 
 
 def test_a_saved_rule_with_a_profile_keeps_its_bins_and_its_checks(fixtures):
     rule = surecut.load(fixtures / "rules" / "binning-v1_profiled.sqz")
-    bins = rule.predict({"mu": [2, -2, 0, 0, 50], "nu": [0, 0, 2, -2, 0]}).bin
+    bins = rule.predict({"mu": [2, -2, 0, 0, 50], "nu": [0, 0, 2, -2, 0]})
     assert bins.tolist() == [3, 2, 0, 1, -1]
 
 
@@ -116,7 +119,7 @@ def test_each_cell_population_alone_is_binned_and_each_rescaled_column_refused(r
     rule = surecut.bin_scores(file, held_out=0).rule
     scores = np.loadtxt(file, delimiter=",", skiprows=1)
     for column in range(9):
-        assert rule.predict(scores[scores.argmax(axis=1) == column]).bin.min() >= 0
+        assert rule.predict(scores[scores.argmax(axis=1) == column]).min() >= 0
         for factor in (0.01, 100):
             with pytest.raises(surecut.ContractError, match="another unit"):
                 rule.predict(scores[::10] * np.where(np.arange(9) == column, factor, 1))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from surecut.binning.configs import PREDICT_SCANS, ExecutionConfig, as_execution
 from surecut.binning.criteria import (
@@ -28,20 +27,9 @@ from surecut.rulefile import Archive, Rule
 from surecut.schema.profile import Profile
 from surecut.schema.vectors import score_candidates
 from surecut.tables import Table
-from surecut.tables.answers import Answers
+from surecut.tables.answers import AnswerArray
 
 TRANSFORM_ARRAYS = ("matrix", "eigenvectors", "eigenvalues", "retained_eigenvalues")
-
-
-@dataclass(frozen=True, eq=False)
-class Bins(Answers):
-    """Each row's `bin`. A row that could not be read has the bin −1, and a `reason`."""
-
-    bin: Indices
-    reason: NDArray[Any]
-
-    def columns(self) -> dict[str, Any]:
-        return {"bin": self.bin, "reason": self.reason}
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +119,7 @@ class Quantizer(Rule, Record):
         offsets = planes[:, -1] - planes[:, :-1] @ origin
         return np.column_stack([matmul(planes[:, :-1], self.transform.matrix.T), offsets])
 
-    def predict(self, rows: Any) -> Bins:
+    def predict(self, rows: Any) -> AnswerArray:
         """The bin of each row, or the reason why it has none. Scores in another unit are refused.
 
         Parameters
@@ -141,21 +129,29 @@ class Quantizer(Rule, Record):
 
         Returns
         -------
-        Bins
-            `bin` and `reason`, and `to_frame()`, which keeps a frame's index.
+        AnswerArray
+            The bins, with −1 for a row that cannot be read. Its `to_frame()` adds the `reason`,
+            and keeps a frame's index.
         """
         is_frame = hasattr(rows, "columns")
         numbered = is_frame and all(isinstance(name, int) for name in rows.columns)
         if isinstance(rows, Mapping) or (is_frame and not numbered):
             table = Table.of(rows, "rows")
-            return self._bins(table, self._score_columns(table))
+            added = self.columns(table)
+            return AnswerArray.of("bin", added["bin"], table, reason=added["reason"])
         scores = as_floats(
             self.in_order(rows) if isinstance(rows, ScoreSample) else rows, "rows", 2
         )
         self.transform.require_columns(scores)
         table = Table.of(dict(zip(self._names, scores.T, strict=True)), "rows")
+        added = self._bins(table, self._names)
         # A frame with numbered columns is read as an array, and still has an index to keep.
-        return replace(self._bins(table, self._names), rows=Table.of(rows) if numbered else None)
+        source = Table.of(rows) if numbered else None
+        return AnswerArray.of("bin", added["bin"], source, reason=added["reason"])
+
+    def columns(self, table: Table) -> dict[str, Any]:
+        """The columns that `surecut predict` adds to `table`."""
+        return self._bins(table, self._score_columns(table))
 
     def predict_scores(self, scores: Any, *, execution: ExecutionConfig | None = None) -> Indices:
         """The bin of each row, as a plain array. A data frame's columns are found by name.
@@ -278,7 +274,7 @@ class Quantizer(Rule, Record):
     def _names(self) -> tuple[str, ...]:
         return parameter_names(self.schema, self.input_dim)
 
-    def _bins(self, table: Table, names: tuple[str, ...]) -> Bins:
+    def _bins(self, table: Table, names: tuple[str, ...]) -> dict[str, Any]:
         screened = (self.profile or Profile()).screen(table)
         scores = np.column_stack([column.try_numbers().values for column in screened.select(names)])
         unread = zip(names, ~np.isfinite(scores).T, strict=True)
@@ -288,7 +284,7 @@ class Quantizer(Rule, Record):
         bins = np.full(table.n_rows, -1, np.intp)
         if (read := ~reasons.given).any():
             bins[read] = self.predict_scores(scores if read.all() else scores[read])
-        return Bins(bins, reasons.texts(), rows=table)
+        return {"bin": bins, "reason": reasons.texts()}
 
     def _score_columns(self, table: Table) -> tuple[str, ...]:
         """By name. A rule that was not fitted from a table may know its parameters by other names,

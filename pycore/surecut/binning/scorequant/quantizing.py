@@ -20,7 +20,7 @@ from surecut.binning.information import InformationReport, Unbinned
 from surecut.binning.profiling import ProfiledInformationReport
 from surecut.binning.provenance import ScoreProvenance
 from surecut.binning.records import Record
-from surecut.binning.rule import Bins, Quantizer
+from surecut.binning.rule import Quantizer
 from surecut.binning.sample import ScoreSample, ScoreSchema
 from surecut.binning.scorequant.plots import plot_summary
 from surecut.binning.scorequant.sources import IntegrationSource, ObservationSample, source_scores
@@ -30,6 +30,7 @@ from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats, Indices
 from surecut.parameters import Choice
 from surecut.steps import finish
+from surecut.tables.answers import AnswerArray
 
 DIAGNOSTICS = Choice(
     "diagnostics",
@@ -109,7 +110,7 @@ class QuantizerResult(Record):
     def information_kind(self) -> str:
         return self.quantizer.information_kind
 
-    def predict(self, rows: Any) -> Bins:
+    def predict(self, rows: Any) -> AnswerArray:
         """The bin of each of the `rows`, with `to_frame()`; see `Quantizer.predict`."""
         return self.quantizer.predict(rows)
 

@@ -1,20 +1,14 @@
 """Applying a binning rule to a table."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from surecut.binning import Quantizer
 from surecut.charts import binning as charts
-from surecut.tables import Table
 from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, percent
 from surecut.workflows.workflow import Application
-
-
-def _columns(rule: Quantizer, table: Table) -> Mapping[str, Any]:
-    return rule.predict(table).columns()
 
 
 def _summary(rule: Quantizer, counts: Mapping[str, int]) -> View:
@@ -36,4 +30,4 @@ def _summary(rule: Quantizer, counts: Mapping[str, int]) -> View:
     )
 
 
-APPLICATION = Application(_columns, "bin", _summary)
+APPLICATION = Application(Quantizer.columns, "bin", _summary)
