@@ -8,7 +8,7 @@ from surecut.tables import read_blocks, read_table, root_trees
 
 RNG = np.random.default_rng(0)
 BRANCHES = {
-    "event": np.arange(500) + 2**40,
+    "event": np.arange(500, dtype=np.int64) + 2**40,
     "mass": RNG.normal(size=500).astype(np.float32),
     "passes": RNG.random(500) < 0.5,
 }
