@@ -12,6 +12,7 @@ from surecut.tables.column import Column, Origin
 from surecut.tables.decoding import Decoder
 from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table
+from surecut.tables.values import from_json
 
 Record = tuple[int, dict[str, Any]]
 
@@ -54,10 +55,10 @@ def _batches(stream: io.BufferedReader, decoder: Decoder, size: int) -> Iterator
 
 def _parsed(text: str, name: str, number: int | None) -> Any:
     try:
-        value = json.loads(text)
+        value = from_json(text)
         if "\\ud" in text or "\\uD" in text:
             json.dumps(value, ensure_ascii=False).encode()  # Half of a character is no text.
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         place = f"{name}, row {number}" if number else name
         raise ContractError(
             f"{place}: this is not valid JSON ({error}). Write one whole object on each line."

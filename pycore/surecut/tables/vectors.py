@@ -1,6 +1,5 @@
 """A column in which every cell is a list of as many numbers, such as an embedding."""
 
-import json
 import re
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from surecut.numerics.arrays import Floats
 from surecut.tables.column import Column
 from surecut.tables.limits import check_columns, check_size
+from surecut.tables.values import from_json
 
 # A component's name holds the length, so that a rule never takes vectors of another.
 COMPONENT = re.compile(r".*\[\d+ of \d+\]", re.DOTALL)
@@ -32,8 +32,8 @@ def _matrix(column: Column) -> Floats | None:
         items: list[Any] = column.source.items.tolist()
     elif is_text and (np.strings.startswith(column.cells, "[") | column.nulls).all():
         try:
-            items = [json.loads(text) if text.strip() else None for text in column.texts()]
-        except (ValueError, RecursionError):
+            items = [from_json(text) if text.strip() else None for text in column.texts()]
+        except ValueError:
             return None
     else:
         return None
