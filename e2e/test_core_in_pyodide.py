@@ -14,6 +14,7 @@ CORE = (
     "tables",
     "rulefile",
     "classifier",
+    "decisions",
     "binning",
     "online",
     "models",

@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple
 class RuleKind(NamedTuple):
     """A kind of rule: its name in a rule file, and its class as `subpackage.Class`.
 
-    If it `predicts`, the module of the job that makes it defines `APPLICATION`.
+    If it `predicts`, the module of the job that makes it defines `APPLICATION`. A kind that several
+    jobs make names its own `module`.
     """
 
     name: str
     type: str
     predicts: bool = True
+    module: str = ""
 
 
 class Job(NamedTuple):
@@ -43,14 +45,14 @@ class Job(NamedTuple):
 
 
 # These have `promises`, `signals` and a `baseline`, and their job's module defines `recertify`.
-_PROMISING = ("classifier", "model", "intervals", "similarity")
+_PROMISING = ("classifier", "model", "decision", "intervals", "similarity")
 
 _JOBS = (
     Job(
         "certify",
         module="certify",
         title="Trust a classifier",
-        summary="Turn a classifier's scores into label sets and answers with a certified error.",
+        summary="Turn a classifier's scores into answers with a certified error or recall.",
         function="certify",
         makes=RuleKind("classifier", "classifier.ClassifierRule"),
         tables=("one",),
@@ -174,6 +176,7 @@ _JOBS = (
 
 JOBS = {job.name: job for job in _JOBS}
 RULE_KINDS = {job.makes.name: job.makes for job in _JOBS if job.makes}
+RULE_KINDS["decision"] = RuleKind("decision", "decisions.DecisionRule", module="certify.deciding")
 PREDICTING_KINDS = tuple(name for name, kind in RULE_KINDS.items() if kind.predicts)
 
 

@@ -10,6 +10,7 @@ from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.scores import ScoreFormat
 from surecut.classifier.split import Split
 from surecut.stats.splits import Design
+from surecut.stats.staircase import staircase
 from surecut.steps import finish
 from tests.classifier.simulated import classifier
 
@@ -41,11 +42,13 @@ def test_two_classes_get_it_too_unless_the_calibrator_can_move_the_boundary():
 def test_each_row_is_judged_by_a_threshold_found_without_it():
     fit = certify(TWO, BITS, calibration="none", risk=0.1)
     confidence, right, wrong = TWO.max(1), TWO.argmax(1) == BITS, []
-    folds = fit.split.folds()
+    folds, steps = fit.split.folds(), np.append(staircase(500, 0.1, 0.05).steps, [501] * 500)
     assert sorted(np.concatenate([fold.judged for fold in folds])) == list(range(500))
     for judged, used in folds:
         assert not used[judged].any()
-        cut = abstention_threshold(confidence[used], right[used], 0.1).threshold
+        ranked = np.argsort(-confidence[used])
+        errors = np.cumsum(~right[used][ranked])
+        cut = confidence[used][ranked][np.arange(1, 451) >= steps[errors]].min()
         wrong += list(~right[judged][confidence[judged] >= cut])
     assert fit.answered_error == pytest.approx(np.mean(wrong))
 

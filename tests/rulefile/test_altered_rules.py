@@ -59,7 +59,8 @@ def test_one_wrong_entry_never_gives_a_traceback(fixtures, kind):
     # Whichever of the manifest's texts name columns, this table has them.
     names = {fold(text): text for text in [*texts(archive.manifest), "score"]}.values()
     share = 1 / len(getattr(rule_from(archive), "classes", "ab"))
-    table = Table.of({name: ["2024-01-01" if name == "opened" else share] * 12 for name in names})
+    cells = {"opened": "2024-01-01", "risk_score": 500}
+    table = Table.of({name: [cells.get(name, share)] * 12 for name in names})
 
     audited = fixtures / "rules" / "similarity-v1.rule"
 

@@ -39,13 +39,14 @@ def cut_answers(
     yield from ()
     test, n_classes = fit.test, len(fit.scorer.format.classes)
     asked = risk, delta / len(curves), search
-    thresholds = np.resize([each.whole.certify(*asked).threshold for each in curves], n_classes)
-    by_fold = [[found.threshold for found in certify_each(each.folds, *asked)] for each in curves]
+    certificates = (certify_each([each.whole, *each.folds], *asked) for each in curves)
+    own, *by_fold = np.transpose([[one.threshold for one in each] for each in certificates])
+    thresholds = np.resize(own, n_classes)
     needed = np.empty(len(test.rows))
-    for fold, found in zip(fit.folds, np.transpose(by_fold), strict=True):
+    for fold, found in zip(fit.folds, by_fold, strict=True):
         # Where it takes every row to certify anything, the rule's own threshold stands in.
-        own = np.where(np.isinf(found), thresholds, found)
-        needed[fold.judged] = own[test.scored.predicted[fold.judged]]
+        cuts = np.where(np.isinf(found), thresholds, found)
+        needed[fold.judged] = cuts[test.scored.predicted[fold.judged]]
     answered = (test.scored.confidence >= needed) & ~test.gated
     counted = answered & np.isfinite(thresholds)[test.scored.predicted]
     tally = Tally.of(test.scored.predicted[counted], test.correct[counted], n_classes)

@@ -14,12 +14,15 @@ from surecut.rulefile import HashedTexts
 from surecut.schema.class_names import families
 from surecut.schema.column_profile import ColumnProfile
 from surecut.schema.labels import known_labels
+from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.probabilities import SLACK, Fault
 from surecut.tables import Column, Table, fold
 
 MAX_SEGMENTS = 1_000
 _MOST_STRAYS = 0.05
+# This many rows tell a file in the wrong unit from a few bad rows.
+_FEW_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,30 @@ def read_new_scores(format: ScoreFormat, data: Any, tolerated: float) -> NewScor
     filled = np.full(values.shape, 1 / values.shape[1] if format.layout == "per_class" else 0.0)
     filled[rows] = format.standardised(readable)
     return NewScores(filled, reasons.given, reasons)
+
+
+def screened(format: ScoreFormat, profile: Profile | None, probs: Any) -> Screened | Floats:
+    """An array goes through the profile too, if its one column has one."""
+    profile = profile or Profile()
+    if is_table(probs):
+        return profile.screen(Table.of(probs, "probs"))
+    values = from_array(format, probs)
+    if format.layout == "per_class" or not len(values):
+        return values
+    return profile.screen(Table.of({format.columns[0]: values[:, 0]}, "probs"))
+
+
+def screened_scores(
+    format: ScoreFormat, profile: Profile | None, probs: Any
+) -> tuple[NewScores, Screened | None]:
+    """The scores that a rule is applied to, and the rows that they came from."""
+    data = screened(format, profile, probs)
+    table = data if isinstance(data, Screened) else None
+    # A block of a stream may be one bad row. With no profile, bad numbers are all that shows a
+    # change of unit.
+    n_rows = data.n_rows if isinstance(data, Screened) else len(data)
+    tolerated = max(n_rows / 2, _FEW_ROWS if isinstance(probs, Screened) else 0)
+    return read_new_scores(format, data, tolerated if profile else 0), table
 
 
 def score_profile(format: ScoreFormat, values: Floats) -> tuple[ColumnProfile, ...]:

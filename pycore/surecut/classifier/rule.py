@@ -11,10 +11,10 @@ from surecut.classifier.reading import (
     NewScores,
     Segments,
     as_column,
-    from_array,
     is_table,
-    read_new_scores,
     read_scores,
+    screened,
+    screened_scores,
 )
 from surecut.classifier.scorer import Scorer
 from surecut.classifier.scores import Label
@@ -29,8 +29,6 @@ from surecut.schema.profile import Profile, Screened
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 
-# This many rows tell a file in the wrong unit from a few bad rows.
-_FEW_ROWS = 4
 _SET_OPTIONS = ("sets_hold_answers", "uncalibrated_sets")
 
 
@@ -110,9 +108,9 @@ class ClassifierRule(Rule):
         probs : data frame, mapping of columns or array
             As for `predict`, but a row that cannot be read is refused.
         """
-        return self.scorer.score(
-            read_scores(self.scorer.format, self._screened(probs))
-        ).probabilities
+        format = self.scorer.format
+        values = read_scores(format, screened(format, self.profile, probs))
+        return self.scorer.score(values).probabilities
 
     def predict(self, probs: Any, segments: Any = None) -> Prediction:
         """Apply the rule to scores of the form that it was fitted on.
@@ -126,15 +124,9 @@ class ClassifierRule(Rule):
         segments : array or table, optional
             For a rule with cut-offs per segment, if `probs` lacks that column: each row's value.
         """
-        data = self._screened(probs)
-        table = data if isinstance(data, Screened) else None
-        if table and segments is None and "prediction" in table.memo:
-            return cast(Prediction, table.memo["prediction"])
-        # A block of a stream may be one bad row. With no profile, bad numbers are all that shows
-        # a change of unit.
-        n_rows = data.n_rows if isinstance(data, Screened) else len(data)
-        tolerated = max(n_rows / 2, _FEW_ROWS if isinstance(probs, Screened) else 0)
-        scores = read_new_scores(self.scorer.format, data, tolerated if self.profile else 0)
+        if isinstance(probs, Screened) and segments is None and "prediction" in probs.memo:
+            return cast(Prediction, probs.memo["prediction"])
+        scores, table = screened_scores(self.scorer.format, self.profile, probs)
         prediction = self.answer(scores, table, segments)
         if table and segments is None:
             table.memo["prediction"] = prediction
@@ -296,16 +288,6 @@ class ClassifierRule(Rule):
             f"at a calibrated confidence of {self.threshold:.12g} or more{scope}; "
             f"at most {risk:g}% wrong in the long run, with {confidence:g}% confidence"
         )
-
-    def _screened(self, probs: Any) -> Screened | Floats:
-        """An array goes through the profile too, if its one column has one."""
-        format, profile = self.scorer.format, self.profile or Profile()
-        if is_table(probs):
-            return profile.screen(Table.of(probs, "probs"))
-        values = from_array(format, probs)
-        if format.layout == "per_class" or not len(values):
-            return values
-        return profile.screen(Table.of({format.columns[0]: values[:, 0]}, "probs"))
 
     def _segment_codes(self, source: Any, n_rows: int) -> Indices | None:
         if self.segments is None:

@@ -88,12 +88,7 @@ class ModelRule(Rule):
         """
         table = self._screened(data)
         if "prediction" not in table.memo:
-            features = self.model.featuriser.transform(table)
-            reasons = Reasons.none(table.n_rows)
-            if self.profile:
-                reasons = reasons.adding(unknown_texts(self.profile, self.model, table, features))
-            unread = np.zeros(table.n_rows, bool)
-            scores = NewScores(self.model.predictor.probabilities(features), unread, reasons)
+            scores = model_scores(self.model, self.profile, table)
             table.memo["prediction"] = self.classifier.answer(scores, table)
         return cast(Prediction, table.memo["prediction"])
 
@@ -145,23 +140,31 @@ class ModelRule(Rule):
         return cls(model, classifier, Profile.within(archive))
 
     def _screened(self, data: Any) -> Screened:
-        return (self.profile or Profile()).screen(self._table(data))
+        return (self.profile or Profile()).screen(model_table(data, self.columns))
 
-    def _table(self, data: Any) -> Table:
-        if isinstance(data, str) or (
-            isinstance(data, Mapping) and all(map(_is_cell, data.values()))
-        ):
-            data = [data]
-        if is_table(data) or (isinstance(data, list) and data and is_table(data[0])):
-            return Table.of(data)
-        unnamed = Table.of(data).without_index_columns().columns
-        if len(unnamed) != len(self.columns):
-            raise ContractError(
-                f"data has {len(unnamed):,} unnamed columns, but this model takes "
-                f"{len(self.columns):,}: {listed(self.columns)}. Give a data frame or a mapping."
-            )
-        pairs = zip(unnamed, self.columns, strict=True)
-        return Table("data", tuple(column.renamed(name) for column, name in pairs))
+
+def model_scores(model: Model, profile: Profile | None, table: Screened) -> NewScores:
+    """The model's probabilities, with a reason for each text that it knows no word of."""
+    features, reasons = model.featuriser.transform(table), Reasons.none(table.n_rows)
+    if profile:
+        reasons = reasons.adding(unknown_texts(profile, model, table, features))
+    return NewScores(model.predictor.probabilities(features), np.zeros(table.n_rows, bool), reasons)
+
+
+def model_table(data: Any, columns: tuple[str, ...]) -> Table:
+    """The rows for a model. An array's columns are named in the order of `columns`."""
+    if isinstance(data, str) or (isinstance(data, Mapping) and all(map(_is_cell, data.values()))):
+        data = [data]
+    if is_table(data) or (isinstance(data, list) and data and is_table(data[0])):
+        return Table.of(data)
+    unnamed = Table.of(data).without_index_columns().columns
+    if len(unnamed) != len(columns):
+        raise ContractError(
+            f"data has {len(unnamed):,} unnamed columns, but this model takes "
+            f"{len(columns):,}: {listed(columns)}. Give a data frame or a mapping."
+        )
+    pairs = zip(unnamed, columns, strict=True)
+    return Table("data", tuple(column.renamed(name) for column, name in pairs))
 
 
 def _is_cell(value: object) -> bool:

@@ -10,7 +10,15 @@ from surecut.schema import identifiers
 from surecut.schema.names import words
 from surecut.tables import Column, Table
 
-ADDED_BY_PREDICT = ("prediction", "confidence", "label_set", "abstain", "accepted", "reason")
+ADDED_BY_PREDICT = (
+    "prediction",
+    "confidence",
+    "label_set",
+    "decision",
+    "abstain",
+    "accepted",
+    "reason",
+)
 
 _KEPT_INPUT = "input_"
 _OUTCOME_WORDS = {"correct", "wrong", "error", "right", "ok", "hit", "miss", "covered"}
@@ -23,7 +31,7 @@ def before_predict(table: Table) -> Table:
     """`predict` renames an input to `input_<name>` if it adds a column of that name. Undo that."""
     hidden = {name.removeprefix(_KEPT_INPUT) for name in table.names} & set(table.names)
     hidden = {name for name in hidden if _KEPT_INPUT + name in table.names}
-    if not hidden or set(table.names).isdisjoint(ADDED_BY_PREDICT[3:]):
+    if not hidden or set(table.names).isdisjoint(ADDED_BY_PREDICT[4:]):
         return table
     columns = tuple(
         column.renamed(name)

@@ -78,15 +78,14 @@ def certify_each(
     """A certificate for each curve, each at `delta`, from the staircase of the longest."""
     if method == "grid":
         return [curve._by_grid(risk, delta) if curve.n_rows else Certificate() for curve in curves]
+    whole = [
+        c.n_rows and surely_certified(c.n_rows, int(c.errors[-1]), risk, delta) for c in curves
+    ]
+    pairs = list(zip(curves, whole, strict=True))
+    most = max((curve._most_errors(risk, delta) for curve, sure in pairs if not sure), default=-1)
     n = max(curve.n_rows for curve in curves)
-    if all(
-        c.n_rows == n > 0 and surely_certified(n, int(c.errors[-1]), risk, delta) for c in curves
-    ):
-        return [curve._at(-1, curve.thresholds[-1]) for curve in curves]
-    if (most := max(curve._most_errors(risk, delta) for curve in curves)) < 0:
-        return [Certificate()] * len(curves)
-    steps = staircase(n, risk, delta, most).steps
-    return [curve._by_staircase(steps) for curve in curves]
+    steps = staircase(n, risk, delta, most).steps if most >= 0 else np.zeros(0, np.intp)
+    return [c._at(-1, c.thresholds[-1]) if sure else c._by_staircase(steps) for c, sure in pairs]
 
 
 def abstention_threshold(

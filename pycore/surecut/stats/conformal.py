@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surecut.numerics.arrays import Floats, Indices, finite_floats
-from surecut.numerics.tails import beta_quantile, binomial_at_least
+from surecut.numerics.tails import beta_quantile
 from surecut.parameters import share
 
 _ALPHA = share(
@@ -78,14 +78,20 @@ def conformal_ranks(counts: Indices, coverage: float, delta: float | None = None
     sizes, positions = np.unique(counts, return_inverse=True)
     ranks = np.array([max(conformal_rank(n, 1 - coverage), 1) for n in sizes.tolist()], np.intp)
     if delta is not None:
-        # By Hoeffding's inequality, the rank sought is no further up than this.
-        reach = np.sqrt(sizes * math.log(1 / delta) / 2).astype(np.intp) + 2
-        enough = np.minimum(ranks + reach, sizes + 1)
-        while (ranks < enough).any():
-            middle = (ranks + enough) // 2
-            safe = binomial_at_least(middle, sizes, coverage) <= delta
-            ranks, enough = np.where(safe, ranks, middle + 1), np.where(safe, middle, enough)
+        ranks = np.maximum(ranks, [_tolerance_rank(n, coverage, delta) for n in sizes.tolist()])
     return ranks[positions]
+
+
+def _tolerance_rank(n: int, coverage: float, delta: float) -> int:
+    """The least k with P(Binomial(n, coverage) >= k) <= delta (Wilks, 1941)."""
+    # By Hoeffding's inequality, counts further from the mean hold a negligible part of delta.
+    reach = math.sqrt(n * (40 - math.log(delta)) / 2) + 1
+    first = max(int(n * coverage - reach), 0)
+    counts = np.arange(first, min(int(n * coverage + reach), n))
+    ratios = np.log((n - counts) / (counts + 1)) + math.log(coverage / (1 - coverage))
+    logs = np.append(0, np.cumsum(ratios))
+    tails = np.cumsum(np.exp(logs - logs.max())[::-1])
+    return first + int(np.count_nonzero(tails > delta * tails[-1]))
 
 
 def coverage_range(rank: int, n: int, delta: float) -> tuple[float, float]:

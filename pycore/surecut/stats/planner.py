@@ -30,7 +30,7 @@ def plan(curve: RiskCurve, share: float, risk: float, delta: float, method: str)
     point = np.searchsorted(curve.answered, share * curve.n_rows - 1e-9)
     answered = int(curve.answered[point])
     error, reached = int(curve.errors[point]) / answered, answered / curve.n_rows
-    rows = _answers_needed(error, reached, risk, delta, method) / reached
+    rows = answers_needed(error, reached, risk, delta, method) / reached
     return Plan(share, error, math.ceil(rows) if rows < math.inf else rows)
 
 
@@ -55,7 +55,7 @@ def nearest_certificate(
     return None
 
 
-def _answers_needed(error: float, share: float, risk: float, delta: float, method: str) -> float:
+def answers_needed(error: float, share: float, risk: float, delta: float, method: str) -> float:
     """A power calculation on Freeman and Tukey's square-root scale, where for m rows at rate p
 
     P(at most k errors) ≈ Φ(2√((k + 1)(1 - p)) - 2√((m - k) p)).

@@ -5,7 +5,7 @@ from importlib import import_module
 from types import ModuleType
 
 from surecut.errors import ContractError, listed, quoted
-from surecut.jobs import JOBS, Job
+from surecut.jobs import JOBS, RULE_KINDS
 from surecut.workflows.workflow import Application, Recertifier, Workflow
 
 
@@ -22,7 +22,7 @@ def routed(command: str, settings: Mapping[str, object], n_inputs: int = 1) -> s
 def workflow(name: str) -> Workflow:
     if name not in JOBS:
         raise ContractError(f"There is no job {quoted(name)}. Choose from {listed(JOBS, 20)}.")
-    found: Workflow = _module(JOBS[name]).WORKFLOW
+    found: Workflow = _module(JOBS[name].module).WORKFLOW
     return found
 
 
@@ -37,8 +37,9 @@ def recertifier(kind: str) -> Recertifier:
 
 
 def _maker(kind: str) -> ModuleType:
-    return _module(next(job for job in JOBS.values() if job.makes and job.makes.name == kind))
+    made = RULE_KINDS[kind]
+    return _module(made.module or next(job.module for job in JOBS.values() if job.makes is made))
 
 
-def _module(job: Job) -> ModuleType:
-    return import_module(f"surecut.workflows.{job.module}")
+def _module(name: str) -> ModuleType:
+    return import_module(f"surecut.workflows.{name}")

@@ -62,6 +62,8 @@ class Result:
     # Gives the input with the job's columns added.
     rows: Callable[[], Table] | None = None
     extras: Mapping[str, Output] = field(default_factory=dict)
+    # The rule's name in a folder, if that is not its kind.
+    rule_file: str | None = None
 
     @property
     def headline(self) -> str:
@@ -112,7 +114,7 @@ class Result:
         """The files on offer, by name: "rule" and "rows" where there are any, then the extras."""
         outputs = {}
         if self.rule:
-            filename = self.rule.kind + self.rule.suffix
+            filename = self.rule_file or self.rule.kind + self.rule.suffix
             outputs["rule"] = Output(
                 "Rule", filename, lambda: self._rule_with_evidence().to_bytes()
             )

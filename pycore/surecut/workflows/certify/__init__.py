@@ -3,10 +3,13 @@
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
+
 from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.reading import score_profile
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
 from surecut.classifier.split import Split
+from surecut.decisions.settings import TARGETS, Targets
 from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
@@ -25,6 +28,10 @@ from surecut.workflows.certify import reading
 from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
 from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified, split_for
+from surecut.workflows.certify.deciding.applying import decided_columns
+from surecut.workflows.certify.deciding.certifying import decided, divided
+from surecut.workflows.certify.deciding.reading import from_class_scores, from_lone_score
+from surecut.workflows.certify.deciding.settings import LOW_SCORES, POSITIVE, PROMISE, read_targets
 from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -40,12 +47,6 @@ SCORES = Slot(
 )
 
 LABEL = Names("label", "Label column", help="The column of true labels.")
-POSITIVE = Names(
-    "positive",
-    "A high score means",
-    help="With one score: the class that it is for.",
-    metavar="CLASS",
-)
 SCORE = Names(
     "score", "Score columns", many=True, advanced=True,
     help="One column per class, named after it; or one binary score; or the confidence.",
@@ -82,7 +83,10 @@ _MOST_CELLS_IN_BROWSER = 60_000_000
 def _run(request: Request) -> Steps[Result]:
     table = request.table(SCORES)
     label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
-    data, notes = yield from _read(request, table, label)
+    roles = yield from _roles(request, table, label)
+    if targets := read_targets(request):
+        return (yield from _decide(request, table, label, roles, targets))
+    data, notes = yield from _read(request, table, label, roles)
     if table.n_rows * len(data.format.classes) > _MOST_CELLS_IN_BROWSER:
         request.refuse_in_browser("These rows have too many classes for a browser's memory.")
     taken = (label.name, *(column.name for column in table.select(data.format.columns)))
@@ -97,10 +101,23 @@ def _run(request: Request) -> Steps[Result]:
     return replace(result, rows=lambda: table.with_columns(predicted_columns(result.rule, table)))
 
 
+def _decide(
+    request: Request, table: Table, label: Column, roles: Roles, targets: Targets
+) -> Steps[Result]:
+    if len(roles.scores) == 1 and not roles.predicted:
+        sought = yield from from_lone_score(request, table, label, roles.scores[0])
+    else:
+        data, _ = yield from _read(request, table, label, roles)
+        sought = yield from from_class_scores(request, table, data)
+    taken = (label.name, *roles.scores, *filter(None, [roles.predicted]))
+    rows = yield from divided(request, table, taken, sought, _others(table, taken))
+    result = yield from decided(request, sought, rows, targets)
+    return replace(result, rows=lambda: table.with_columns(decided_columns(result.rule, table)))
+
+
 def _read(
-    request: Request, table: Table, label: Column
+    request: Request, table: Table, label: Column, roles: Roles
 ) -> Steps[tuple[LabelledScores, list[Finding]]]:
-    roles = yield from _roles(request, table, label)
     lone = len(roles.scores) == 1 and not roles.predicted
     outcome = lone and request.switch(OUTCOME, is_outcome(label))
     guessed = yield from request.stage(_guess_unit, table, roles, outcome or bool(roles.predicted))
@@ -135,7 +152,7 @@ def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
 
 
 def _usual_calibration(data: LabelledScores) -> str | None:
-    """A temperature cannot move the boundary, and margins all of one sign have theirs elsewhere.
+    """A temperature cannot move the boundary, and margins of one sign have theirs elsewhere.
 
     Nor can it take a confidence below a half, where a language model's often belongs.
     """
@@ -143,7 +160,8 @@ def _usual_calibration(data: LabelledScores) -> str | None:
         return "platt"
     margins = data.values[:, -1]
     if data.format.unit == "logit" and data.format.layout != "per_class":
-        return "platt" if margins.min() >= 0 or margins.max() <= 0 else None
+        low, high = np.quantile(margins, [0.01, 0.99])
+        return "platt" if low >= 0 or high <= 0 else None
     return None
 
 
@@ -183,19 +201,25 @@ def _source(
     yield Progress("Checking the scores")
     # Every row is within a profile of all rows, so none that certifies would be stopped by it.
     profile = Profile(score_profile(data.format, data.values))
-    # New rows come without their right answers, so the promise cannot be limited by those.
+    return Source(table, label, data, split, relations, profile, _others(table, taken))
+
+
+def _others(table: Table, taken: tuple[str, ...]) -> tuple[Column, ...]:
+    """New rows come without their right answers, so the promise cannot be limited by those."""
     answers = {table.find(name) for name in TRUTH_NAMES[:8]}
-    others = tuple(c for c in table.columns if c.name not in taken and c not in answers)
-    return Source(table, label, data, split, relations, profile, others)
+    return tuple(c for c in table.columns if c.name not in taken and c not in answers)
 
 
 WORKFLOW = Workflow(
     _run,
     inputs=(SCORES,),
     parameters=(
+        PROMISE,
+        *TARGETS.values(),
         *PARAMETERS,
         LABEL,
         POSITIVE,
+        LOW_SCORES,
         SCORE,
         PREDICTED,
         OUTCOME,

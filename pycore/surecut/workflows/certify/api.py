@@ -12,6 +12,10 @@ def certify(
     scores: Data,
     *,
     risk: float | None = None,
+    promise: str | None = None,
+    recall: float | None = None,
+    fpr: float | None = None,
+    precision: float | None = None,
     coverage: float | None = None,
     calibration: str | None = None,
     sets: str | None = None,
@@ -32,6 +36,7 @@ def certify(
     join_repeats: bool | None = None,
     score: Name | Sequence[Name] | None = None,
     predicted: Name | None = None,
+    low_scores: bool | None = None,
     outcome: bool | None = None,
     unit: str | None = None,
     calibrate_share: float | None = None,
@@ -45,11 +50,15 @@ def certify(
     same source. Every row certifies, but for those that a calibrator needs to itself. Columns that
     are not named are found, and shown in the result's provenance.
 
+    With `recall`, `fpr` or `precision`, the promise is about one class instead, and the rule flags
+    or clears each row by a cut on one score.
+
     Returns
     -------
     Result
         Its rule's ``predict`` answers or abstains. ``values`` has ``certified``, ``threshold``,
-        ``answered``, ``answered_error`` and ``coverage``.
+        ``answered``, ``answered_error`` and ``coverage``; for one class, ``recall``, ``fpr`` and
+        ``precision``.
 
     Examples
     --------

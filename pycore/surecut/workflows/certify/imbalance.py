@@ -31,8 +31,8 @@ class Imbalance(NamedTuple):
 
     def figures(self) -> list[Figure]:
         fate = (
-            f"Rows of {quoted(self.rare)} that are answered as such. {percent(self.missed)} are "
-            "answered wrongly, and any others go to a person."
+            f"Rows of {quoted(self.rare)} that the model finds. {percent(self.missed)} get "
+            "a wrong answer, and any others go to a person."
         )
         baseline = f"The accuracy of always saying {quoted(self.common)}."
         return [
@@ -44,12 +44,11 @@ class Imbalance(NamedTuple):
         """A caution if the rule gets this class wrong far more often than its promise suggests."""
         message = (
             f"The classes are unbalanced. The limit of {target(risk)} is over all answers, and "
-            f"{percent(self.missed, 0)} of {quoted(self.rare)} is answered wrongly."
+            f"{percent(self.missed, 0)} of {quoted(self.rare)} gets a wrong answer. To be sure of "
+            "finding that class, promise a recall instead, as with --recall 0.9."
         )
         grave = self.missed > max(2 * risk, 0.2)
-        return Finding(
-            "unbalanced", message, "caution" if grave else "note", setting="per_class_risk"
-        )
+        return Finding("unbalanced", message, "caution" if grave else "note", setting="recall")
 
 
 def imbalance(fit: Certification) -> Imbalance | None:
@@ -61,7 +60,8 @@ def imbalance(fit: Certification) -> Imbalance | None:
     others = np.where(np.arange(len(names)) == common, 0, counts)
     if baseline < _UNBALANCED or not others.any() or fit.rule.scorer.format.layout == "outcome":
         return None
-    answered = part.answered(fit.rule.thresholds) & known
+    # With nothing certified, what the model would do if it always answered says more.
+    answered = known & (part.answered(fit.rule.thresholds) | (fit.threshold == np.inf))
     right, wrong = (
         np.bincount(part.labels[answered & rows], minlength=len(names)) / np.maximum(counts, 1)
         for rows in (part.correct, ~part.correct)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from surecut.classifier.settings import CALIBRATION, COVERAGE
+from surecut.decisions.settings import FPR, RECALL
 from surecut.jobs import JOBS
 from surecut.kinds import MODEL_FILE
 from surecut.parameters import SEED
@@ -49,6 +50,8 @@ WORKFLOW = Workflow(
     parameters=(
         RISK,
         COVERAGE,
+        RECALL,
+        FPR,
         PRECISION,
         CALIBRATION,
         DELTA,

@@ -13,6 +13,8 @@ def recertify(
     *,
     risk: float | None = None,
     coverage: float | None = None,
+    recall: float | None = None,
+    fpr: float | None = None,
     precision: float | None = None,
     calibration: str | None = None,
     delta: float | None = None,

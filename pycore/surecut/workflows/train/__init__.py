@@ -1,17 +1,25 @@
 """Train a classifier on a raw labelled table, then calibrate and certify it."""
 
 from dataclasses import replace
+from functools import partial
 
+from surecut.decisions import DecisionRule
+from surecut.decisions.settings import TARGETS, Targets
 from surecut.errors import quoted
 from surecut.findings import Finding
+from surecut.kinds import MODEL_FILE
 from surecut.models import ModelRule
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED
 from surecut.steps import Steps
 from surecut.tables import Table
+from surecut.workflows.catalogue import application
 from surecut.workflows.certify.again import recertify
-from surecut.workflows.certify.applying import APPLICATION, predicted_columns
+from surecut.workflows.certify.applying import APPLICATION
 from surecut.workflows.certify.certifying import PARAMETERS, certified
+from surecut.workflows.certify.deciding.certifying import Rows, decided
+from surecut.workflows.certify.deciding.reading import derived
+from surecut.workflows.certify.deciding.settings import POSITIVE, PROMISE, read_sought, read_targets
 from surecut.workflows.request import Request
 from surecut.workflows.result import Output, Result
 from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes
@@ -38,12 +46,14 @@ def _run(request: Request) -> Steps[Result]:
     parts = yield from divided(request, labelled)
     labelled = yield from with_leaks_settled(request, labelled, parts.relations)
     families = chosen_families(request, "numpy" if request.in_browser else request.choice(BACKEND))
-    trained = yield from trained_model(request, labelled, parts, families, seed)
-    result = yield from certified(request, trained.source, own_scores=False)
-    # The classifier inside takes the model's probabilities, and so knows nothing of the columns.
-    profile = result.rule.profile
-    classifier = replace(result.rule, profile=replace(profile, columns=()))
-    rule = ModelRule(trained.fit.model, classifier, profile)
+    targets = read_targets(request)
+    trained = yield from trained_model(
+        request, labelled, parts, families, seed, calibrated=not targets
+    )
+    result = (
+        yield from _deciding(request, trained, targets) if targets else _answering(request, trained)
+    )
+    rule = result.rule
     notes = comparison_notes(request, trained.fit)
     if TARGET.key not in request.settings:
         guessed = f"No target was named, so the model predicts {quoted(labelled.target_name)}."
@@ -52,32 +62,61 @@ def _run(request: Request) -> Steps[Result]:
     reference = Output(
         "Drift reference (holds the test rows)", "reference.rule", lambda: _reference(rule, trained)
     )
-    return Result(view, rule, lambda: _test_predictions(rule, trained), {"reference": reference})
+    rows = partial(_test_predictions, rule, trained)
+    return Result(view, rule, rows, {"reference": reference}, MODEL_FILE)
 
 
-def _reference(rule: ModelRule, trained: Trained) -> bytes:
+def _answering(request: Request, trained: Trained) -> Steps[Result]:
+    result = yield from certified(request, trained.source, own_scores=False)
+    # The classifier inside takes the model's probabilities, and so knows nothing of the columns.
+    profile = result.rule.profile
+    classifier = replace(result.rule, profile=replace(profile, columns=()))
+    return replace(result, rule=ModelRule(trained.fit.model, classifier, profile))
+
+
+def _deciding(request: Request, trained: Trained, targets: Targets) -> Steps[Result]:
+    source = trained.source
+    position = read_sought(request, source.data.format.class_names, source.data.labels)
+    sought = yield from request.stage(derived, source.data, position, source.profile)
+    rows = Rows(source.label, source.split, source.relations, source.others)
+    result = yield from decided(request, sought, rows, targets)
+    return replace(result, rule=replace(result.rule, model=trained.fit.model))
+
+
+def _reference(rule: ModelRule | DecisionRule, trained: Trained) -> bytes:
     from surecut.drift import Reference
 
     labelled, group = trained.labelled, trained.parts.relations.group
     return Reference.of(
         trained.test_table,
-        model=rule,
+        model=rule if isinstance(rule, ModelRule) else None,
         label=labelled.target_name,
         trained_on=labelled.table,
         group=group.name if group else None,
     ).to_bytes()
 
 
-def _test_predictions(rule: ModelRule, trained: Trained) -> Table:
+def _test_predictions(rule: ModelRule | DecisionRule, trained: Trained) -> Table:
     """Only the test rows: predictions for the others would flatter the rule."""
     table = trained.test_table
-    return table.with_columns(predicted_columns(rule, table))
+    return table.with_columns(application(rule.kind).columns(rule, table))
 
 
 WORKFLOW = Workflow(
     _run,
     inputs=(DATA, EMBEDDINGS),
-    parameters=(TARGET, *PARAMETERS, *ROLES, MODEL, LEAKAGE, NA_IS_CLASS, BACKEND),
+    parameters=(
+        TARGET,
+        PROMISE,
+        *TARGETS.values(),
+        POSITIVE,
+        *PARAMETERS,
+        *ROLES,
+        MODEL,
+        LEAKAGE,
+        NA_IS_CLASS,
+        BACKEND,
+    ),
     destinations=(
         Destination("out", None, "DIR", "Write model.rule, reference.rule and report.html here."),
         Destination(

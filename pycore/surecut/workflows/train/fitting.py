@@ -43,7 +43,13 @@ class Trained:
 
 
 def trained_model(
-    request: Request, labelled: Labelled, parts: Parts, families: Sequence[Family], seed: int
+    request: Request,
+    labelled: Labelled,
+    parts: Parts,
+    families: Sequence[Family],
+    seed: int,
+    *,
+    calibrated: bool,
 ) -> Steps[Trained]:
     n_rows, n_classes = labelled.table.n_rows, len(labelled.target.names)
     width = sum(TERMS_PER_TEXT if kind == "text" else 1 for kind in labelled.kinds.values())
@@ -52,7 +58,8 @@ def trained_model(
             f"Training on {n_rows:,} rows and {n_classes:,} classes is too much for a browser tab."
         )
     fit, scores, profile = yield from request.stage(_train, labelled, parts, families, seed)
-    split = yield from split_for(request, n_rows, parts.held_out, scores.format, latest=LATEST)
+    format = scores.format if calibrated else None
+    split = yield from split_for(request, n_rows, parts.held_out, format, latest=LATEST)
     return (yield from request.stage(_tested, labelled, parts, fit, scores, profile, split, seed))
 
 

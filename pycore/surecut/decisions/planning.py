@@ -1,0 +1,91 @@
+"""What more labelled rows would buy. These are estimates, which take the rates seen to be true."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from surecut.decisions.cuts import Cuts, certified_cuts, class_counts, cuts_for
+from surecut.decisions.settings import Measure, Targets
+from surecut.stats.abstention import RiskCurve
+from surecut.stats.planner import answers_needed, least_rows
+from surecut.stats.settings import ABSTENTION
+
+_MULTIPLES = (1, 2, 4, 10)
+# With this many rows of each class, more would hardly move a cut.
+_PLENTY = 20_000
+
+
+class Rates(NamedTuple):
+    """What some cuts do with labelled rows. A rate with no rows to count is NaN.
+
+    `recall` counts the positives that are not cleared, and so includes those under review.
+    """
+
+    recall: float
+    fpr: float
+    precision: float
+    flagged: float
+    review: float
+
+    @classmethod
+    def of(cls, curve: RiskCurve, cuts: Cuts) -> "Rates":
+        reach = np.searchsorted(-curve.thresholds, np.negative(cuts), "right")
+        (kept, flagged), (kept_wrongly, false) = (
+            np.where(reach > 0, counts[reach - 1], 0) for counts in (curve.answered, curve.errors)
+        )
+        negatives, positives = class_counts(curve)
+        tops = kept - kept_wrongly, false, flagged - false, flagged, kept - flagged
+        totals = positives, negatives, flagged, curve.n_rows, curve.n_rows
+        return cls(*(float(a / b) if b else math.nan for a, b in zip(tops, totals, strict=True)))
+
+
+class Shortfall(NamedTuple):
+    """A promise that these rows cannot certify, and how many times as many rows would.
+
+    That `multiple` is infinite if no number will do. `best` is then the highest precision in sight.
+    """
+
+    measure: Measure
+    multiple: float
+    best: float = math.nan
+
+
+def shortfalls(curve: RiskCurve, targets: Targets) -> list[Shortfall]:
+    found = []
+    for measure, limit in targets.limits.items():
+        if cuts_for(measure, [curve], limit, targets.level)[0] < math.inf:
+            continue
+        if not (have := class_counts(curve)[measure != "fpr"]):
+            found.append(Shortfall(measure, math.inf))
+        elif measure != "precision":
+            found.append(Shortfall(measure, least_rows(limit, targets.level) / have))
+        else:
+            found.append(_precision_shortfall(curve, limit, targets.level))
+    return found
+
+
+def _precision_shortfall(curve: RiskCurve, limit: float, level: float) -> Shortfall:
+    """By the cut that needs the fewest rows, of those that find each tenth of the positives."""
+    tenths = np.arange(1, 11) * class_counts(curve)[1] / 10
+    points = np.searchsorted(curve.answered - curve.errors, tenths)
+    flags, seen = curve.answered[points], curve.errors[points] / curve.answered[points]
+    # The best-looking of several cuts was lucky, so each is charged a third of an error more.
+    errors = seen + np.minimum(1 / flags, (limit - seen).clip(0)) / 3
+    needed = (
+        answers_needed(error, count / curve.n_rows, limit, level, ABSTENTION.default) / count
+        for error, count in zip(errors.tolist(), flags.tolist(), strict=True)
+    )
+    return Shortfall("precision", min(needed), float(1 - seen.min()))
+
+
+def with_more_rows(curve: RiskCurve, targets: Targets) -> dict[int, Rates]:
+    """For a few multiples of the rows, the rates of the cuts that they would certify."""
+    found = {}
+    for multiple in _MULTIPLES:
+        if multiple == 1 or multiple * min(class_counts(curve)) <= _PLENTY:
+            counts = (multiple * each for each in (curve.answered, curve.errors))
+            (cuts,) = certified_cuts([RiskCurve(curve.thresholds, *counts)], targets)
+            if cuts.certified:
+                found[multiple] = Rates.of(curve, cuts)
+    return found
