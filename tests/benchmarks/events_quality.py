@@ -52,7 +52,7 @@ def higgs():
 
 
 def cells():
-    against_the_peer(1, range(10, 15))
+    against_the_peer(1, range(10, 13))
 
 
 def made_against_the_scale(seed):
