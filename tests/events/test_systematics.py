@@ -118,10 +118,11 @@ def test_without_numbers_shifted_events_take_the_folds_of_their_rows():
     [
         ("event", rows_of(UP, np.arange(2900)), "cannot be matched to the nominal ones by row"),
         ("event", rows_of(UP, np.arange(3000)[::-1]), "in another order"),
+        ("", UP | {"weight": 3 * UP["weight"]}, "takes the yield of 'b' below zero"),
         ("", UP | {"event": UP["event"][::-1]}, "do not resemble the nominal ones"),
     ],
 )
-def test_shifted_events_that_cannot_be_matched_are_refused(dropped, up, message):
+def test_shifted_events_that_cannot_be_used_are_refused(dropped, up, message):
     files = {"nominal": without(NOMINAL, dropped), "jes_up": without(up, dropped)}
     with pytest.raises(RefusalError, match=message):
         surecut.bin_events(files, **QUICK)

@@ -153,9 +153,9 @@ class ProfiledIntervals:
 
 
 def _kept(criterion: Criterion, sums: Floats) -> Floats:
-    information: Floats = between_cells(np.vstack([sums, criterion.constraint_bins]))
-    information += RIDGE * np.eye(len(information))
-    return information
+    information = between_cells(np.vstack([sums, criterion.constraint_bins]))
+    kept: Floats = information + RIDGE * np.eye(len(information))
+    return kept
 
 
 def _allowed(content: Floats, occupancy: Occupancy) -> Bools:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.binning.solvers.cells import as_points, cell_sums
+from surecut.errors import RefusalError, quoted
 from surecut.events.bootstrap import GROUPS
 from surecut.events.calibration import Calibration
 from surecut.events.crossfit import Classified
@@ -126,6 +127,7 @@ def survey_events(
     tally = tally.with_variances_times(np.array(analysis.copies or 1.0))
     for shifted, sides in zip(analysis.shifted, sources, strict=True):
         tally = yield from _with_shifted(tally, surveyor, shifted.name, sides)
+    _require_positive_sides(tally.templates)
     return Surveyed(
         Survey(tally, tally.templates, likelihood, axis, cells is grid, seed), classifier, cells
     )
@@ -177,6 +179,16 @@ def _with_shifted(tally: Tally, surveyor: Surveyor, name: str, sides: list[Sourc
     unmoved = tally.by_donor.yields
     by_donor = tally.by_donor.with_variation(name, unmoved, unmoved)
     return replace(tally, grouped=varied["grouped"], on_grid=varied["on_grid"], by_donor=by_donor)
+
+
+def _require_positive_sides(templates: Templates) -> None:
+    least = np.minimum(templates.up.sum(axis=0), templates.down.sum(axis=0))
+    for label, place in np.argwhere(least < 0):
+        raise RefusalError(
+            f"The variation {quoted(templates.variations[place])} takes the yield of "
+            f"{quoted(templates.classes[label])} below zero. One side that more than doubles a "
+            "yield cannot be reflected. Check its weights, or give both sides."
+        )
 
 
 def _largest_groups(table: Table, group: str | None) -> tuple[str, ...]:

@@ -1,27 +1,21 @@
 """A fit to labelled events as people read it."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from surecut.charts import Chart
 from surecut.charts import events as charts
-from surecut.errors import listed
 from surecut.events import EventRule
-from surecut.events.likelihood import errors
 from surecut.events.study import NEAR_BEST, Binning, EventFit, Study
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.workflows.events.handover import template_table, template_values
+from surecut.workflows.events.verdict import METHODS, NOTICEABLE, Shown, remarks_on, warnings_of
 from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
-METHODS = ("Surecut", "Equal width", "Equal count")
-# Smaller differences between two uncertainties are not worth a sentence.
-NOTICEABLE = 1.2
-FEW_DONORS = 4
 ASSUMPTIONS = (
     "Real events of each class look like the labelled ones, apart from the variations given. "
     "The classifier need not be right: the uncertainty is computed from labelled templates.",
@@ -36,39 +30,20 @@ def events_view(
     study: Study, fit: EventFit, rule: EventRule, asked: int, notes: Sequence[Finding]
 ) -> View:
     names = [rule.classes[label] for label in rule.likelihood.interest]
-    shown = _Shown(fit, rule, int(np.argmax(fit.uncertainties)), names)
-    warnings = _warnings(study, shown, asked)
+    shown = Shown(fit, rule, int(np.argmax(fit.uncertainties)), names)
+    warnings = warnings_of(study, shown, asked)
     return View(
         _headline(shown),
         _values(study, shown),
         _figures(study, shown),
-        [*warnings, *_remarks(shown), *notes],
+        [*warnings, *remarks_on(shown), *notes],
         lambda: _charts(study, shown),
         [_uncertainty_table(shown), template_table(rule.templates, fit.effective_events)],
         ASSUMPTIONS,
     )
 
 
-class _Shown:
-    """The class that the sentences speak of: the least well measured of those of interest."""
-
-    def __init__(self, fit: EventFit, rule: EventRule, position: int, names: Sequence[str]) -> None:
-        self.fit, self.rule, self.position, self.names = fit, rule, position, names
-        self.fractions = rule.likelihood.fractions
-        self.symbol = "σ(f)" if self.fractions else "σ(μ)"
-        self.new_donor = None
-        if rule.spread:
-            covariance = rule.spread.covariance(rule.templates, rule.templates.yields.sum(axis=0))
-            self.new_donor = errors(covariance)[list(rule.likelihood.interest)]
-
-    def value(self, uncertainties: Floats) -> float:
-        return float(uncertainties[self.position])
-
-    def text(self, uncertainties: Floats) -> str:
-        return number(self.value(uncertainties))
-
-
-def _headline(shown: _Shown) -> str:
+def _headline(shown: Shown) -> str:
     fit, name = shown.fit, shown.names[shown.position]
     bins, sigma = counted(fit.templates.n_bins, "bin"), shown.value(fit.uncertainties)
     noun = "fraction" if shown.fractions else "yield"
@@ -95,7 +70,7 @@ def _headline(shown: _Shown) -> str:
     return sentence
 
 
-def _figures(study: Study, shown: _Shown) -> list[Figure]:
+def _figures(study: Study, shown: Shown) -> list[Figure]:
     fit, (low, high) = shown.fit, shown.fit.intervals[shown.position]
     _, equal_width, equal_count = fit.comparison
     return [
@@ -144,81 +119,7 @@ def _baseline_help(baseline: Binning, fit: EventFit, cut: str) -> str:
     )
 
 
-def _warnings(study: Study, shown: _Shown, asked: int) -> list[Finding]:
-    fit, warnings = shown.fit, []
-    if fit.templates.n_bins < asked:
-        warnings.append(
-            Finding(
-                "fewer_bins",
-                f"The rule has {counted(fit.templates.n_bins, 'bin')}, not {asked}: these events "
-                f"fill no more distinct bins with {study.occupancy.minimum:g} effective events "
-                "each and no negative template. Add events, or lower the min_events setting.",
-                "caution",
-                "min_events",
-            )
-        )
-    if unsure := [*compress(shown.names, np.isinf(fit.intervals[:, 1]))]:
-        warnings.append(
-            Finding(
-                "unbounded",
-                f"The uncertainty for {listed(unsure)} has no upper bound. Add labelled events, or "
-                "features that tell the classes apart.",
-                "caution",
-            )
-        )
-    elif _falls_short(fit):
-        warnings.append(
-            Finding(
-                "overconfident_classifier",
-                f"The classifier promises more than it delivers. Its probabilities claim "
-                f"{shown.symbol} = {shown.text(fit.promised)}, and by them binning would keep "
-                f"{percent(round(fit.binning_efficiency, 3))} of the information. Labelled events "
-                f"bear out {percent(fit.d_efficiency)}. Trust the headline; a better classifier "
-                "may lower it.",
-                "caution",
-            )
-        )
-    return warnings
-
-
-def _falls_short(fit: EventFit) -> bool:
-    """Whether the bins keep less than predicted, even at the hopeful end of the intervals."""
-    luck = np.exp(2 * np.log(fit.uncertainties / fit.intervals[:, 0]).mean())
-    return bool(fit.d_efficiency * luck * NOTICEABLE < fit.binning_efficiency)
-
-
-def _remarks(shown: _Shown) -> list[Finding]:
-    ours, *baselines = shown.fit.comparison
-    remarks = [
-        Finding(
-            "baseline_better",
-            f"{method} bins do better on these events ({percent(1 - other.typical / ours.typical)}"
-            " lower). A gap that is small beside the interval is the templates' noise.",
-        )
-        for method, other in zip(METHODS[1:], baselines, strict=True)
-        if other.typical < 0.995 * ours.typical
-    ]
-    if shown.value(shown.fit.with_simulation) > 2 * shown.value(ours.uncertainties):
-        remarks.append(
-            Finding(
-                "few_labelled_events",
-                "There are fewer labelled events than the fit expects to see, so their own error "
-                "dominates. More of them would help more than other bins.",
-            )
-        )
-    if shown.rule.spread and (count := shown.rule.spread.n_donors) < FEW_DONORS:
-        remarks.append(
-            Finding(
-                "few_donors",
-                f"{count} donors say little about the next, so the errors for a new one are wide. "
-                "Each further labelled donor narrows them.",
-                setting="group",
-            )
-        )
-    return remarks
-
-
-def _values(study: Study, shown: _Shown) -> dict[str, Any]:
+def _values(study: Study, shown: Shown) -> dict[str, Any]:
     fit, names = shown.fit, shown.names
 
     def by_class(uncertainties: Floats) -> dict[str, float | None]:
@@ -251,7 +152,7 @@ def _values(study: Study, shown: _Shown) -> dict[str, Any]:
     }
 
 
-def _uncertainty_table(shown: _Shown) -> Detail:
+def _uncertainty_table(shown: Shown) -> Detail:
     fit = shown.fit
     columns = [fit.with_simulation, *(each.uncertainties for each in fit.comparison[1:])]
     rows = [
@@ -276,7 +177,7 @@ def _uncertainty_table(shown: _Shown) -> Detail:
     )
 
 
-def _charts(study: Study, shown: _Shown) -> list[Chart]:
+def _charts(study: Study, shown: Shown) -> list[Chart]:
     fit = shown.fit
     curve = dict(sorted({**study.curve, fit.templates.n_bins: fit.comparison}.items()))
     typical = np.array([[each.typical for each in comparison] for comparison in curve.values()])
