@@ -144,7 +144,8 @@ class ProfiledIntervals:
         kept = _kept(self.criterion, np.diff(prefix[bounds], axis=0))
 
         def growth(metric: Floats) -> Floats:
-            return np.log1p(np.abs((matmul(gaps, metric) * gaps).sum(axis=1)))
+            squares: Floats = (matmul(gaps, metric) * gaps).sum(axis=1)
+            return np.log1p(np.abs(squares))
 
         gains = growth(inverse(kept))
         if objective.nuisance is not None:
