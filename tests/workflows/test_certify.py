@@ -204,6 +204,14 @@ def test_predict_adds_its_columns_from_a_saved_rule(tmp_path):
     assert predicted.view.headline.startswith("Answered 1 of 2 rows.")
 
 
+def test_the_rows_say_what_they_did_and_each_class_shows_its_cuts():
+    result = surecut.certify(scores(), per_class=True, per_class_risk=True, risk=0.1)
+    uses = result.rows().column("used_to").texts()
+    assert (uses.count("calibrate"), uses.count("certify|test")) == (150, 1350)
+    (cuts,) = (each for each in result.view.details if each.title == "Each class's cuts")
+    assert [float(row[1]) for row in cuts.rows] == result.rule.thresholds.tolist()
+
+
 def test_groups_and_segments_come_from_columns():
     table = {**scores(), "patient": np.arange(N) // 3, "site": ANIMALS[np.arange(N) % 2]}
     result = surecut.run("certify", table, group="patient", segment="site")

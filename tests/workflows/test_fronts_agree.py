@@ -36,9 +36,9 @@ MAKERS = {job.makes.name: job.name for job in JOBS.values() if job.makes}
 
 
 @cache
-def sample_of(job):
+def sample_of(job, key=None):
     """The tables and settings of the job's first sample; None if it has none."""
-    for sample in (each for each in every_sample() if each.job == job):
+    for sample in (each for each in every_sample() if each.job == job and key in (None, each.key)):
         given = sample.files()
         rules = {name: content for name, content in given.items() if isinstance(content, bytes)}
         tables = {name: Table.of(given[name]) for name in given if name not in rules}
@@ -67,8 +67,9 @@ def in_page(job, files, settings):
 @cache
 def rule_of(kind):
     """A rule of this kind as the page saves it, and the table that it was made from."""
-    files, settings = sample_of(MAKERS[kind])
-    session, _ = in_page(MAKERS[kind], files, settings)
+    job, key = ("certify", "fraud") if kind == "decision" else (MAKERS[kind], None)
+    files, settings = sample_of(job, key)
+    session, _ = in_page(job, files, settings)
     if kind == "similarity":
         return session.output("rule"), csv_bytes(Table.of({"similarity": [0.1, 0.5, 0.99]}))
     return session.output("rule"), next(iter(files.values()))

@@ -18,6 +18,7 @@ ADDED_BY_PREDICT = (
     "abstain",
     "accepted",
     "reason",
+    "used_to",
 )
 
 _KEPT_INPUT = "input_"

@@ -1,7 +1,7 @@
 """Certify a table of labels and a classifier's scores."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.reading import score_profile
 from surecut.classifier.settings import CALIBRATE_SHARE, TEST_SHARE
 from surecut.classifier.split import Split
-from surecut.decisions.settings import TARGETS, Targets
+from surecut.decisions.settings import Targets
 from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
@@ -27,11 +27,12 @@ from surecut.tables import Column, Table
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
-from surecut.workflows.certify.certifying import PARAMETERS, SEGMENT, Source, certified, split_for
+from surecut.workflows.certify.certifying import SEGMENT, Source, certified, split_for
 from surecut.workflows.certify.deciding.applying import decided_columns
 from surecut.workflows.certify.deciding.certifying import decided, divided
 from surecut.workflows.certify.deciding.reading import from_class_scores, from_lone_score
-from surecut.workflows.certify.deciding.settings import LOW_SCORES, POSITIVE, PROMISE, read_targets
+from surecut.workflows.certify.deciding.settings import LOW_SCORES, POSITIVE, read_targets
+from surecut.workflows.certify.parameters import PARAMETERS
 from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -98,7 +99,9 @@ def _run(request: Request) -> Steps[Result]:
     split = yield from split_for(request, table.n_rows, relations.design, data.format, calibration)
     source = yield from request.stage(_source, table, label, taken, data, split, relations)
     result = yield from certified(request, source, notes, calibration)
-    return replace(result, rows=lambda: table.with_columns(predicted_columns(result.rule, table)))
+    return replace(
+        result, rows=lambda: _with_uses(table, predicted_columns(result.rule, table), split)
+    )
 
 
 def _decide(
@@ -112,7 +115,19 @@ def _decide(
     taken = (label.name, *roles.scores, *filter(None, [roles.predicted]))
     rows = yield from divided(request, table, taken, sought, _others(table, taken))
     result = yield from decided(request, sought, rows, targets)
-    return replace(result, rows=lambda: table.with_columns(decided_columns(result.rule, table)))
+    uses = rows.split._replace(calibrate=rows.split.calibrate[:0])
+    return replace(
+        result, rows=lambda: _with_uses(table, decided_columns(result.rule, table), uses)
+    )
+
+
+def _with_uses(table: Table, added: dict[str, Any], split: Split) -> Table:
+    """Say what each row did, since the rule looks a little too good on those that made it."""
+    codes = sum(np.bincount(rows, minlength=table.n_rows) << at for at, rows in enumerate(split))
+    uses = [
+        "|".join(n for at, n in enumerate(Split._fields) if code >> at & 1) for code in range(8)
+    ]
+    return table.with_columns({**added, "used_to": np.array(uses)[codes]})
 
 
 def _read(
@@ -214,11 +229,8 @@ WORKFLOW = Workflow(
     _run,
     inputs=(SCORES,),
     parameters=(
-        PROMISE,
-        *TARGETS.values(),
         *PARAMETERS,
         LABEL,
-        POSITIVE,
         LOW_SCORES,
         SCORE,
         PREDICTED,

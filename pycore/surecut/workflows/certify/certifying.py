@@ -25,7 +25,7 @@ from surecut.stats.splits import Design
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.certify.view import certification_view
-from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, scope_findings
+from surecut.workflows.relations import Relations, scope_findings
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
 from surecut.workflows.wording import finite
@@ -34,7 +34,6 @@ SEGMENT = Names(
     "segment", "Cover every value of", advanced=True,
     help="Give each value of this column its own cut-offs, so that each reaches the coverage.",
 )  # fmt: skip
-PARAMETERS = (*described.PARAMETERS, GROUP, SEGMENT, TIME, SPLIT, REPEATS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ def certification_view(
     values = _values(fit, compared, n_rows) | _cut_values(cut)
     figures, details = _figures(fit, compared["none"], cut), [_calibration_detail(fit, compared)]
     if _has_sets(fit):
-        details[:0] = _class_detail(fit), *_segment_detail(fit)
+        details[:0] = _class_detail(fit), *_cuts_detail(fit), *_segment_detail(fit)
     if skew := imbalance(fit):
         headline = f"{skew.lead()} {headline}" if fit.threshold < np.inf else headline
         values |= {
@@ -160,6 +160,23 @@ def _class_detail(fit: Certification) -> Detail:
     )
     header = ["Class", "Test rows", "Coverage", "Answers", "Precision", "Lower bound"]
     return Detail("Each class", header, rows, caption)
+
+
+def _cuts_detail(fit: Certification) -> Iterator[Detail]:
+    rule, settings, columns = fit.rule, fit.rule.settings, {}
+    if settings.per_class_risk:
+        columns["Answered from a confidence of"] = [
+            f"{cut:.12g}" if cut < np.inf else "never" for cut in rule.thresholds.tolist()
+        ]
+    if settings.per_class and not rule.segments:
+        columns[f"In the set up to a score ({settings.sets.upper()}) of"] = [
+            f"{cut:.12g}" if cut < np.inf else "always" for cut in rule.cutoffs[0].tolist()
+        ]
+    if columns:
+        lines = list(zip(rule.class_names, *columns.values(), strict=True))
+        rows = [lines[k] for k in _least_covered(fit.sets.by_class)]
+        caption = f"The confidence is the calibrated one.{_cut_short(fit.sets.by_class)}"
+        yield Detail("Each class's cuts", ["Class", *columns], rows, caption)
 
 
 def _segment_detail(fit: Certification) -> Iterator[Detail]:

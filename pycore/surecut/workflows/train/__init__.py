@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from surecut.decisions import DecisionRule
-from surecut.decisions.settings import TARGETS, Targets
+from surecut.decisions.settings import Targets
 from surecut.errors import quoted
 from surecut.findings import Finding
 from surecut.kinds import MODEL_FILE
@@ -16,10 +16,11 @@ from surecut.tables import Table
 from surecut.workflows.catalogue import application
 from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION
-from surecut.workflows.certify.certifying import PARAMETERS, certified
+from surecut.workflows.certify.certifying import certified
 from surecut.workflows.certify.deciding.certifying import Rows, decided
 from surecut.workflows.certify.deciding.reading import derived
-from surecut.workflows.certify.deciding.settings import POSITIVE, PROMISE, read_sought, read_targets
+from surecut.workflows.certify.deciding.settings import read_sought, read_targets
+from surecut.workflows.certify.parameters import PARAMETERS
 from surecut.workflows.request import Request
 from surecut.workflows.result import Output, Result
 from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes
@@ -107,9 +108,6 @@ WORKFLOW = Workflow(
     inputs=(DATA, EMBEDDINGS),
     parameters=(
         TARGET,
-        PROMISE,
-        *TARGETS.values(),
-        POSITIVE,
         *PARAMETERS,
         *ROLES,
         MODEL,
