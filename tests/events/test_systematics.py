@@ -11,6 +11,8 @@ from surecut.events.likelihood import errors
 from tests.events.pyhf_answers import asimov_uncertainty
 from tests.events.toys import jets, rows_of, two_normals, without
 
+pytestmark = pytest.mark.slow
+
 EVENTS = two_normals(2000, 0, spread=0.5)
 WEIGHT, BACKGROUND = EVENTS["weight"], EVENTS["label"] == "b"
 FACTOR = 1 + 0.2 * EVENTS["p_s"] * BACKGROUND
@@ -143,7 +145,6 @@ def test_a_malformed_variation_is_explained(text):
         surecut.bin_events(NOMINAL, shifted=text)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{"classifier": "logistic"}, {"score": "mass", "bins": 4}])
 def test_bins_made_against_an_energy_scale_do_better_on_fresh_events(settings):
     nominal, up, down = (jets(20_000, 0, scale) for scale in (1, 1.03, 0.97))

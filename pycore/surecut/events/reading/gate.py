@@ -119,5 +119,6 @@ def _leak() -> RefusalError:
         "These look like the events that the rule was fitted on, with their features or numbers "
         "changed. Many would meet a model that trained on them, and the templates would be too "
         "good. Fit the rule again with a column of event numbers in the event_id setting, or with "
-        "this file in the shifted setting."
+        "this file in the shifted setting.",
+        setting="event_id",
     )
