@@ -10,7 +10,8 @@ from surecut.stats.sequential import watch_rate
 from tests.benchmarks.measure import Row, best_time
 
 PEER = "MAPIE RiskMonitoring"
-LEVEL, RUNS = 0.05, 41
+# The peer is slow, and gets only the first runs.
+LEVEL, RUNS, PEER_RUNS = 0.05, 1_001, 41
 # The promised error, the error after the change, and the answers before it.
 CASES = ((0.05, 0.10, 0), (0.02, 0.06, 0), (0.05, 0.15, 2_000))
 GOOD = 0.8
@@ -47,7 +48,7 @@ def delays():
         rates = np.repeat([GOOD * limit, rate], [before, 2_000])
         runs = (rng.random((RUNS, len(rates))) < rates).astype(int)
         ours = np.median([our_alarm(run, limit) for run in runs]) - before
-        theirs = np.median([mapie_alarm(run, limit) for run in runs]) - before
+        theirs = np.median([mapie_alarm(run, limit) for run in runs[:PEER_RUNS]]) - before
         when = f"after {before:,} answers at {GOOD * limit:.0%}" if before else "from the start"
         print(
             f"| {limit:.0%}; {rate:.0%} {when} | {ours:.0f} | {theirs:.0f} | {theirs / ours:.1f}x |"

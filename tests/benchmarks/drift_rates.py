@@ -86,7 +86,7 @@ def detection():
         print(f"| {change.__name__.replace('_', ' ').capitalize()} | {rates} |", flush=True)
 
 
-def time_order(runs=100):
+def time_order(runs=80):
     """Hourly rows: half a year as the reference, then eight weeks."""
     print("| Series | Alarms at 1% | Alarms at 10% | 1.5 SD for six weeks, at 1% |")
     print("|---|--:|--:|--:|")

@@ -66,7 +66,7 @@ class Comparer:
             effect, p = tail_test(*sides, abs(tail))
             end: Aspect = "low values" if tail < 0 else "high values"
             end = "doubt" if aspect == "confidence" else end
-            p = stretches.tail_p(p) if stretches and p < 0.5 else p
+            p = stretches.tail_p(p, tail) if stretches and p < 0.5 else p
             yield Comparison(column, end, effect, p, Spread.of(old, fresh, tail), (), serial)
 
     def categories(

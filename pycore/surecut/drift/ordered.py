@@ -71,10 +71,16 @@ class Stretches:
             parts.append(self._level_p(np.concatenate([earlier, self.batch]))[0] / 0.4)
         return min(*parts, 1.0)
 
-    def tail_p(self, p: float) -> float:
-        """A one-sided `p` for independent rows, corrected by the design effect of the level."""
+    def tail_p(self, p: float, tail: float) -> float:
+        """A one-sided `p` for independent rows, over the design effect of the level or the tail.
+
+        `tail` is its share of the rows, negative for the lowest.
+        """
         z = -float(normal_quantile(max(p, 1e-300)))
-        return self._effect(*_normal_scores(self.reference, self.batch)).p(z) / 2 if z > 0 else 1.0
+        scores = _normal_scores(self.reference, self.batch)
+        edge = -float(normal_quantile(abs(tail)))
+        beyond = (np.maximum(np.sign(tail) * side - edge, 0) for side in scores)
+        return max(self._effect(*scores), self._effect(*beyond)).p(z) / 2 if z > 0 else 1.0
 
     def codes_p(self) -> float:
         """Each category's likelihood-ratio test over the design effect (Rao and Scott, 1981)."""
