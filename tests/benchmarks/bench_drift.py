@@ -20,7 +20,7 @@ def per_column_tests(reference, batch):
 
 
 def compared(case, reference, batch):
-    theirs = best_time(lambda: evidently_scores(reference, batch), 3)
+    theirs = best_time(lambda: evidently_scores(reference, batch), 2)
     ours = best_time(lambda: per_column_tests(reference, batch), 3)
     yield Row(f"Per-column tests, {case}", ours, PEER, theirs)
     ours = best_time(lambda: drift.check(reference, batch), 3)
@@ -28,6 +28,7 @@ def compared(case, reference, batch):
 
 
 def measure():
+    evidently_scores(*[pd.DataFrame({"x": np.arange(50.0)})] * 2)  # Its first call imports it.
     adult = pd.read_csv(data_file("mixed_adult")).drop(columns=list(LEFT_OUT["mixed_adult"]))
     adult = adult.sample(frac=1, random_state=0)
     for old, new in ((1_000, 200), (5_000, 2_000), (32_561, 16_281)):
