@@ -12,6 +12,7 @@ from surecut.drift.readings import Reading, ReadingKind
 from surecut.drift.sample import Sample, baseline_sample, rule_outputs, unpack_outputs
 from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.models import ModelRule
+from surecut.models.encoders import DateEncoder
 from surecut.models.text import TextEncoder
 from surecut.numerics.arrays import Floats, Indices
 from surecut.rulefile import Archive, HashedTexts, Rule
@@ -292,8 +293,11 @@ class Reference(Rule):
     def _with_outputs(self, table: Table, label: str | None) -> Self:
         if self.model is None:
             return self
-        dates = table.select(name for name, kind in self.set_aside.items() if kind == "date")
-        pinned = replace(self, pinned_dates={each.name: _typical(each) for each in dates})
+        encoders = self.model.model.featuriser.encoders
+        dates = (e for e in encoders if isinstance(e, DateEncoder) and e.column in self.set_aside)
+        # The mean moment of the training rows, which is no cell of theirs.
+        means = {each.column: str(np.datetime64(int(each.moment.centre), "s")) for each in dates}
+        pinned = replace(self, pinned_dates=means)
         outputs = pinned._outputs(table)
         if label:
             labels = table.column(label).labels_among(self.model.model.classes, "model's classes")
@@ -354,8 +358,3 @@ def _in_order(outputs: Mapping[str, Floats]) -> bool:
         return True
     labels = outputs["labels"]
     return bool(np.count_nonzero(np.diff(labels)) >= _SORTED_RUNS * len(np.unique(labels)))
-
-
-def _typical(column: Column) -> str:
-    names = column.categories(missing=True, exact=True).names
-    return names[len(names) // 2] if names else ""
