@@ -102,6 +102,15 @@ def test_rows_that_are_equal_by_chance_all_count():
     assert (result.reference_rows, result.rows) == (2_000, 300)
 
 
+def test_ties_that_look_like_copies_raise_no_alarm():
+    """A tree gives few values often and many rarely. Counting each once would move the mass."""
+    rng = np.random.default_rng(0)
+    values = np.sort(rng.normal(size=6_000))
+    chances = np.where(np.arange(6_000) < 1_500, 6.0, 1.0)
+    old, new = ({"x": rng.choice(values, n, p=chances / chances.sum())} for n in (10_000, 1_000))
+    assert not check(old, new).alarm
+
+
 def test_a_flood_of_one_row_is_drift_and_not_copying():
     rng = np.random.default_rng(0)
     batch = np.append(rng.normal(size=200), np.full(100, np.nan))

@@ -44,7 +44,7 @@ def evidence_over_time(time: Spec, times: Floats, log_evidence: Floats, level: f
     starts = np.unique(np.linspace(0, len(times) - 1, _MOST_POINTS).astype(np.intp))
     # The peak of each stretch, so that no crossing is drawn away.
     peaks = np.minimum(np.maximum.reduceat(log_evidence, starts), np.log(_LARGEST_EVIDENCE))
-    height = {**axis("evidence", "Evidence", type="log"), "axis": {"format": "~s", "tickCount": 5}}
+    height = {**axis("evidence", "Evidence", type="log"), "axis": {"format": ",~r", "tickCount": 5}}
     layers = [
         {
             "data": records(evidence=[1 / level]),

@@ -195,10 +195,10 @@ class ClassifierRule(Rule):
                 found.append(
                     Promise("error", risk, answered & (index == k), wrong, "answer", scope)
                 )
-        elif self.threshold < np.inf:
+        if self.threshold < np.inf:
             names = np.array([*self.class_names, ""], object)
             parts = {"predicted class": names[index]} if prediction.has_labels else {}
-            found.append(Promise("error", risk, answered, wrong, "answer", parts=parts))
+            found.insert(0, Promise("error", risk, answered, wrong, "answer", parts=parts))
         if self.coverage_floor is not None:
             missed = (labels < 0) | ~prediction.sets[np.arange(len(labels)), labels]
             found.append(

@@ -53,7 +53,7 @@ def app(port: int | None, no_open: bool, export: Path | None) -> None:
 @click.command()
 @click.argument("folder", default=".", type=click.Path(path_type=Path))
 def samples(folder: Path) -> None:
-    files = _site_files("*/samples/*.csv")
+    files = [file for file in _site_files("*/samples/*") if file.suffix in (".csv", ".rule")]
     _copy(files, folder, keep_folders=False)
     click.echo("\n".join(str(folder / file.name) for file in files))
 

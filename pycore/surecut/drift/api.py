@@ -17,6 +17,7 @@ from surecut.steps import Progress, Steps, finish
 
 # A slow series is also tested over this many batches before the one at hand.
 EARLIER_BATCHES = 5
+_HIGHEST_LEVEL = 0.1
 
 
 def check(reference: Any, batch: Any, *, level: float = LEVEL.default, seed: int = 0) -> DriftCheck:
@@ -94,6 +95,13 @@ def checking(
             }
             steps = run_families(kept, reference.answers, earlier, seed, reference.learnt_texts)
             found = (yield from steps) if len(batches) == 1 else finish(steps)
+            if found.p <= _HIGHEST_LEVEL and (kept.batch_copies or kept.reference_copies):
+                # Were the copies really ties, leaving them out could itself make a difference.
+                every = observations(old, new, None)
+                steps = run_families(
+                    every, reference.answers, earlier, seed, reference.learnt_texts
+                )
+                found = max(found, finish(steps), key=lambda each: each.p)
             # A batch that was cut from the reference would be compared with itself.
             recent.append({} if kept.overlap else numbers)
         checks.append(replace(found, faults=faults, repeats=repeats, respelt=respelt))

@@ -58,11 +58,14 @@ class Observations(NamedTuple):
     batch_copies: int
 
 
-def observations(reference: Sample, batch: Sample, rng: np.random.Generator) -> Observations:
-    """Take the batch out of a reference that contains it, then count each observation once."""
+def observations(reference: Sample, batch: Sample, rng: np.random.Generator | None) -> Observations:
+    """Take the batch out of a reference that contains it, then count each observation once.
+
+    With no `rng` to choose among copies, they all count.
+    """
     inside = _contained_rows(reference, batch)
     remaining = reference.take(np.flatnonzero(~inside)) if 0 < inside.mean() < 1 else reference
-    old, new = _once_each(remaining, rng), _once_each(batch, rng)
+    old, new = (_once_each(side, rng) if rng else side for side in (remaining, batch))
     return Observations(
         old,
         new,

@@ -31,6 +31,7 @@ class Monitor(Rule):
     """
 
     kind: ClassVar[str] = "monitor"
+    noun: ClassVar[str] = "State"
 
     ledger: Ledger | None = None
     audited: str = ""

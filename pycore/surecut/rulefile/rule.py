@@ -19,6 +19,8 @@ class Rule(ABC):
 
     kind: ClassVar[str]
     suffix: ClassVar[str] = ".rule"
+    # What its download is called.
+    noun: ClassVar[str] = "Rule"
 
     evidence: Mapping[str, Any] | None = field(default=None, kw_only=True, repr=False)
 

@@ -116,7 +116,7 @@ class Result:
         if self.rule:
             filename = self.rule_file or self.rule.kind + self.rule.suffix
             outputs["rule"] = Output(
-                "Rule", filename, lambda: self._rule_with_evidence().to_bytes()
+                self.rule.noun, filename, lambda: self._rule_with_evidence().to_bytes()
             )
         if rows := self.rows:
             outputs["rows"] = Output("Predictions", "predictions.csv", lambda: csv_bytes(rows()))
