@@ -62,6 +62,23 @@ def test_a_shifted_copy_is_refused_and_fresh_events_of_the_same_number_are_not(u
     assert unnumbered.fill(jets(3000, 1)).rows.sum() == 3000
 
 
+def test_a_shifted_copy_is_refused_after_a_cut_too(unnumbered):
+    shifted = without(jets(3000, 0, 1.03), "event")
+    passing = shifted["pt"] > 35
+    assert 0.85 < passing.mean() < 0.95
+    with pytest.raises(RefusalError, match="would meet a model"):
+        unnumbered.fill(rows_of(shifted, passing))
+    assert unnumbered.fill(rows_of(UNNUMBERED, passing)).rows.sum() == passing.sum()
+    for seed in range(1, 20):
+        assert unnumbered.fill(jets(500, seed)).rows.sum() == 500
+
+
+def test_fresh_events_are_no_copy_for_being_sorted_alike():
+    fitted, fresh = (without(jets(1500, seed), "event", "pt", "angle") for seed in (0, 1))
+    fitted, fresh = (rows_of(each, np.argsort(each["mass"])) for each in (fitted, fresh))
+    assert surecut.bin_events(fitted, classifier="logistic").rule.fill(fresh).rows.sum() == 1500
+
+
 def test_a_renumbered_copy_is_refused(numbered):
     with pytest.raises(RefusalError, match="would meet a model"):
         numbered.fill({**EVENTS, "event": np.arange(3000)})

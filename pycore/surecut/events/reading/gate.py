@@ -13,13 +13,16 @@ from surecut.events.reading.labelling import Labelling, class_codes
 from surecut.events.reading.shifted import FEWEST_COMPARED, unrelated
 from surecut.events.reading.trained import CrossFitted
 from surecut.events.templates import Templates, effective_events
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Bools, Indices
 from surecut.schema.column_profile import ColumnProfile, Role
 from surecut.schema.profile import Profile
 from surecut.stats.magnitudes import magnitude_counts
 from surecut.tables import Table
 
 OPENING_ROWS = 400
+# Twins lie within this share of a standard deviation of each other, across the stripes.
+ALIKE = 0.35
+RUN_ROWS = 20
 # Rounding alone moves fewer events than this to another fold, and to another bin.
 MOVED_FOLDS, MOVED_BINS = 0.02, 0.002
 
@@ -88,16 +91,37 @@ def opening(model: CrossFitted, table: Table, labelling: Labelling) -> Indices:
 
 def refuse_moved_folds(fitted: Indices, found: Indices) -> None:
     """Refuses a file that opens with the fitted events, but puts them in other folds."""
-    fitted, found = fitted[: len(found)], found[: len(fitted)]
+    # Twins keep their order when some are lost or gained. With every run of rows reversed, they
+    # match only as far as chance and any sorting of the file make them.
+    size, gaps = min(len(fitted), len(found)), np.abs(fitted[:, None] - found)
+    alike = (gaps[..., 0] == 0) & (gaps[..., 1] <= max(ALIKE * fitted[:, 1].std(), 1))
+    places = np.arange(len(fitted))
+    jumbled = np.lexsort((-places, places // RUN_ROWS))
+    in_order, by_chance = _longest_alignment(alike), _longest_alignment(alike[jumbled])
+    if in_order - by_chance >= max(FEWEST_COMPARED, (size - by_chance) / 2):
+        moved = _longest_alignment(alike & (gaps[..., 2] == 0)) < (1 - MOVED_FOLDS) * in_order
+    else:
+        moved = _moved_far(fitted[:size], found[:size])
+    if moved:
+        raise _leak()
+
+
+def _moved_far(fitted: Indices, found: Indices) -> bool:
+    """Whether the rows, one for one, are no longer alike but still rise and fall together."""
     commonest = np.bincount(fitted[:, 0] + 1).argmax() - 1
     rows = (fitted[:, 0] == commonest) & (found[:, 0] == commonest)
-    twins = rows.sum() >= FEWEST_COMPARED and not unrelated(fitted[rows, 1], found[rows, 1])
-    if (
-        twins
-        and np.ptp(fitted[rows, 1])
-        and np.mean(fitted[rows, 2] != found[rows, 2]) > MOVED_FOLDS
-    ):
-        raise _leak()
+    steps = np.diff(fitted[rows, 1]), np.diff(found[rows, 1])
+    if min(map(np.count_nonzero, steps)) < FEWEST_COMPARED or unrelated(*steps):
+        return False
+    return bool(np.mean(fitted[rows, 2] != found[rows, 2]) > MOVED_FOLDS)
+
+
+def _longest_alignment(matches: Bools) -> int:
+    """The length of the longest common subsequence, where `matches[i, j]` says that two agree."""
+    lengths = np.zeros(matches.shape[1] + 1, np.intp)
+    for row in matches:
+        lengths[1:] = np.maximum.accumulate(np.maximum(lengths[1:], lengths[:-1] + row))
+    return int(lengths[-1])
 
 
 def refuse_moved_bins(fitted: Templates, found: Templates, *, by_size: bool) -> None:
