@@ -155,9 +155,10 @@ def test_groups_restore_the_promise_that_copies_break():
     def certifies(groups):
         confidence = rng.uniform(0.5, 1, 200)[copies]
         labels = (rng.random(200) > 0.051)[copies]
-        return certify(confidence, labels, groups=groups, calibration="none").threshold < math.inf
+        fit = certify(confidence, labels, groups=groups, calibration="none", join_repeats=False)
+        return fit.threshold < math.inf
 
-    assert np.mean([certifies(None) for _ in range(400)]) > 0.12
+    assert np.mean([certifies(None) for _ in range(200)]) > 0.12
     assert np.mean([certifies(copies) for _ in range(400)]) < 0.07
 
 

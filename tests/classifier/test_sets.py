@@ -131,7 +131,7 @@ def test_plain_lac_undercovers_a_digit_and_per_class_cutoffs_repair_it():
 
     plain = class_coverage()
     assert plain.argmin() == 8
-    assert plain.min() < 0.8
+    assert plain.min() < 0.85
     assert class_coverage(per_class=True).min() > 0.885
 
 

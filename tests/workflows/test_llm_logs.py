@@ -75,6 +75,18 @@ def test_probabilities_that_fall_short_of_one_and_their_logarithms_read_alike():
         assert np.allclose(out.confidence, whole.confidence, atol=1e-6)
 
 
+@pytest.mark.parametrize("cell", ["", "-inf", "-Infinity", np.nan, -np.inf])
+def test_options_that_the_model_did_not_list_are_very_unlikely(cell):
+    logs = np.log(PROBS).round(6)
+    listed = np.where(logs < -8, cell, logs.astype(str) if isinstance(cell, str) else logs)
+    result = surecut.certify(options(listed, "logprob_{}"))
+    filled = surecut.certify(options(np.where(logs < -8, -20, logs), "logprob_{}"))
+    assert result.values["threshold"] == filled.values["threshold"] is not None
+    listed[0] = cell
+    out = result.rule.predict(options(listed, "logprob_{}"))
+    assert np.flatnonzero(out.reason != "").tolist() == [0]
+
+
 def test_a_label_with_no_column_is_a_wrong_answer_that_no_set_holds():
     labels = np.where(np.arange(1500) % 25 == 0, "E", OPTIONS[CODES])
     result = surecut.certify(options(PROBS, labels=labels), risk=0.1, calibration="none")

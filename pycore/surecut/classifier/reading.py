@@ -21,6 +21,8 @@ from surecut.tables import Column, Table, fold
 
 MAX_SEGMENTS = 1_000
 _MOST_STRAYS = 0.05
+_NO_CHANCE = ("-inf", "-infinity", "nan")
+_UNLIKELY = -20.0
 # This many rows tell a file in the wrong unit from a few bad rows.
 _FEW_ROWS = 4
 
@@ -56,8 +58,8 @@ class NewScores(NamedTuple):
 
 def read_scores(format: ScoreFormat, data: Any) -> Floats:
     """Scores from a table, whose columns are found by name, or an array. A bad row is refused."""
-    if not is_table(data):
-        values = from_array(format, data)
+    if not is_table(data) or format.may_omit_classes:
+        values, _ = _as_given(format, data)
     elif format.layout == "top_label":
         predicted, confidence = Table.of(data, "probs").select(format.columns)
         codes = predicted.labels_among(format.class_names, "classes")
@@ -195,13 +197,25 @@ def from_array(format: ScoreFormat, data: Any) -> Floats:
 def _as_given(format: ScoreFormat, data: Any) -> tuple[Floats, Sequence[str]]:
     """The scores, with NaN for a cell that cannot be read, and the names of their columns."""
     if not is_table(data):
-        return from_array(format, data), format.columns
+        values = from_array(format, data)
+        omitted = np.isneginf(values) | np.isnan(values) if format.may_omit_classes else None
+        return values if omitted is None else _with_unlikely(values, omitted), format.columns
     table = Table.of(data, "probs")
     columns = table.select(names := _names_in(format, table))
     if format.layout != "top_label":
-        return np.stack([column.try_numbers().values for column in columns], axis=1), names
+        values = np.stack([column.try_numbers().values for column in columns], axis=1)
+        if format.may_omit_classes and not np.isfinite(values).all():
+            omitted = [c.nulls | (c.codes_for(_NO_CHANCE) >= 0) for c in columns]
+            values = _with_unlikely(values, np.stack(omitted, axis=1))
+        return values, names
     codes = columns[0].codes_for(format.class_names)
     return np.stack([np.where(codes < 0, np.nan, codes), columns[1].try_numbers().values], 1), names
+
+
+def _with_unlikely(logs: Floats, omitted: Bools) -> Floats:
+    """A language model lists only its likeliest options. A row that lists none stays unread."""
+    lowest = np.min(logs, axis=1, keepdims=True, initial=_UNLIKELY, where=np.isfinite(logs))
+    return np.where(omitted & ~omitted.all(axis=1, keepdims=True), lowest, logs)
 
 
 def _names_in(format: ScoreFormat, table: Table) -> Sequence[str]:

@@ -143,7 +143,11 @@ class ScoreFormat:
     @property
     def is_logits(self) -> bool:
         """Log-probabilities for each class are logits, whatever they add up to."""
-        return self.unit == "logit" or (self.layout, self.unit) == ("per_class", "logprob")
+        return self.unit == "logit" or self.may_omit_classes
+
+    @property
+    def may_omit_classes(self) -> bool:
+        return (self.layout, self.unit) == ("per_class", "logprob")
 
     @property
     def is_confidence(self) -> bool:

@@ -56,9 +56,16 @@ def are_probabilities(sample: Table, columns: Sequence[str]) -> bool:
     return bool(np.mean(adds_up(values) & (values >= 0).all(axis=1)) > 0.5)
 
 
+def named_like_logprob(name: set[str]) -> bool:
+    return bool(name & LOGPROB_WORDS or ("log" in name and name & PROBABILITY_WORDS))
+
+
 def class_unit(sample: Table, columns: Sequence[str]) -> Unit:
     """Logits only on good evidence: their names, or many values that no probability could have."""
-    values, shared = sample.matrix(columns), set.intersection(*map(words, columns))
+    shared = set.intersection(*map(words, columns))
+    if named_like_logprob(shared):
+        return "logprob"
+    values = sample.matrix(columns)
     unbounded = not shared & PROBABILITY_WORDS and np.mean(values > 1.1) > 0.05
     evidence = shared & LOGIT_WORDS or np.mean(values < 0) > 0.1 or unbounded
     return "logit" if evidence and not are_probabilities(sample, columns) else "probability"
@@ -71,7 +78,8 @@ def _spellings(label: Column) -> list[str]:
 
 def _numbers(sample: Table, names: Sequence[str]) -> Floats:
     """Clipped, for guessing: whatever is wrong with a cell is reported once the scores are read."""
-    return np.clip(np.nan_to_num(sample.matrix(names, missing=True)), -1e9, 1e9)
+    values = [column.try_numbers().values for column in sample.select(names)]
+    return np.clip(np.nan_to_num(np.reshape(values, (-1, sample.n_rows)).T), -1e9, 1e9)
 
 
 def _merit(family: Family, sample: Table) -> tuple[int, bool, bool]:

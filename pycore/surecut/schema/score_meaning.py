@@ -8,9 +8,9 @@ from surecut.errors import ContractError, Question, listed, quoted
 from surecut.numerics.arrays import Bools, Floats
 from surecut.schema.class_columns import (
     LOGIT_WORDS,
-    LOGPROB_WORDS,
     PROBABILITY_WORDS,
     class_unit,
+    named_like_logprob,
     sample_of,
 )
 from surecut.schema.class_names import class_key, families
@@ -31,8 +31,9 @@ def guess_unit(table: Table, roles: Roles, is_confidence: bool = False) -> Unit:
         return "partial" if unit == "probability" and _fall_short(table, roles.scores) else unit
     score = table.column(roles.scores[0])
     values, name = score.numbers(), words(score.name)
-    logged = name & LOGPROB_WORDS or ("log" in name and name & PROBABILITY_WORDS)
-    if (logged or (is_confidence and not name & LOGIT_WORDS)) and values.min() < 0:
+    if values.min() < 0 and (
+        named_like_logprob(name) or (is_confidence and not name & LOGIT_WORDS)
+    ):
         return "logprob" if values.max() <= SLACK else "logit"
     if name & LOGIT_WORDS:
         return "logit"

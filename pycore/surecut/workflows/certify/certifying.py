@@ -137,7 +137,7 @@ def _refutation(fit: Certification, relations: Relations) -> Finding | None:
 
 def _is_as_written(source: Source) -> bool:
     """Percentages for each class are divided by 100 as they are read."""
-    first = source.table.column(source.data.format.columns[-1]).numbers()
+    first = source.table.column(source.data.format.columns[-1]).try_numbers().values
     return bool(np.array_equal(first[:100], source.data.values[:100, -1]))
 
 
