@@ -19,6 +19,7 @@ CORE = (
     "online",
     "models",
     "drift",
+    "monitoring",
     "similarity",
     "events",
 )
