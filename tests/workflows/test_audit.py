@@ -139,6 +139,13 @@ def test_the_command_carries_one_state_on_and_exits_with_three(rule, breaking, t
     assert json.loads(done.stdout)["alarm_row"] == surecut.audit(rule, breaking).values["alarm_row"]
 
 
+def test_rows_that_the_rule_cannot_read_are_named(rule):
+    rows = scored(200, 1)
+    result = surecut.audit(rule, {**rows, "score": [*rows["score"][:100], *[None] * 100]})
+    (finding,) = (each for each in result.findings if each.code == "unread_rows")
+    assert (finding.severity, "100 rows" in finding.message) == ("caution", True)
+
+
 def test_what_cannot_be_audited_is_refused(rule):
     state = surecut.audit(rule, scored(100, 1)).rule
     with pytest.raises(ContractError, match="another rule"):

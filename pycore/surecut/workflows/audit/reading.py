@@ -14,6 +14,7 @@ from surecut.schema.groups import group_codes
 from surecut.schema.identifiers import named_like_individual
 from surecut.schema.labelled import is_sorted, lone_identifier
 from surecut.schema.periods import times_of
+from surecut.schema.profile import Profile
 from surecut.stats.copies import copy_groups
 from surecut.stats.splits import joined_groups, one_per_group
 from surecut.steps import Progress, Steps
@@ -32,11 +33,15 @@ class Roles(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    """A table and its batch. It was `shuffled` if it came sorted."""
+    """A table and its batch. It was `shuffled` if it came sorted.
+
+    `unread` gives the reason for each row that the rule could not read.
+    """
 
     table: Table
     truth: Column
     batch: Batch
+    unread: list[str]
     shuffled: bool
 
 
@@ -67,8 +72,7 @@ def _labelled(
     rule: Any, table: Table, roles: Roles, digest: str, rng: np.random.Generator
 ) -> Labelled:
     truth = table.column(roles.truth)
-    profile = getattr(rule, "profile", None)
-    screened = profile.screen(table) if profile else table
+    screened = (rule.profile or Profile()).screen(table)
     promises, signals = rule.promises(screened, truth), rule.signals(screened)
     failed = promises[0].failed if promises else np.zeros(table.n_rows, bool)
     counted = np.any([truth.categories(missing=True).codes >= 0, *(p.counted for p in promises)], 0)
@@ -88,7 +92,8 @@ def _labelled(
     batch = Batch(
         table.name, promises, keys, counted, rows, _groups(table, roles, keys, digest), days
     )
-    return Labelled(table, truth, batch, shuffled)
+    unread = screened.reasons.texts()[screened.reasons.given].tolist()
+    return Labelled(table, truth, batch, unread, shuffled)
 
 
 def _copies(score: Floats, failed: Bools, rows: Indices) -> Indices | None:

@@ -16,6 +16,7 @@ from surecut.monitoring.ledger import Entry, Verdict
 from surecut.stats.promises import Promise, Rate
 from surecut.workflows.audit.blame import Culprit, culprits
 from surecut.workflows.audit.reading import Labelled, recent_rows
+from surecut.workflows.batch_checks import MOST_UNREAD
 from surecut.workflows.promises import failures, promised, shown, shown_interval, title
 from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, percent, target
@@ -219,6 +220,13 @@ def _findings(audit: Audit, lead: _Tested) -> Iterator[Finding]:
             setting = "group" if code == "grouped" else None
             yield Finding(code, f"Passed over {counted(count, 'row')} {why}.", setting=setting)
     for each in audit.files:
+        if unread := each.unread:
+            message = (
+                f"The rule could not read {counted(len(unread), 'row')} of {each.table.name}, and "
+                f"gave them no answer. In the first, {unread[0]}."
+            )
+            many = len(unread) > MOST_UNREAD * each.table.n_rows
+            yield Finding("unread_rows", message, "caution" if many else "note")
         if each.shuffled:
             message = (
                 f"{each.table.name} was sorted, so its rows were counted in a random order, which "

@@ -52,9 +52,8 @@ def _time(table: Table, truth: str) -> Steps[Column | None]:
 
 def _after_the_alarm(rule: Any, table: Table, truth: str, time: str) -> Steps[list[str]]:
     """The alarm depends on no later row, so those are a fair sample whenever it came."""
-    _, ((*_, batch, _),) = yield from read_batches(
-        rule, [table], [Roles(truth, None, time, False)], 0
-    )
+    _, files = yield from read_batches(rule, [table], [Roles(truth, None, time, False)], 0)
+    batch = files[0].batch
     if batch.days is None or not batch.promises:
         return []
     promise = batch.promises[0]
