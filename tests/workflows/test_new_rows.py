@@ -178,5 +178,23 @@ def test_a_similarity_rule_minds_its_unit_and_how_rare_the_matches_are():
     assert predict(rule, new).values["certified"]
     with pytest.raises(ContractError, match="another unit"):
         predict(rule, new.assign(similarity=new.similarity * 100))
+    shifted = new.assign(similarity=(1 + new.similarity) / 2)[["similarity"]]
+    assert "on the scale" in predict(rule, shifted).headline
     rare = pd.concat([new[~new.match], new[new.match][:10]])[["similarity"]]
     assert predict(rule, rare).headline.startswith("Nothing is promised. Only")
+
+
+def test_blanks_that_were_filled_with_zero_are_noticed():
+    new = members(1, 300).drop(columns="label")
+    new.loc[::3, "kilos"] = new.loc[::3, "rate"] = 0
+    assert "'rate' is 0, as if blanks had been filled in" in predict(model(), new).headline
+    assert model().predict(new).abstain[::3].all()
+
+
+def test_two_exports_in_two_units_get_no_promise():
+    joined = pd.concat([scores("percent", 1, n=500), scores("probability", 2, n=1500)])
+    assert "in another unit" in predict(rule_for("percent"), joined[["score"]]).headline
+
+
+def test_a_rule_takes_a_list_of_records():
+    assert rule_for().predict([{"score": 1.0}, {"score": 0.5}]).abstain.tolist() == [False, True]

@@ -237,3 +237,83 @@ def test_no_raw_cut_is_given_where_calibration_reorders_the_rows():
     plain = surecut.certify(table, calibration="none")
     below = probs.max(axis=1) < plain.values["raw_threshold"]
     assert (plain.rule.predict(table).abstain == below).all()
+
+
+@pytest.mark.parametrize("name", ["label_id", "y_true", "gold", "reviewer_label", "old_class"])
+def test_a_second_copy_of_the_label_is_no_prediction(name):
+    table = scores()
+    result = surecut.certify(table.assign(**{name: table.label}), label="label")
+    assert result.values["answered"] == surecut.certify(table).values["answered"]
+
+
+def test_an_outcome_that_follows_from_the_label_and_the_score_is_left_aside():
+    table = scores()
+    result = surecut.certify(table.assign(correct=(table.score > 0.5) == table.label))
+    assert result.values["answered"] == surecut.certify(table).values["answered"]
+
+
+def test_customers_joined_to_their_orders_count_once_without_their_identifier():
+    rng, customers = np.random.default_rng(0), features(300).round(4)
+    orders = customers.loc[customers.index.repeat(8)].reset_index(drop=True)
+    orders["amount"] = rng.gamma(2, 20, 2400).round(2)
+    assert train(orders).values["rows"]["test"] == pytest.approx(0.4 * 300, abs=2)
+    coarse = scores(300).round(2).assign(age=rng.integers(18, 80, 300), income=customers.x)
+    joined = coarse.loc[coarse.index.repeat(rng.integers(2, 9, 300))].reset_index(drop=True)
+    assert surecut.certify(joined).values["rows"]["certify"] <= 300
+
+
+def test_a_rounded_feature_and_its_logarithm_are_no_entities():
+    table = features(3000).round(2)
+    assert "copies" not in codes(train(table.assign(log_x=np.log(table.x + 9), z=table.index % 97)))
+
+
+def test_copies_that_were_scored_twice_in_single_precision_count_once():
+    rng = np.random.default_rng(0)
+    item = rng.integers(200, size=2000)
+    score = rng.uniform(0.02, 0.98, 200)[item] + rng.normal(0, 1e-7, 2000)
+    table = {"label": rng.integers(2, size=200)[item], "p_1": score}
+    assert surecut.certify(table, positive=1).values["rows"]["certify"] <= 200
+
+
+def test_an_unnamed_index_is_a_group_unless_it_counts_the_rows_of_joined_folds():
+    customers = scores().set_axis([f"C{row // 10}" for row in range(2000)])
+    assert surecut.certify(customers).values["rows"]["certify"] == 200
+    folds = scores().set_axis(np.arange(2000) % 400)
+    assert surecut.certify(folds).values["rows"]["certify"] == 2000
+
+
+@pytest.mark.parametrize("name", ["category_id", "country_id", "batch_id", "run_id"])
+def test_a_lookup_key_or_a_batch_number_costs_no_rows(name):
+    result = surecut.certify(scores().assign(**{name: np.arange(2000) % 40}))
+    assert result.values["answered"] == surecut.certify(scores()).values["answered"]
+
+
+HOURS = pd.date_range("2020-01-01", periods=4000, freq="12h")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"dt": HOURS.strftime("%Y%m%d").astype(int)},
+        {"yyyymm": HOURS.strftime("%Y%m").astype(int)},
+        {"created_at": HOURS.as_unit("ns").astype(int)},
+        {"logged": HOURS.strftime("%a, %d %b %Y %H:%M:%S GMT")},
+        {"day": np.arange(4000) // 2},
+        {"quarter": HOURS.to_period("Q").astype(str)},
+        {"signup_date": HOURS[np.arange(4000) * 7 % 4000], "scored": HOURS},
+        {"ordered": HOURS, "shipped": HOURS + pd.Timedelta("3D")},
+    ],
+    ids=",".join,
+)
+def test_time_is_found_however_it_is_written(columns):
+    table = scores(4000).assign(**columns)
+    table.loc[3600::3, "label"] ^= 1
+    result = surecut.certify(table.sample(frac=1, random_state=0))
+    assert result.view.void.code == "refuted_by_latest"
+
+
+def test_dates_that_disagree_are_asked_about():
+    table = scores(4000).assign(seen=HOURS[np.arange(4000) * 7 % 4000], scored=HOURS)
+    assert surecut.certify(table).provenance.columns["time"] == ["scored"]
+    with pytest.raises(Question, match="Which says when a row arose"):
+        surecut.certify(table.sample(frac=1, random_state=0))

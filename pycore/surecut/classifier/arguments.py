@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from surecut.classifier.held_out import LabelledScores
-from surecut.classifier.reading import as_column, as_matrix, is_table, read_labels, read_scores
+from surecut.classifier.reading import as_column, as_matrix, read_labels, read_scores
 from surecut.classifier.scores import Label, ScoreFormat, label_text
 from surecut.errors import ContractError, listed
 from surecut.schema.class_columns import class_names, find_class_columns, sample_of
 from surecut.schema.class_names import families
 from surecut.stats.probabilities import Unit
 from surecut.tables import Column, Table, fold
+from surecut.tables.table import is_table
 
 
 def labelled_scores(

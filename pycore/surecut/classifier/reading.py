@@ -1,6 +1,6 @@
 """From a caller's table, data frame or array to checked scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from surecut.classifier.held_out import Segmented
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, listed, mended_by, quoted
-from surecut.numerics.arrays import Bools, Floats, Indices, as_floats, column_names
+from surecut.numerics.arrays import Bools, Floats, Indices, as_floats
 from surecut.rulefile import HashedTexts
 from surecut.schema.class_names import families
 from surecut.schema.column_profile import ColumnProfile
@@ -18,6 +18,7 @@ from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.probabilities import SLACK, Fault
 from surecut.tables import Column, Table, fold
+from surecut.tables.table import is_table
 
 MAX_SEGMENTS = 1_000
 _MOST_STRAYS = 0.05
@@ -155,10 +156,6 @@ def read_segments(column: Column) -> Segmented:
             setting="segment",
         )
     return Segmented(Segments.of(column.name, names), codes)
-
-
-def is_table(data: object) -> bool:
-    return isinstance(data, Table | Mapping) or column_names(data) is not None
 
 
 def as_column(values: Any, name: str, n_rows: int) -> Column:

@@ -11,7 +11,6 @@ from surecut.classifier.reading import (
     NewScores,
     Segments,
     as_column,
-    is_table,
     read_scores,
     screened,
     screened_scores,
@@ -28,6 +27,7 @@ from surecut.schema.labels import known_labels, typed_labels
 from surecut.schema.profile import Profile, Screened
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
+from surecut.tables.table import is_table
 
 _SET_OPTIONS = ("sets_hold_answers", "uncalibrated_sets")
 

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from surecut.classifier import ClassifierRule, Prediction
-from surecut.classifier.reading import NewScores, is_table
+from surecut.classifier.reading import NewScores
 from surecut.classifier.scores import Label, ScoreFormat
 from surecut.errors import ContractError, listed
 from surecut.models.gate import unknown_texts
@@ -19,6 +19,7 @@ from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
+from surecut.tables.table import is_table
 
 
 def score_format(model: Model) -> ScoreFormat:
@@ -155,7 +156,7 @@ def model_table(data: Any, columns: tuple[str, ...]) -> Table:
     """The rows for a model. An array's columns are named in the order of `columns`."""
     if isinstance(data, str) or (isinstance(data, Mapping) and all(map(_is_cell, data.values()))):
         data = [data]
-    if is_table(data) or (isinstance(data, list) and data and is_table(data[0])):
+    if is_table(data):
         return Table.of(data)
     unnamed = Table.of(data).without_index_columns().columns
     if len(unnamed) != len(columns):

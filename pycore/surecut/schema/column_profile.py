@@ -25,6 +25,7 @@ Tally: TypeAlias = Mapping[Any, int]
 # Where more rows than this share had a value of their own, a new value is nothing unusual.
 USUAL_NOVELTY = 0.005
 _SAMPLE_ROWS = 5_000
+_RARE = 0.02
 
 
 class Cells(NamedTuple):
@@ -45,8 +46,8 @@ class ColumnProfile:
         The shares of rows that were blank, and that had a value which no other row had.
     low, high : float
         Numbers outside these limits were never seen, nor anything near them.
-    fractions : float
-        The share of numbers between 0 and 1.
+    fractions, zeros : float
+        The shares of numbers between 0 and 1, and of those that were 0.
     magnitudes : dict
         How many numbers were of each size: see `magnitude_counts`.
     truth : tuple of str
@@ -63,6 +64,7 @@ class ColumnProfile:
     magnitudes: Mapping[int, int] = field(default_factory=dict)
     known: HashedTexts | None = None
     truth: tuple[str, ...] = ()
+    zeros: float = 1.0
 
     @classmethod
     def of(cls, column: Column, role: Role, limits: tuple[float, float] | None = None) -> Self:
@@ -88,7 +90,7 @@ class ColumnProfile:
         )
 
     def read(self, column: Column) -> Cells:
-        """Faults are named "blank", "unreadable", "unknown" and "outside"."""
+        """Faults are named "blank", "unreadable", "unknown", "outside", "zero" and "fraction"."""
         if self.truth:
             column = _respelled(column, self.truth)
         if self.role in ("numeric", "score", "gradient"):
@@ -104,6 +106,14 @@ class ColumnProfile:
     def usual_share(self, fault: str) -> float:
         """How many of the profiled rows had this fault. Zero makes such a row abstain."""
         novel = self.novel if self.novel > USUAL_NOVELTY else 0.0
+        if fault == "zero":
+            # Where zeros were common, the mix of classes can make them as common as it likes.
+            return max(self.zeros, _RARE / 10) if self.zeros < _RARE else 1.0
+        if fault == "fraction":
+            share = sum(self.magnitudes.get(step, 0) for step in (-2, -1, 0)) / max(
+                sum(self.magnitudes.values()), 1
+            )
+            return max(share, _RARE / 10) if self.role == "score" and self.fractions < 0.9 else 1.0
         return {"blank": self.blank, "unknown": novel}.get(fault, 0.0)
 
     def pack(self) -> Archive:
@@ -116,7 +126,9 @@ class ColumnProfile:
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
         entries, truth = archive.manifest, archive.texts("truth")
-        shares = {key: float(entries[key]) for key in ("blank", "novel", "fractions")}
+        shares = {
+            key: float(entries.get(key, 1)) for key in ("blank", "novel", "fractions", "zeros")
+        }
         low, high = float(entries["low"]), float(entries["high"])
         sizes = {int(step): int(count) for step, count in entries["magnitudes"]}
         possible = (
@@ -130,7 +142,7 @@ class ColumnProfile:
         known = HashedTexts.unpack(archive.part("known")) if entries["known"] else None
         return cls(
             str(entries["name"]), entries["role"], shares["blank"], shares["novel"], low, high,
-            shares["fractions"], sizes, known, truth,
+            shares["fractions"], sizes, known, truth, shares["zeros"],
         )  # fmt: skip
 
     @classmethod
@@ -149,7 +161,8 @@ class ColumnProfile:
             low=low,
             high=high,
             fractions=(_count_fractions(present) + 1) / (len(present) + 1),
-            magnitudes=magnitude_counts(_thinned(present)) if role != "score" else {},
+            magnitudes=magnitude_counts(_thinned(present)),
+            zeros=float(np.mean(present == 0)) if role != "gradient" else 1.0,
             truth=("0", "1") if binary else (),
         )
 
@@ -159,6 +172,7 @@ class ColumnProfile:
         if unreadable.any():
             column = Column.of_values(column.name, column.origin, values)
         faults = {"blank": absent & ~unreadable, "unreadable": unreadable, "outside": outside}
+        faults |= {"zero": values == 0, "fraction": (values >= 0.5) & (values <= 1)}
         cells = _tallied(column, faults)
         cells.tally.update(numbers=len(values) - int(absent.sum()))
         cells.tally.update(fractions=_count_fractions(values))

@@ -12,6 +12,7 @@ from surecut.schema import identifiers, text
 from surecut.schema.kinds import ColumnKind, comparable, kind_of_words
 from surecut.schema.names import words
 from surecut.stats.copies import copy_groups
+from surecut.stats.entities import entity_groups
 from surecut.stats.splits import count_groups, joined_groups
 from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import MISSING_TEXT
@@ -19,6 +20,8 @@ from surecut.tables.spelling import MISSING_TEXT
 # With no more values than this, `store_id` is more likely the same few stores for ever.
 FEW_SITES = 20
 _NO_GROUP_WORDS = {"label", "class", "target", "pred", "predicted", "prediction", "fold", "split"}
+# Folds that were joined without a new index repeat each of its numbers once for each fold.
+_MOST_FOLDS = 10
 _SERIAL = re.compile(r"[\d@]")
 
 
@@ -85,11 +88,34 @@ def repeated_items(table: Table, kinds: Mapping[str, ColumnKind]) -> Indices | N
     return copy_groups(features) if features else None
 
 
-def repeated_texts(table: Table, taken: Collection[str]) -> Indices | None:
-    """`same_texts` of the text, if there is one, that a table of scores was scored on."""
-    worded = (c for c in table.columns if c.name not in taken and not c.is_numeric)
-    texts = [c.name for c in worded if c.typed != "list" and kind_of_words(c) == "text"]
-    return repeated_items(table, dict.fromkeys(texts, "text"))
+def repeated_sources(table: Table, taken: Collection[str], labels: Indices) -> Indices | None:
+    """For a table of scores: rows that have the same text, or the same entity's measurements."""
+    free = [column for column in table.columns if column.name not in taken]
+    worded = [column for column in free if not column.is_numeric and column.typed != "list"]
+    texts = [column.name for column in worded if kind_of_words(column) == "text"]
+    return joined_groups(
+        repeated_items(table, dict.fromkeys(texts, "text")), shared_entities(free, labels)
+    )
+
+
+def shared_entities(columns: Sequence[Column], labels: Indices) -> Indices | None:
+    """`entity_groups` of those of the columns that hold measurements."""
+    measured = [
+        c for c in columns if c.is_numeric and not identifiers.named_like_identifier(c.name)
+    ]
+    return entity_groups([column.try_numbers().values for column in measured], labels)
+
+
+def index_groups(table: Table) -> Indices | None:
+    """The groups of an unnamed index that repeats, unless it only counts rows again and again."""
+    if table.index is None or all_differ(codes := group_codes(table.index)):
+        return None
+    if table.index.is_numeric and np.fmin.reduce(values := table.index.try_numbers().values) <= 1:
+        counted_up = np.fmax.reduce(values) <= codes.max() + 1
+        scattered = np.mean(np.diff(values) == 0) < 0.1
+        if counted_up and scattered and np.bincount(codes).max() <= _MOST_FOLDS:
+            return None
+    return codes
 
 
 def same_texts(column: Column) -> Indices | None:
@@ -104,7 +130,8 @@ def same_texts(column: Column) -> Indices | None:
 
 def _sharing(column: Column) -> Literal["group", "site"] | None:
     name = column.name
-    if words(name) & _NO_GROUP_WORDS or identifiers.named_like_row_number(name):
+    plumbing = identifiers.named_like_row_number(name) or identifiers.named_like_run(name)
+    if plumbing or words(name) & _NO_GROUP_WORDS:
         return None
     named = identifiers.named_like_identifier(name)
     if (not named and column.is_numeric) or not _is_discrete(column):
@@ -118,7 +145,9 @@ def _sharing(column: Column) -> Literal["group", "site"] | None:
     if identifiers.may_name_individual(name):
         serial = all(_SERIAL.search(cell) for cell in column.head(200) if cell.strip())
         return "group" if (serial and count > 2) or kind_of_words(column) == "identifier" else None
-    return "group" if count > FEW_SITES or identifiers.named_like_individual(name) else "site"
+    if identifiers.named_like_individual(name):
+        return "group"
+    return "site" if count <= FEW_SITES or identifiers.named_like_lookup_key(name) else "group"
 
 
 def _is_discrete(column: Column) -> bool:

@@ -33,6 +33,11 @@ _SITE_WORDS = {
     "subject", "site", "hospital", "clinic", "centre", "center", "school", "store", "shop", "batch",
     "source", "device", "machine", "sensor", "lab", "study", "cohort", "topic", "domain", "group",
 }  # fmt: skip
+_LOOKUP_WORDS = {
+    "category", "country", "region", "state", "city", "language", "lang", "currency", "type",
+    "status", "channel", "department", "brand", "segment", "model", "version",
+}  # fmt: skip
+_RUN_WORDS = {"run", "batch", "job", "shard", "chunk", "partition", "worker"}
 
 
 def named_like_identifier(name: str) -> bool:
@@ -60,3 +65,13 @@ def named_like_row_number(name: str) -> bool:
 def named_like_site(name: str) -> bool:
     """A place or source, which new rows may or may not share with those at hand."""
     return bool(words(name) & _SITE_WORDS)
+
+
+def named_like_lookup_key(name: str) -> bool:
+    """`country_id` names one of a fixed list, to which more rows would add nothing."""
+    return bool(words(name) & _LOOKUP_WORDS)
+
+
+def named_like_run(name: str) -> bool:
+    """`batch_id` says how the rows were processed. It matters only if their errors say so."""
+    return bool(words(name) & _RUN_WORDS)

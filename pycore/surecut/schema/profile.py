@@ -24,6 +24,8 @@ _FAULTS = {
     "unreadable": "cannot be read",
     "unknown": "has a value that the rule never saw",
     "outside": "is far outside the range that the rule saw",
+    "zero": "is 0, as if blanks had been filled in,",
+    "fraction": "is between 0.5 and 1, as if in another unit,",
 }
 # A fault voids the promise once it is this much commoner than it was, and beyond chance.
 _EXCESS = 0.2
@@ -117,7 +119,7 @@ class Profile:
                     raise _wrong_unit(profile, change)
                 everywhere = np.ones(table.n_rows, bool)
                 reasons = reasons.adding({f"column {quoted(profile.name)} {change}": everywhere})
-            elif any(_is_excessive(profile, tally, fault) for fault in ("blank", "unknown")):
+            elif any(_is_excessive(profile, tally, fault) for fault in _FAULTS):
                 reasons = reasons.adding(_row_reasons(profile, profile.read(column).faults, tally))
         parts = {each.name: getattr(table, each.name) for each in fields(Table)}
         parts["columns"] = tuple(readable.get(column, column) for column in table.columns)
@@ -184,7 +186,7 @@ def _row_reasons(
 ) -> dict[str, Bools]:
     """The faults that the profiled rows never had, and those that `tally` shows to be in excess."""
     return {
-        f"column {quoted(profile.name)} {_FAULTS[fault]}": rows
+        f"column {quoted(profile.name)} {_FAULTS[fault].rstrip(',')}": rows
         for fault, rows in faults.items()
         if not profile.usual_share(fault) or (tally and _is_excessive(profile, tally, fault))
     }
@@ -221,6 +223,8 @@ def _changed_unit(
     count, magnitudes = tally["numbers"], _magnitudes(tally)
     if profile.role == "gradient":
         return _rescaled(gradients[profile.name]) if profile.name in gradients else None
+    if count == tally["zero"]:
+        return None
     if count == tally["fractions"] > 2 and max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE:
         return "holds only fractions from 0 to 1 (as 81% is 0.81), unlike the rule's numbers"
     if profile.role == "numeric" and (factor := rescaling(profile.magnitudes, magnitudes)):

@@ -24,6 +24,7 @@ from surecut.tables.spelling import parse_number
 
 _TRUTH_WORDS = {"true", "truth", "actual", "gold", "label", "target", "class", "expected"}
 _PREDICTION_WORDS = {"pred", "predicted", "prediction", "preds", "guess", "yhat", "hat", "top"}
+_MODEL_WORDS = {"model", "output", "llm", "ai", "auto", "classifier", "inferred", "estimated"}
 _SCORE_WORDS = {"score", "scores", "confidence", "conf"} | PROBABILITY_WORDS | LOGIT_WORDS
 OUTPUT_WORDS = _PREDICTION_WORDS | _SCORE_WORDS
 _MOST_LABEL_CANDIDATES = 20
@@ -79,7 +80,8 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
     per_class = tuple(find_class_columns(sample, table.column(label_name), taken))
     if len(per_class) > 1 and _clearly_scores(sample, per_class, label):
         return Roles(per_class, sure=True)
-    predicted = next((c for c in others if _is_prediction(c, label)), None)
+    candidates = (column for column in others if _is_prediction(column, label))
+    predicted = max(candidates, key=lambda c: bool(words(c.name) & _PREDICTION_WORDS), default=None)
     numeric = [c for c in others if c is not predicted and c.is_numeric]
     score, named = _single_score(numeric, per_class)
     two_classes = any(len(read_classes(label, kept).names) == 2 for kept in (False, True))
@@ -96,8 +98,23 @@ def _outcome(table: Table, labels: list[Column]) -> Column | None:
     found = [column for column in table.columns if is_outcome(column)] if scored else []
     if len(found) != 1 or (scored > 1 and not guess_roles(table, found[0].name).sure):
         return None
-    fuller = (guess_roles(table, label.name) for label in labels)
-    return None if any(roles.predicted or len(roles.scores) > 1 for roles in fuller) else found[0]
+    return None if any(_explains(table, label, found[0]) for label in labels) else found[0]
+
+
+def _explains(table: Table, label: Column, outcome: Column) -> bool:
+    """Whether the outcome just follows from the labels and the scores, which say more."""
+    roles = guess_roles(table, label.name)
+    if roles.predicted or len(roles.scores) != 1:
+        return bool(roles.scores)
+    sample = sample_of(table)
+    high = sample.column(roles.scores[0]).try_numbers().values > 0.5
+    classes, rights = (
+        sample.column(c.name).categories(missing=True).codes for c in (label, outcome)
+    )
+    agreement = np.mean((high == classes) == rights)
+    return bool(
+        classes.max() == 1 and high.any() and not high.all() and abs(agreement - 0.5) > 0.48
+    )
 
 
 def _clearly_scores(sample: Table, columns: tuple[str, ...], label: Column) -> bool:
@@ -122,8 +139,12 @@ def _is_discrete(column: Column) -> bool:
 
 
 def _is_prediction(column: Column, label: Column) -> bool:
-    name = words(column.name)
-    if not name & (_PREDICTION_WORDS | {"label", "class"}) or name & _SCORE_WORDS:
+    """Beside `true_label`, a plain `label` is the prediction. Beside `label`, `label_id` is not."""
+    name, plain = words(column.name), {"label", "class"}
+    by_contrast = name <= plain and words(label.name) & (_TRUTH_WORDS - plain)
+    if name & _SCORE_WORDS or not (
+        name & _PREDICTION_WORDS or by_contrast or (name & plain and name & _MODEL_WORDS)
+    ):
         return False
     known = column.codes_for(label.categories(missing=True, exact=True).names) >= 0
     return _is_discrete(column) and bool(np.mean(known) > 0.2)

@@ -1,7 +1,6 @@
 """The saved cut-off: which pairs count as matches."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surecut.errors import ContractError, quoted
-from surecut.numerics.arrays import Floats, as_floats, column_names, finite_floats
+from surecut.numerics.arrays import Floats, as_floats, finite_floats
 from surecut.parameters import share
 from surecut.rulefile import Archive, Rule
 from surecut.rulefile.baseline import Baseline, Signals
@@ -19,6 +18,7 @@ from surecut.similarity.pairs import cosines
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import AnswerArray
+from surecut.tables.table import is_table
 
 PRECISION = share(
     "precision",
@@ -97,11 +97,12 @@ class SimilarityRule(Rule):
             A frame has the rule's column or, for a rule made from embeddings, those of both items.
             Similarities in another unit are refused.
         """
-        if isinstance(similarity, Table | Mapping) or column_names(similarity) is not None:
+        if is_table(similarity):
             table = Table.of(similarity, "similarity")
         else:
             table = Table.of({self.column: as_floats(similarity, "similarity", 1)}, "similarity")
-        return AnswerArray.of("accepted", self.columns(table)["accepted"], table)
+        added = self.columns(table)
+        return AnswerArray.of("accepted", added["accepted"], table, reason=added["reason"])
 
     def columns(self, table: Table) -> dict[str, Any]:
         """The columns that `surecut predict` adds.

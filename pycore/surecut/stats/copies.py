@@ -25,6 +25,7 @@ _FEWEST_ORIGINALS = 15
 # A row this many times commoner than is typical, such as a saturated score of 1, is no original.
 _FLOOD = 10
 _NEIGHBOURS = 64
+_NOISE = 1e-4
 # A model's own roughness makes neighbouring scores differ in their error, up to about this factor.
 _LEAST_OVERDISPERSION = 2
 # One odd score, such as a saturated 1, must not decide the matter.
@@ -51,6 +52,8 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     >>> copy_groups([scores.round(2)]) is None
     True
     """
+    if len(columns) == 1:
+        columns = [_without_noise(_comparable(columns[0]))]
     if any(np.isfinite(column).all() and all_differ(column) for column in columns[:2]):
         return None
     if all_differ(hashes := _row_hashes(columns)):
@@ -88,6 +91,25 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
 def row_keys(columns: Sequence[NDArray[Any]]) -> Indices:
     """One code for each distinct row, counting from 0. Missing values equal each other."""
     return np.unique(_row_hashes(columns), return_inverse=True)[1]
+
+
+def _without_noise(scores: Floats) -> Floats:
+    """Scores that differ only as two runs of a model in single precision do, made equal."""
+    values = np.unique(scores[np.isfinite(scores)])
+    if len(values) < _NEIGHBOURS or np.abs(values).max() > 1e100:
+        return scores
+    gaps = np.diff(values)
+    size = np.minimum(np.abs(values[1:]), np.abs(1 - values[1:]))
+    starts = np.arange(0, len(gaps), _NEIGHBOURS)
+    usual = np.repeat(np.add.reduceat(gaps, starts) / _NEIGHBOURS, _NEIGHBOURS)[: len(gaps)]
+    # Chance makes one gap in a hundred this much narrower than those around it.
+    noise = (gaps < _NOISE * size) & (gaps < usual / 100)
+    if noise.mean() < 0.2:
+        return scores
+    leaders = values[np.append(True, ~noise)]
+    return np.where(
+        np.isfinite(scores), leaders[np.searchsorted(leaders, scores, "right") - 1], scores
+    )
 
 
 def _row_hashes(columns: Sequence[NDArray[Any]]) -> Hashes:

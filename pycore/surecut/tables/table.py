@@ -199,6 +199,12 @@ class Table:
         return groups
 
 
+def is_table(data: object) -> bool:
+    """Whether `data` has named columns: a frame, a mapping of columns or a list of records."""
+    records = isinstance(data, list) and bool(data) and isinstance(data[0], Mapping)
+    return records or isinstance(data, Table | Mapping) or hasattr(data, "columns")
+
+
 def _key(name: str) -> str:
     return fold(name).replace(" ", "_")
 

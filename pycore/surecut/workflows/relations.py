@@ -60,15 +60,17 @@ class Relations:
     sites: tuple[Column, ...] = ()
     n_copies: int = 0
     independent: bool = False
+    by_index: bool = False
 
     @property
     def n_groups(self) -> int:
         return count_groups(self.design.groups, self.n_rows)
 
     def findings(self) -> Iterator[Finding]:
-        if self.group:
+        if self.group or self.by_index:
+            shared = quoted(self.group.name) if self.group else "the table's index"
             message = (
-                f"Rows that share {quoted(self.group.name)} stayed together, and one random row "
+                f"Rows that share {shared} stayed together, and one random row "
                 f"stands for each of the {counted(self.n_groups, 'group')}. If new rows will have "
                 "these same values and are independent, set the group setting to none."
             )
@@ -211,7 +213,8 @@ def _relations(
         allowed = marks.allowed_parts(split, parts) if split else None
     order = time_order(time) if time else None
     named = groups.group_codes(group) if group else None
-    design = Design(joined_groups(named, copies), order, allowed)
+    indexed = None if group or independent else groups.index_groups(table)
+    design = Design(joined_groups(named if group else indexed, copies), order, allowed)
     sites = [] if independent else groups.guess_sites(table, taken)
     return Relations(
         design,
@@ -222,4 +225,5 @@ def _relations(
         tuple(column for column in sites if column is not group),
         table.n_rows - count_groups(copies, table.n_rows),
         independent,
+        by_index=indexed is not None,
     )

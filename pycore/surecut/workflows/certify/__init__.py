@@ -14,7 +14,7 @@ from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.parameters import Choice, Names, Switch
-from surecut.schema.groups import repeated_texts
+from surecut.schema.groups import repeated_sources
 from surecut.schema.labels import TRUTH_NAMES
 from surecut.schema.outcomes import is_outcome, outcome_classes
 from surecut.schema.profile import Profile
@@ -202,7 +202,7 @@ def _guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...]
 
 def _copies(table: Table, taken: tuple[str, ...], data: LabelledScores) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
-    return joined_groups(data.copies(), repeated_texts(table, taken))
+    return joined_groups(data.copies(), repeated_sources(table, taken, data.labels))
 
 
 def _source(

@@ -15,7 +15,7 @@ from surecut.errors import RefusalError, listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.numerics.tails import clopper_pearson_upper
-from surecut.schema.groups import repeated_texts
+from surecut.schema.groups import repeated_sources
 from surecut.schema.identifiers import named_like_site
 from surecut.schema.labelled import ADDED_BY_PREDICT
 from surecut.schema.labels import known_labels
@@ -107,7 +107,7 @@ def _read(rule: AnyRule, table: Table, truth: Column) -> Steps[_Fresh]:
         names, profile = format.columns, Profile(score_profile(format, values))
     data = LabelledScores(format, values, labels[rows], gated[rows])
     others = (truth.name, *ADDED_BY_PREDICT)
-    copies = joined_groups(data.copies(), repeated_texts(kept, others))
+    copies = joined_groups(data.copies(), repeated_sources(kept, others, data.labels))
     return _Fresh(rows, table.take(rows), data, (*others, *names), copies, profile)
 
 

@@ -88,12 +88,12 @@ def applied_view(rule: SimilarityRule, counts: Mapping[str, int]) -> View:
     return View(
         f"Accepts {accepted:,} of {counted(total, 'pair')} as matches. {promise}",
         {"rows": total, "accepted": accepted, "threshold": finite(rule.cutoff)},
-        findings=list(_too_few_matches(rule, accepted, total)),
+        findings=list(_unexpected_share(rule, accepted, total)),
         certified=certified,
     )
 
 
-def _too_few_matches(rule: SimilarityRule, accepted: int, total: int) -> Iterator[Finding]:
+def _unexpected_share(rule: SimilarityRule, accepted: int, total: int) -> Iterator[Finding]:
     if rule.least_accepted and binomial_at_most(accepted, total, rule.least_accepted) < 0.001:
         message = (
             f"Only {accepted:,} of {counted(total, 'pair')} are accepted, so true matches are "
@@ -101,6 +101,16 @@ def _too_few_matches(rule: SimilarityRule, accepted: int, total: int) -> Iterato
             "its precision is lower. Certify it again with the prevalence setting."
         )
         yield Finding("rare_matches", message, "void")
+    elif (
+        rule.least_accepted
+        and binomial_at_most(total - accepted, total, (1 - rule.prevalence) / 10) < 0.001
+    ):
+        message = (
+            f"{accepted:,} of {counted(total, 'pair')} are accepted, where about "
+            f"{percent(rule.prevalence, 0)} were expected. Check that these similarities are on "
+            "the scale that the rule was certified on."
+        )
+        yield Finding("nearly_all_accepted", message, "void")
 
 
 def _headline(fit: SimilarityFit) -> str:

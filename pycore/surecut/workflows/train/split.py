@@ -9,8 +9,8 @@ from surecut.classifier.split import FEWEST_ROWS
 from surecut.errors import RefusalError
 from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED
-from surecut.schema.groups import repeated_items
-from surecut.stats.splits import Design, split_rows
+from surecut.schema.groups import repeated_items, shared_entities
+from surecut.stats.splits import Design, joined_groups, split_rows
 from surecut.steps import Progress, Steps
 from surecut.workflows.relations import GROUP, REPEATS, Relations, relate
 from surecut.workflows.request import Request
@@ -40,7 +40,9 @@ def divided(request: Request, labelled: Labelled) -> Steps[Parts]:
 
 def _copies(labelled: Labelled) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
-    return repeated_items(labelled.table, labelled.kinds)
+    table, kinds = labelled.table, labelled.kinds
+    entities = shared_entities(table.select(labelled.guessed), labelled.target.codes)
+    return joined_groups(repeated_items(table, kinds), entities)
 
 
 def _split(name: str, relations: Relations, seed: int) -> Steps[Parts]:

@@ -13,7 +13,7 @@ from surecut.decisions.rule import decision_signals
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.rulefile.baseline import Baseline
-from surecut.schema.groups import repeated_texts
+from surecut.schema.groups import repeated_sources
 from surecut.schema.profile import Profile
 from surecut.stats.copies import copy_groups
 from surecut.stats.splits import joined_groups
@@ -78,7 +78,8 @@ def decided(
 def _copies(table: Table, taken: tuple[str, ...], sought: Sought) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
     return joined_groups(
-        copy_groups([sought.scores], sought.positive), repeated_texts(table, taken)
+        copy_groups([sought.scores], sought.positive),
+        repeated_sources(table, taken, sought.positive.astype(np.intp)),
     )
 
 
