@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from surecut.errors import ContractError, listed, quoted
+from surecut.errors import ContractError, import_extra, listed, quoted
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats, Indices
 from surecut.tables.column import Column, Origin
@@ -157,6 +157,7 @@ class Table:
 
         A file's column becomes numbers only where that loses nothing, so `007` stays text.
         """
+        import_extra("narwhals", extra="desktop", purpose="A data frame")
         from surecut.tables.frames import to_frame
 
         return to_frame(self.columns, self.index, self.frame)

@@ -1,7 +1,7 @@
 """`fit_quantizer`: the core's fit, with the page's arguments and its full result."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,7 +30,9 @@ from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats, Indices
 from surecut.parameters import Choice
 from surecut.steps import finish
-from surecut.tables.answers import AnswerArray
+
+if TYPE_CHECKING:
+    from surecut.tables.answers import AnswerArray
 
 DIAGNOSTICS = Choice(
     "diagnostics",
@@ -110,7 +112,7 @@ class QuantizerResult(Record):
     def information_kind(self) -> str:
         return self.quantizer.information_kind
 
-    def predict(self, rows: Any) -> AnswerArray:
+    def predict(self, rows: Any) -> "AnswerArray":
         """The bin of each of the `rows`, with `to_frame()`; see `Quantizer.predict`."""
         return self.quantizer.predict(rows)
 
