@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from families import FAMILIES, family_of
 from samples import Sample, every_sample
 from surecut.bridge import Session
 from surecut.jobs import JOBS
@@ -12,13 +13,15 @@ from surecut.tables import Table, csv_bytes
 
 
 def write_samples(folder: Path) -> list[dict[str, object]]:
-    """Returns the landing screen's list: the jobs in order, each with its samples."""
+    """Returns the landing screen's list: the families of jobs, each with its samples."""
     folder.mkdir()
-    samples = every_sample()
+    samples = sorted(every_sample(), key=lambda sample: list(JOBS).index(sample.job))
     return [
-        {"title": entry.title, "summary": entry.summary, "samples": cards}
-        for job, entry in JOBS.items()
-        if (cards := [_write(sample, folder) for sample in samples if sample.job == job])
+        {
+            **family._asdict(),
+            "samples": [_write(each, folder) for each in samples if family_of(each.job) is family],
+        }
+        for family in FAMILIES
     ]
 
 
@@ -33,4 +36,4 @@ def _write(sample: Sample, folder: Path) -> dict[str, object]:
         raise ValueError(f"The sample {sample.key} fails: {reply['problem']['message']}")
     preview = json.dumps({"reply": reply, "charts": session.charts()}, allow_nan=False)
     (folder / f"{sample.key}.json").write_text(preview)
-    return {**vars(sample), "files": list(files)}
+    return {**vars(sample), "files": list(files), "jobTitle": JOBS[sample.job].title}

@@ -1,4 +1,4 @@
-"""Drives the built page in Chromium, as a user would."""
+"""Drives the built page in a browser, as a user would."""
 
 import json
 import math
@@ -13,6 +13,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 90_000
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 
 
 class PlainHandler(SimpleHTTPRequestHandler):
@@ -51,6 +52,15 @@ def chromium():
         browser.close()
 
 
+@contextmanager
+def firefox():
+    """The stock Firefox on PATH, which Playwright drives through WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+        yield browser
+        browser.close()
+
+
 class Surecut:
     def __init__(self, page, address):
         self.page, self.address = page, address
@@ -80,14 +90,39 @@ class Surecut:
         self.settle()
 
     def choose(self, *files):
-        self.page.locator("input[type=file]").first.set_input_files([str(file) for file in files])
+        self.page.locator(".drop input").first.set_input_files([str(file) for file in files])
 
     def upload(self, *files):
         self.choose(*files)
         self.page.wait_for_selector("main.workspace")
         self.settle()
 
+    def add(self, *files):
+        self.page.get_by_label("Add a file").set_input_files([str(file) for file in files])
+        self.settle()
+
+    def paste(self, text):
+        """Copies from a box of its own and pastes with the keyboard, through the real clipboard."""
+        self.page.evaluate(
+            """text => {
+                const box = document.body.appendChild(document.createElement("textarea"));
+                box.value = text;
+                box.focus();
+                box.select();
+            }""",
+            text,
+        )
+        self.page.keyboard.press("ControlOrMeta+c")
+        self.page.evaluate("document.activeElement.remove()")
+        self.page.keyboard.press("ControlOrMeta+v")
+        self.page.wait_for_selector("main.workspace")
+        self.settle()
+
     def set(self, key, value):
+        self.change(key, value)
+        self.settle()
+
+    def change(self, key, value):
         control = self.page.locator(f"#setting-{key}" if key != "job" else "#job")
         control.evaluate("control => control.closest('details')?.setAttribute('open', '')")
         if control.evaluate("control => control.tagName") == "SELECT":
@@ -97,7 +132,6 @@ class Surecut:
         else:
             control.fill(str(value))
             control.blur()
-        self.settle()
 
     def unfold(self, title):
         summary = self.page.locator("summary", has_text=title).first
@@ -119,6 +153,10 @@ class Surecut:
         """The figures on show, as `--json` would print them."""
         assert self.problem is None, self.problem
         return json.loads(self.page.get_attribute(".headline", "data-values"))
+
+    @property
+    def files(self):
+        return self.page.locator(".files li strong").all_text_contents()
 
     @property
     def headline(self):

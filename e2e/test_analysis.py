@@ -29,7 +29,7 @@ def test_a_desktop_rule_opens_with_its_uncertainty_and_its_files(app, search, tm
     assert app.headline == search.headline
     for key in ("templates", "pyhf"):
         assert app.download(key, tmp_path).read_text().count("jes") > 1
-    workspace = json.loads((tmp_path / "workspace.json").read_text())
+    workspace = json.loads(next(tmp_path.glob("search_*_workspace.json")).read_text())
     assert_same_figures(workspace, json.loads(search.outputs()["pyhf"].content()))
 
 

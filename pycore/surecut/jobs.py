@@ -22,6 +22,7 @@ class RuleKind(NamedTuple):
 class Job(NamedTuple):
     """A job. Its `module`, under `surecut.workflows`, defines `WORKFLOW`.
 
+    `question` is what it answers, in the user's words.
     `function` is its typed function, which `api.py` in that module defines. It `makes` a kind of
     rule. The page offers it for so many `tables`, and for a table beside a rule of a kind that it
     `takes`. A job that is a `variant_of` another shares that one's command, and runs when one of
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     name: str
     module: str
     title: str
+    question: str
     summary: str
     function: str | None = None
     makes: RuleKind | None = None
@@ -52,6 +54,7 @@ _JOBS = (
         "certify",
         module="certify",
         title="Trust a classifier",
+        question="Which answers can I trust?",
         summary="Turn a classifier's scores into answers with a certified error or recall.",
         function="certify",
         makes=RuleKind("classifier", "classifier.ClassifierRule"),
@@ -61,6 +64,7 @@ _JOBS = (
         "train",
         module="train",
         title="Train and certify",
+        question="Can one column be predicted from the others?",
         summary="Train a classifier on a labelled table, then calibrate and certify it.",
         function="train",
         makes=RuleKind("model", "models.ModelRule"),
@@ -70,6 +74,7 @@ _JOBS = (
         "intervals",
         module="intervals",
         title="Intervals for a regression",
+        question="How far off can a predicted number be?",
         summary="Put intervals with a certified coverage around predicted numbers.",
         function="intervals",
         makes=RuleKind("intervals", "regression.IntervalRule"),
@@ -79,6 +84,7 @@ _JOBS = (
         "stream",
         module="stream",
         title="Threshold a stream",
+        question="Which values are unusually high, as they arrive?",
         summary="Keep a threshold at its miss rate while a stream of scores moves.",
         function="threshold_stream",
         makes=RuleKind("stream", "online.Checkpoint", predicts=False),
@@ -89,6 +95,7 @@ _JOBS = (
         "audit",
         module="audit",
         title="Audit a rule",
+        question="Does the rule still keep its promise?",
         summary="Check whether a rule still keeps its promise, on newly labelled rows.",
         function="audit",
         makes=RuleKind("monitor", "monitoring.Monitor", predicts=False),
@@ -98,6 +105,7 @@ _JOBS = (
         "recertify",
         module="recertify",
         title="Certify again",
+        question="What can the same model promise now?",
         summary="Keep a rule's model, and fit its calibration and cuts again on fresh labels.",
         function="recertify",
         takes=_PROMISING,
@@ -106,6 +114,7 @@ _JOBS = (
         "drift",
         module="drift",
         title="Check for drift",
+        question="Have the data changed?",
         summary="Test whether new batches still look like the reference.",
         function="check_drift",
         makes=RuleKind("reference", "drift.Reference", predicts=False),
@@ -116,6 +125,7 @@ _JOBS = (
         "similarity",
         module="similarity",
         title="Certify a similarity cut-off",
+        question="How similar is similar enough?",
         summary="Find the lowest similarity cut-off with a certified precision.",
         function="certify_similarity",
         makes=RuleKind("similarity", "similarity.SimilarityRule"),
@@ -125,6 +135,7 @@ _JOBS = (
         "bin",
         module="bins",
         title="Bin for inference",
+        question="Which few bins keep the information in these scores?",
         summary="Find a few bins that keep the information in score vectors or labelled events.",
         function="bin_scores",
         makes=RuleKind("binning", "binning.Quantizer"),
@@ -135,6 +146,7 @@ _JOBS = (
         "events",
         module="events",
         title="Bin labelled events",
+        question="How well can a signal be measured in a few bins?",
         summary="Go from labelled events to bins, templates and an expected uncertainty.",
         function="bin_events",
         makes=RuleKind("events", "events.EventRule"),
@@ -146,6 +158,7 @@ _JOBS = (
         "predict",
         module="predict",
         title="Apply a rule",
+        question="What does the rule say about these rows?",
         summary="Apply a saved rule to new rows.",
         on_cluster=True,
     ),
@@ -153,6 +166,7 @@ _JOBS = (
         "fit",
         module="fit",
         title="Fit a signal",
+        question="How much signal is in these events?",
         summary="Fit an events rule to observed events: the signal, its significance and limit.",
         function="fit_signal",
         takes=("events",),
@@ -162,6 +176,7 @@ _JOBS = (
         "templates",
         module="events.refill",
         title="Fill templates",
+        question="How do these events fill the rule's bins?",
         summary="Fill an events rule's templates from other labelled events, of any number.",
         takes=("events",),
         on_cluster=True,
@@ -170,6 +185,7 @@ _JOBS = (
         "inspect",
         module="inspect",
         title="Inspect a rule",
+        question="What does this rule promise?",
         summary="Show a rule's promise and held-out figures.",
     ),
 )

@@ -129,7 +129,7 @@ class Names:
     """Names from the user's data, such as columns or classes, or free text such as `b=0.1`.
 
     With `many`, the option may be repeated, and Python may give any collection, or `{"b": 0.1}`.
-    The page never puts these in its address. With `quotes_data` they are cells, and never saved.
+    With `quotes_data` they are cells, and never saved.
     """
 
     key: str
@@ -144,6 +144,10 @@ class Names:
     @property
     def names_columns(self) -> bool:
         return self.metavar == "COL"
+
+    @property
+    def per_class(self) -> bool:
+        return self.metavar == "CLASS=X"
 
     def coerce(self, value: object) -> tuple[str, ...]:
         """The names given. An empty text means "none", which overrules a guess."""

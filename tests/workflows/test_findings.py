@@ -140,7 +140,7 @@ def test_a_question_names_its_answers_in_every_front(tmp_path):
         "big cat",
     ]
     problem = in_page(path, "certify")[1]["problem"]
-    (value, _), _ = problem["answers"]
+    value, _ = (answer["value"] for answer in problem["answers"])
     assert value == ["big cat"]
     assert "result" in in_page(path, "certify", **{problem["setting"]: value})[1]
 
@@ -150,5 +150,6 @@ def test_a_question_names_its_answers_in_every_front(tmp_path):
     [("certify", {"label": ["typo"]}, "label"), ("certify", {"risk": 7}, "risk")],
 )
 def test_the_page_offers_the_control_that_an_error_names(scores, job, settings, blamed):
-    controls = in_page(scores, job, **settings)[1]["controls"]
-    assert [control["key"] for control in controls if control["blamed"]] == [blamed]
+    reply = in_page(scores, job, **settings)[1]
+    assert reply["problem"]["setting"] == blamed
+    assert blamed in [control["key"] for control in reply["controls"]]

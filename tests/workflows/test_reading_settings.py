@@ -25,7 +25,8 @@ def page_with(content):
 def test_a_file_that_cannot_be_read_asks_for_its_encoding():
     run = page_with(SCORES.replace(",", ":").encode("utf-16-le"))
     reply, controls = run()
-    assert "byte-order mark" in reply["problem"]["message"] and controls["encoding"]["blamed"]
+    assert "byte-order mark" in reply["problem"]["message"]
+    assert reply["problem"]["setting"] == "encoding" and "encoding" in controls
     reply, controls = run(encoding=["utf-16-le"], separator=[":"])
     assert "--separator : --encoding utf-16-le" in reply["result"]["command"]
     assert "sheet" not in controls

@@ -1,29 +1,47 @@
-// Settings and the chosen sample in the address. Names from the user's data never go there.
+// A sample's address holds its job and every setting. The user's own files leave no trace there.
 import type { Settings, Value } from "./protocol";
 import { findSample } from "./samples";
-import type { Wish } from "./store";
+import { READING, type Wish } from "./wish";
+
+const READ = "read.";
 
 export function addressOf({ sample, job, settings }: Wish): string {
-  const query = new URLSearchParams();
-  if (sample) query.set("sample", sample.key);
-  if (job && job !== sample?.job) query.set("job", job);
-  for (const [key, value] of Object.entries(settings)) {
-    if (!Array.isArray(value) && value !== sample?.settings[key]) query.set(key, String(value));
+  if (!sample || !job) return location.pathname + location.search;
+  const query = new URLSearchParams({ sample: sample.key });
+  if (job !== sample.job) query.set("job", job);
+  for (const [key, value] of Object.entries(settings[job] ?? {})) {
+    if (job !== sample.job || value !== sample.settings[key]) query.set(key, written(value));
   }
-  return query.size ? `#${query}` : location.pathname + location.search;
+  for (const [key, value] of Object.entries(settings[READING] ?? {})) {
+    query.set(READ + key, written(value));
+  }
+  return `#${query}`;
 }
 
 export function readAddress() {
   const query = new URLSearchParams(location.hash.slice(1));
   const sample = findSample(query.get("sample"));
-  const settings: Settings = { ...sample?.settings };
+  if (!sample) return null;
+  const job = query.get("job") ?? sample.job;
+  const own: Settings = job === sample.job ? { ...sample.settings } : {};
+  const reading: Settings = {};
   for (const [key, text] of query) {
-    if (key !== "sample" && key !== "job") settings[key] = typed(text);
+    if (key.startsWith(READ)) reading[key.slice(READ.length)] = parsed(text);
+    else if (key !== "sample" && key !== "job") own[key] = parsed(text);
   }
-  return { sample, job: query.get("job") ?? sample?.job ?? null, settings };
+  return {
+    sample,
+    job,
+    settings: { [sample.job]: sample.settings, [job]: own, [READING]: reading },
+  };
 }
 
-function typed(text: string): Value {
-  if (text === "true" || text === "false") return text === "true";
-  return text !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
+const written = (value: Value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+function parsed(text: string): Value {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
+import type { Output } from "./protocol";
 import { call, inTurn } from "./python";
-import { complain } from "./store";
+import { busy, complain, recall, type Shown, shown, wish } from "./store";
 
 export const preparing = signal(false);
 
@@ -12,19 +13,26 @@ export function save(filename: string, content: Blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-async function download(filename: string, make: () => Promise<Blob>) {
-  preparing.value = true;
-  await inTurn(make).then((content) => save(filename, content), complain);
-  preparing.value = false;
+async function contentOf(from: Shown, { key }: Output): Promise<Blob> {
+  await recall(from);
+  if (key !== "report") return call("output", { key });
+  const { toSvg } = await import("./drawing");
+  const charts = await call("charts", { shareable: true });
+  return call("report", { drawings: await Promise.all(charts.map((chart) => toSvg(chart.spec))) });
 }
 
-export const downloadOutput = (key: string, filename: string) =>
-  download(filename, () => call("output", { key }));
+export const produce = (from: Shown, output: Output) => inTurn(() => contentOf(from, output));
 
-export const downloadReport = () =>
-  download("report.html", async () => {
-    const { toSvg } = await import("./drawing");
-    const charts = await call("charts", { shareable: true });
-    const drawings = await Promise.all(charts.map((chart) => toSvg(chart.spec)));
-    return call("report", { drawings });
-  });
+/** Asked for while a run is going, it is that run's file, or none if the run gives no result. */
+export async function download(key: string) {
+  if (preparing.value) return;
+  const [pending, clicked] = [busy.value && wish.value, shown.value];
+  preparing.value = true;
+  await inTurn(async () => {
+    const from = pending ? shown.value : clicked;
+    const output = from?.result.outputs.find((each) => each.key === key);
+    if (!from || !output || (pending && from.wish !== pending)) return;
+    save(output.filename, await contentOf(from, output));
+  }).catch(complain);
+  preparing.value = false;
+}

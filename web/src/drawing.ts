@@ -7,7 +7,8 @@ import { Handler } from "vega-tooltip";
 // A chart can come from a rule file, so it may neither fetch nor link to anything.
 const refuse = () => Promise.reject(new Error("Charts load nothing."));
 const NO_LOADING: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
-const NARROW = 420;
+// The room that one entry of a legend is given.
+const LEGEND_ENTRY = 190;
 const tooltip = new Handler({ disableDefaultStyle: true }).call;
 
 function theme(dark: boolean): Config {
@@ -36,15 +37,21 @@ function viewOf(spec: object, dark: boolean): View {
   return new View(runtime, { expr: expressionInterpreter, loader: NO_LOADING, renderer: "none" });
 }
 
-/** The specification with its inline data taken out and named, and those data as JSON. */
-function split(spec: object): { shape: string; data: string[] } {
-  const data: string[] = [];
+/**
+ * The specification with its inline data taken out and named, and those data as JSON.
+ * `order` lists the values of the unsorted fields, which a view keeps in the order it first met them.
+ */
+function split(spec: object): { shape: string; data: string[]; order: string } {
+  const tables: Record<string, unknown>[][] = [];
+  const unsorted = new Set<string>();
   const shape = JSON.stringify(spec, (key, value) => {
     if (key === "description") return undefined;
+    if (value?.sort === null) unsorted.add(value.field);
     if (key !== "data" || !Array.isArray(value?.values)) return value;
-    return { name: `rows${data.push(JSON.stringify(value.values)) - 1}` };
+    return { name: `rows${tables.push(value.values) - 1}` };
   });
-  return { shape, data };
+  const order = [...unsorted].map((field) => [...new Set(tables.flat().map((row) => row[field]))]);
+  return { shape, data: tables.map((rows) => JSON.stringify(rows)), order: JSON.stringify(order) };
 }
 
 /** A chart on the page. When only its data change, the view is kept and given the new rows. */
@@ -68,11 +75,12 @@ export class Drawing {
 
   private async update(spec: object, width: number, dark: boolean) {
     const autosize = { type: "fit-x", contains: "padding" };
-    // A legend in one row would run off a phone's screen.
-    const legend = width < NARROW ? { legend: { columns: 2 } } : {};
-    const config = mergeConfig((spec as { config: object }).config, legend);
-    const { shape, data } = split({ ...spec, config, width, autosize, background: null });
-    if (!this.view || this.key !== shape + dark) {
+    // A legend in one row would run off the chart.
+    const legend = { columns: Math.max(1, Math.floor(width / LEGEND_ENTRY)) };
+    const config = mergeConfig((spec as { config: object }).config, { legend });
+    const { shape, data, order } = split({ ...spec, config, width, autosize, background: null });
+    const key = shape + order + dark;
+    if (!this.view || this.key !== key) {
       this.close();
       const datasets = Object.fromEntries(data.map((rows, at) => [`rows${at}`, JSON.parse(rows)]));
       this.view = viewOf({ ...JSON.parse(shape), datasets }, dark);
@@ -82,7 +90,7 @@ export class Drawing {
         if (rows !== this.data[at]) this.view.data(`rows${at}`, JSON.parse(rows)).resize();
       }
     }
-    [this.key, this.data] = [shape + dark, data];
+    [this.key, this.data] = [key, data];
     await this.view.runAsync();
   }
 }

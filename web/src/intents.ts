@@ -1,61 +1,85 @@
 // What the user can do, as changes to the wish and to the browser's history.
 import { addressOf, readAddress } from "./address";
+import { produce } from "./downloads";
 import type { Sample, Value } from "./protocol";
 import { sampleContent, samplePreview } from "./samples";
-import {
-  answered,
-  charts,
-  NOTHING,
-  result,
-  type Source,
-  show,
-  type Wish,
-  want,
-  wish,
-} from "./store";
+import { charts, panel, type Shown, show, shown, stale, unreadable, want, wish } from "./store";
+import { NOTHING, READING, type Source, source, type Wish } from "./wish";
 
 // Back returns to a file without the file being stored: only this tab's memory holds it.
 const REMEMBERED = 50;
 const visited = new Map<number, Wish>();
-let nextId = 0;
-
-function source(name: string, content: Source["content"]): Source {
-  return { id: nextId++, name, content };
-}
 
 const isRule = (file: Source) => /\.(rule|sqz)$/i.test(file.name);
-export const fromFile = (file: File) => source(file.name, async () => file);
 
-function go(next: Wish) {
+/** Changes to one setting in a row are one step of the history. */
+export function go(next: Wish) {
+  const last = visited.get(history.state);
+  const again = next.touched && next.touched === last?.touched && next.files === last.files;
+  if (next.files !== wish.value.files) scrollTo(0, 0);
   want(next);
-  const step = Math.random();
+  const step = again ? history.state : Math.random();
   visited.set(step, next);
   for (const old of [...visited.keys()].slice(0, -REMEMBERED)) visited.delete(old);
-  history.pushState(step, "", addressOf(next));
+  history[again ? "replaceState" : "pushState"](step, "", addressOf(next));
 }
 
-/** A new table meets the rule that is open, and a new rule the table. */
+export const startAgain = () => go(NOTHING);
+
+/** A fresh start, except that a new table meets the rule that is open, and a new rule the table. */
 export function openFiles(added: Source[]) {
   if (added.length === 0) return;
-  const { files, job, settings, sample } = wish.value;
-  if (files.length === 0) return go({ files: added, job, settings });
+  const { files, sample } = wish.value;
   const rules = added.filter(isRule).length;
-  const partners = files.filter((file) => isRule(file) === (rules === 0));
+  const resumed = !stale.value && shown.value?.result.sequel?.continues && files.some(isRule);
+  if (shown.value && resumed && rules === 0) return follow(shown.value, added);
+  const partners = files.filter((file) => isRule(file) === (rules === 0) && !unreadable.has(file));
   const alone = rules > 0 && (rules < added.length || sample !== undefined);
   go({ ...NOTHING, files: alone ? added : [...partners.slice(-1), ...added] });
 }
 
-export function setFiles(files: Source[]) {
-  go({ ...NOTHING, files });
+/** Gives new tables to a result's rule, or to the state that it ended in. */
+export function follow(from: Shown, tables: Source[]) {
+  const { sequel, outputs, job } = from.result;
+  if (!sequel) return;
+  const files = from.wish.files.filter((_, position) => sequel.keep.includes(position));
+  const rule = outputs.find((output) => output.key === "rule");
+  if (rule && sequel.withRule) {
+    const content = produce(from, rule);
+    files.push(source(rule.filename, () => content));
+  }
+  const sameJob = job !== "inspect" && (sequel.continues || !sequel.withRule);
+  const kept = sameJob ? { job, settings: from.wish.settings } : NOTHING;
+  go({ ...kept, files: [...files, ...tables] });
+}
+
+function setFiles(files: Source[], job = wish.value.job) {
+  go({ files, job, settings: wish.value.settings });
+}
+
+export const addFiles = (added: Source[]) => setFiles([...wish.value.files, ...added]);
+
+/** Removing a file that gave no result returns to the result that it was to replace. */
+export function removeFile(file: Source) {
+  const rest = wish.value.files.filter((other) => other !== file);
+  const earlier = shown.value?.wish;
+  if (rest.length > 0) setFiles(rest);
+  else if (earlier && !earlier.files.includes(file)) go(earlier);
+  else startAgain();
+}
+
+/** The two files trade places, and so roles. */
+export function swapFiles(one: Source, other: Source) {
+  const swapped = (file: Source) => (file === one ? other : file === other ? one : file);
+  setFiles(wish.value.files.map(swapped), panel.value?.job || null);
 }
 
 export function openSample(sample: Sample) {
-  go(sampleWish(sample, sample.job, sample.settings));
-  scrollTo(0, 0);
+  go(sampleWish({ sample, job: sample.job, settings: { [sample.job]: sample.settings } }));
 }
 
 export function chooseJob(job: string) {
-  go({ ...wish.value, job, settings: {} });
+  go({ ...wish.value, job, touched: undefined });
 }
 
 /** A question is about a setting, or about the job itself. */
@@ -66,30 +90,32 @@ export function answer(setting: string, value: Value) {
 
 /** While a slider is still moving, the history is left alone. */
 export function set(key: string, value: Value, settled = true) {
-  const { job, settings } = wish.value;
-  const next = {
-    ...wish.value,
-    job: job ?? answered.value?.reply.job ?? null,
-    settings: { ...settings, [key]: value },
-  };
-  (settled ? go : want)(next);
+  const { settings } = wish.value;
+  const control = panel.value?.controls.find((each) => each.key === key);
+  const scope = control?.reading ? READING : (panel.value?.job ?? READING);
+  const changed = { ...settings, [scope]: { ...settings[scope], [key]: value } };
+  (settled ? go : want)({ ...wish.value, settings: changed, touched: key });
+}
+
+export function resetSettings() {
+  const { sample } = wish.value;
+  const settings = sample ? { [sample.job]: sample.settings } : {};
+  go({ ...wish.value, settings, touched: undefined });
 }
 
 export function followAddress() {
-  const { sample, job, settings } = readAddress();
-  const fresh = () => (sample ? sampleWish(sample, job, settings) : { files: [], job, settings });
-  want(visited.get(history.state) ?? fresh());
+  const address = readAddress();
+  want(visited.get(history.state) ?? (address ? sampleWish(address) : NOTHING));
 }
 
-function sampleWish(sample: Sample, job: Wish["job"], settings: Wish["settings"]): Wish {
+function sampleWish(view: Omit<Wish, "files"> & { sample: Sample }): Wish {
+  const { sample } = view;
   const files = sample.files.map((name) => source(name, () => sampleContent(name)));
-  const asked = { sample, job, settings, files };
-  const asBuilt =
-    job === sample.job && JSON.stringify(settings) === JSON.stringify(sample.settings);
-  if (asBuilt) {
+  const asked = { ...view, files };
+  if (addressOf(asked) === `#sample=${sample.key}`) {
     samplePreview(sample).then(
       (preview) => {
-        if (wish.value.files !== files || result.value) return;
+        if (wish.value !== asked || shown.value?.wish === asked) return;
         show(asked, preview.reply);
         charts.value = preview.charts;
       },

@@ -1,13 +1,14 @@
 import { render } from "preact";
 import { App } from "./components/App";
-import { followAddress, fromFile, openFiles } from "./intents";
+import { followAddress, openFiles } from "./intents";
 import { status } from "./python";
+import { fromFiles } from "./wish";
 
 window.addEventListener("popstate", followAddress);
 window.addEventListener("dragover", (event) => event.preventDefault());
 window.addEventListener("drop", (event) => {
   event.preventDefault();
-  openFiles([...(event.dataTransfer?.files ?? [])].map(fromFile));
+  openFiles(fromFiles(event.dataTransfer?.files ?? []));
 });
 window.addEventListener("paste", (event) => {
   if (
@@ -19,7 +20,7 @@ window.addEventListener("paste", (event) => {
   // A spreadsheet offers its cells both as text and as a picture.
   const text = event.clipboardData?.getData("text/plain") ?? "";
   const pasted = text.trim().includes("\n") ? [new File([text], "pasted.csv")] : null;
-  openFiles([...(pasted ?? event.clipboardData?.files ?? [])].map(fromFile));
+  openFiles(fromFiles(pasted ?? event.clipboardData?.files ?? []));
 });
 
 status.subscribe((value) => {

@@ -10,28 +10,37 @@ export type Control = {
   label: string;
   help: string;
   advanced: boolean;
-  blamed: boolean;
+  /** It says how the files are read, whatever the job. */
+  reading?: boolean;
 } & (
   | { type: "number"; value: number; min: number; max: number; step: number }
   | { type: "choice"; value: string; options: [value: string, label: string][] }
   | { type: "switch"; value: boolean }
-  | { type: "names"; value: string[]; options: string[]; many: boolean; blank?: string }
+  | { type: "names"; value: string[]; options: string[]; many: boolean; blank: string }
+  | { type: "classes"; value: string[]; options: string[] }
 );
+
+export type Output = { key: string; label: string; filename: string };
+
+/** How another table meets a result: the files to `keep`, by position, and perhaps its own rule. */
+export type Sequel = { label: string; keep: number[]; withRule: boolean; continues: boolean };
 
 export type Result = {
   job: string;
   source: string;
+  /** How the names of its downloads begin. */
+  stem: string;
   headline: string;
   tone: "good" | "caution" | "void" | "alarm";
   values: Record<string, unknown>;
   figures: { label: string; text: string; help: string }[];
-  remarks: { code: string; message: string; severity: "note" | "caution" | "void" }[];
+  remarks: { code: string; message: string; severity: string; setting: string | null }[];
   origin: [label: string, text: string][];
   assumptions: string[];
   details: (Grid & { title: string; caption: string })[];
-  outputs: { key: string; label: string; filename: string }[];
-  applies: boolean;
-  askable: string[];
+  outputs: Output[];
+  sequel: Sequel | null;
+  askable: [column: string, example: string][];
   command: string;
   python: string;
 };
@@ -40,32 +49,49 @@ export type Result = {
 export type Problem = {
   message: string;
   command?: string;
-  setting?: string;
-  answers?: [value: Value, label: string][];
+  setting?: string | null;
+  answers?: { value: Value; label: string; hint?: string }[];
 };
 
 export type Reply = {
   job: string;
   jobs: [name: string, title: string][];
-  files: { summary: string; preview?: Grid }[];
+  files: { summary: string; role?: string | null; preview?: Grid }[];
   controls: Control[];
   result?: Result;
   problem?: Problem;
 };
 
 export type Chart = { title: string; caption: string; wide: boolean; spec: object };
-export type RowFilter = { column: string; text: string; page: number };
-export type Rows = Grid & { flags: string[]; matching: number; page: number; pages: number };
+export type RowFilter = {
+  column: string;
+  text: string;
+  flags: string[];
+  page: number;
+  band: number;
+};
+export type Rows = Grid & {
+  columns: string[];
+  flags: [name: string, label: string][];
+  matching: number;
+  page: number;
+  pages: number;
+  band: number;
+  bands: number;
+};
+
+type Order = { files: number[]; job: string | null; settings: Settings };
 
 export type Calls = {
   admit: [{ name: string; size: number }, Problem | null];
   open: [{ id: number; name: string }, null];
-  run: [{ files: number[]; job: string | null; settings: Settings }, Reply];
+  survey: [Order, Reply];
+  run: [Order, Reply];
   charts: [{ shareable: boolean }, Chart[]];
   rows: [RowFilter, Rows];
   output: [{ key: string }, Blob];
   report: [{ drawings: string[] }, Blob];
-  ask: [{ row: Record<string, string> }, Grid];
+  ask: [{ row: Record<string, string> }, string];
 };
 
 export type Outcome = { value: unknown } | { error: string } | { interrupted: true };
@@ -73,6 +99,7 @@ export type Outcome = { value: unknown } | { error: string } | { interrupted: tr
 export type Sample = {
   key: string;
   job: string;
+  jobTitle: string;
   title: string;
   blurb: string;
   origin: "real" | "synthetic";

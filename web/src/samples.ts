@@ -1,11 +1,11 @@
 import type { Chart, Reply, Sample } from "./protocol";
 
-export const jobs: { title: string; summary: string; samples: Sample[] }[] = JSON.parse(
-  document.getElementById("jobs")?.textContent ?? "[]",
-);
+type Family = { title: string; expects: string[]; manual: string; samples: Sample[] };
+
+export const families: Family[] = JSON.parse(document.getElementById("jobs")?.textContent ?? "[]");
 
 export const findSample = (key: string | null) =>
-  jobs.flatMap((job) => job.samples).find((sample) => sample.key === key);
+  families.flatMap((family) => family.samples).find((sample) => sample.key === key);
 
 async function fetchSample(name: string): Promise<Response> {
   const response = await fetch(new URL(`samples/${name}`, import.meta.url));

@@ -1,22 +1,36 @@
-// What the user has asked for, what came back, and the loop that leads from one to the other.
-import { batch, signal } from "@preact/signals";
-import type { Chart, Problem, Reply, Result, Sample, Settings } from "./protocol";
+// The wish, what came back for which wish, and the loop that leads from one to the other.
+import { batch, computed, signal } from "@preact/signals";
+import type { Chart, Problem, Reply, Result } from "./protocol";
 import { call, Interrupted, inTurn, interrupt, restarts, status, WorkerDied } from "./python";
+import { NOTHING, READING, type Source, settingsFor, type Wish } from "./wish";
 
-export type Source = { id: number; name: string; content: () => Promise<Blob> };
-export type Wish = { files: Source[]; job: string | null; settings: Settings; sample?: Sample };
-
-export const NOTHING: Wish = { files: [], job: null, settings: {} };
+export type Shown = { wish: Wish; result: Result };
 
 export const wish = signal(NOTHING);
-/** The controls, and the wish they came back for. */
-export const answered = signal<{ wish: Wish; reply: Reply } | null>(null);
-/** The last good result, which outlives a later problem. */
-export const result = signal<Result | null>(null);
-export const charts = signal<Chart[]>([]);
-export const problem = signal<Problem | null>(null);
 export const busy = signal(false);
-export const cancelled = signal(false);
+/** The last good result, which outlives a later problem or a cancel. */
+export const shown = signal<Shown | null>(null);
+export const charts = signal<Chart[]>([]);
+/** The last reply, from a run or from the survey before it. */
+const replied = signal<{ wish: Wish; reply: Reply } | null>(null);
+const failed = signal<{ wish: Wish; problem: Problem } | null>(null);
+
+/** The job, roles and controls. Those of other files would describe the wrong columns. */
+export const panel = computed(() =>
+  replied.value?.wish.files === wish.value.files ? replied.value.reply : null,
+);
+/** A problem stays while its remedy is being tried, so that nothing jumps. */
+export const problem = computed(() => {
+  const last = failed.value;
+  const retrying = busy.value && last?.wish.files === wish.value.files;
+  return last && (last.wish === wish.value || retrying) ? last.problem : null;
+});
+/** The result on show belongs to other files or settings than those beside it. */
+export const stale = computed(() => shown.value !== null && shown.value.wish !== wish.value);
+export const cancelled = computed(
+  () => !busy.value && !problem.value && shown.value?.wish !== wish.value,
+);
+export const unreadable = new WeakSet<Source>();
 
 // While a slider is dragged, figures come first and charts follow this often.
 const CHART_EVERY_MS = 150;
@@ -25,42 +39,57 @@ const HEAD_BYTES = 1 << 18;
 
 let latest = 0;
 let chartedAt = 0;
-let chartsAreBehind = false;
+let charted: Shown | null = null;
 let reading: Source | null = null;
-let opened = new Set<number>();
 let deathsThisWish = 0;
+// What Python holds: the open files, and the result of one wish.
+let opened = new Set<number>();
+let held: Wish | null = null;
 
 export function want(next: Wish) {
-  wish.value = next;
   deathsThisWish = 0;
-  refresh();
+  batch(() => {
+    wish.value = next;
+    refresh();
+  });
 }
 
 export function cancel() {
-  stop();
-  cancelled.value = true;
+  latest++;
+  interrupt();
+  busy.value = false;
 }
 
 export function show(asked: Wish, reply: Reply) {
+  const { problem, result } = reply;
   batch(() => {
-    answered.value = { wish: asked, reply };
-    problem.value = reply.problem ?? null;
-    if (reply.result) result.value = reply.result;
+    replied.value = { wish: asked, reply };
+    failed.value = problem ? { wish: asked, problem } : null;
+    if (!result) return;
+    const before = shown.value;
+    if (before?.wish.files !== asked.files || before.result.job !== result.job) charts.value = [];
+    shown.value = { wish: asked, result };
   });
 }
 
 export function complain(error: unknown) {
   if (error instanceof Interrupted) return;
-  if (!(error instanceof WorkerDied)) problem.value = error as Problem;
+  if (!(error instanceof WorkerDied)) fail(error as Problem);
   else if (status.value === "failed") {
-    problem.value = { message: "Python could not start. Check the connection and reload." };
+    fail({ message: "Python could not start. Check the connection and reload." });
   }
 }
 
-function stop() {
-  latest++;
-  interrupt();
-  busy.value = false;
+/** Makes sure that Python holds this result, which a new worker does not. Call it in turn. */
+export async function recall({ wish: asked, result }: Shown) {
+  if (held === asked) return;
+  await openAll(asked, () => true);
+  const { problem } = await run(asked, result.job);
+  if (problem) throw new Error(problem.message);
+}
+
+function fail(problem: Problem) {
+  failed.value = { wish: wish.value, problem };
 }
 
 function refresh() {
@@ -68,15 +97,11 @@ function refresh() {
   const ticket = ++latest;
   // A file still being read is worth finishing if the new wish needs it too.
   if (reading === null || !asked.files.includes(reading)) interrupt();
-  batch(() => {
-    cancelled.value = false;
-    busy.value = asked.files.length > 0;
-    if (!busy.value) {
-      answered.value = result.value = problem.value = null;
-      charts.value = [];
-    }
-  });
-  if (!busy.value) return;
+  busy.value = asked.files.length > 0;
+  if (!busy.value) {
+    replied.value = shown.value = failed.value = null;
+    return;
+  }
   inTurn(() => fulfil(asked, () => ticket === latest))
     .catch((error) => ticket === latest && complain(error))
     .finally(() => {
@@ -85,50 +110,85 @@ function refresh() {
 }
 
 async function fulfil(asked: Wish, isLatest: () => boolean) {
-  for (const file of asked.files) {
-    if (isLatest() && !opened.has(file.id)) await open(file, isLatest);
+  await openAll(asked, isLatest);
+  const job = isLatest() && (await survey(asked));
+  if (job && isLatest()) {
+    const reply = await run(asked, job);
+    // Runs end in the order they began, so this never replaces a newer result.
+    if (wish.value.files === asked.files) show(asked, reply);
   }
-  if (!isLatest()) return;
+  if (isLatest() || !busy.value || Date.now() - chartedAt > CHART_EVERY_MS) await drawCharts();
+}
+
+/** The job for this wish; empty if there is a problem to settle first. */
+async function survey(asked: Wish): Promise<string> {
+  const last = replied.value;
+  const alike =
+    last?.wish.files === asked.files &&
+    last.wish.job === asked.job &&
+    last.wish.settings[READING] === asked.settings[READING];
+  if (alike && last.reply.job) return last.reply.job;
+  const reply = await call("survey", order(asked, asked.job));
+  if (wish.value.files === asked.files) show(asked, reply);
+  return reply.job;
+}
+
+async function run(asked: Wish, job: string) {
+  const reply = await call("run", order(asked, job));
+  if (reply.result) held = asked;
+  return reply;
+}
+
+function order(asked: Wish, job: string | null) {
   const files = asked.files.map((file) => file.id);
-  opened = new Set(files); // A run lets go of every other file.
-  const reply = await call("run", { files, job: asked.job, settings: asked.settings });
-  // Runs end in the order they began, so this never replaces a newer result.
-  if (wish.value.files !== asked.files) return;
-  show(asked, reply);
-  if (asked === wish.value) cancelled.value = false; // It ended before the cancel was heard.
-  chartsAreBehind ||= reply.result !== undefined;
-  if (chartsAreBehind && (isLatest() || !busy.value || Date.now() - chartedAt > CHART_EVERY_MS)) {
-    chartedAt = Date.now();
-    chartsAreBehind = false;
-    const drawn = await call("charts", { shareable: false });
-    if (wish.value.files === asked.files) charts.value = drawn;
+  opened = new Set(files); // Python lets go of every other file.
+  return { files, job, settings: settingsFor(asked, job ?? READING) };
+}
+
+async function drawCharts() {
+  const now = shown.value;
+  if (now === charted || now?.wish !== held) return;
+  chartedAt = Date.now();
+  const drawn = await call("charts", { shareable: false });
+  if (shown.value === now) [charted, charts.value] = [now, drawn];
+}
+
+async function openAll({ files }: Wish, isWanted: () => boolean) {
+  for (const file of files) {
+    if (!isWanted() || opened.has(file.id)) continue;
+    reading = file;
+    try {
+      await open(file, () => isWanted() || (busy.value && wish.value.files.includes(file)));
+    } catch (error) {
+      if (!(error instanceof Interrupted || error instanceof WorkerDied)) unreadable.add(file);
+      throw error;
+    } finally {
+      reading = null;
+    }
   }
 }
 
-async function open(file: Source, isLatest: () => boolean) {
-  reading = file;
-  try {
-    const content = await file.content();
-    const head = content.slice(0, HEAD_BYTES);
-    const refusal = await call("admit", { name: file.name, size: content.size }, head);
-    if (refusal) throw Object.assign(new Error(), refusal);
-    if (!isLatest() && !(busy.value && wish.value.files.includes(file))) return;
-    await call("open", { id: file.id, name: file.name }, content);
-    opened.add(file.id);
-  } finally {
-    reading = null;
-  }
+async function open(file: Source, isWanted: () => boolean) {
+  const content = await file.content();
+  const head = content.slice(0, HEAD_BYTES);
+  const refusal = await call("admit", { name: file.name, size: content.size }, head);
+  if (refusal) throw Object.assign(new Error(), refusal);
+  if (!isWanted()) return;
+  await call("open", { id: file.id, name: file.name }, content);
+  opened.add(file.id);
 }
 
 restarts.subscribe((count) => {
   if (count === 0) return;
   opened.clear();
-  if (!busy.peek() || ++deathsThisWish < 2) return refresh();
-  stop();
-  const last = answered.peek();
-  problem.value = {
+  held = null;
+  if (!busy.peek()) return;
+  if (++deathsThisWish < 2) return refresh();
+  cancel();
+  const last = shown.peek();
+  fail({
     message:
       "Python stopped twice on this job, probably for lack of memory. Run it on the desktop.",
-    command: last?.wish.files === wish.peek().files ? last.reply.result?.command : undefined,
-  };
+    command: last?.wish.files === wish.peek().files ? last.result.command : undefined,
+  });
 });

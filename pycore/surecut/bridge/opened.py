@@ -67,7 +67,7 @@ def reading_controls(
             "options": offered[setting],
             "many": False,
             "blank": "(guess)",
-            "blamed": setting.key == blamed,
+            "reading": True,
         }
         for setting in READING
         if shown[setting] or setting.key in (blamed, *settings)

@@ -1,51 +1,34 @@
 """What the worker remembers between calls: the open files, their stages and the last result."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 from surecut.bridge import rows as screen
-from surecut.bridge.controls import controls, problem, which_job
+from surecut.bridge.controls import controls, problem
 from surecut.bridge.opened import OpenedFile, is_mendable, reading_controls
-from surecut.errors import ContractError, SurecutError, listed
-from surecut.jobs import JOBS, jobs_taking
-from surecut.rulefile import Rule
+from surecut.bridge.plan import Plan, which_job
+from surecut.bridge.shown import Shown
+from surecut.errors import ContractError, SurecutError
+from surecut.jobs import JOBS
 from surecut.schema.labels import LABEL_NAMES
 from surecut.steps import Steps, finish
 from surecut.tables import ReadOptions, Table
 from surecut.workflows import catalogue
-from surecut.workflows.offers import Offer, arrange, offer
+from surecut.workflows.offers import Offer, offer
 from surecut.workflows.reading import READING, read_options
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.report import report_html
-from surecut.workflows.request import Input, Request, Slot, TooLargeForBrowser
-from surecut.workflows.result import Result
+from surecut.workflows.request import Input, Request, TooLargeForBrowser
 from surecut.workflows.runner import execute, kind_of, unpack_input
 from surecut.workflows.stages import Stages
 from surecut.workflows.wording import counted
 
 MAX_FILE_BYTES = 500 << 20
 
-
-@dataclass(frozen=True)
-class _Shown:
-    """The last good result, which downloads and the table of rows refer to."""
-
-    result: Result
-    items: Sequence[Input]
-
-    @cached_property
-    def rows(self) -> Table:
-        assert self.result.rows
-        return self.result.rows()
-
-    @property
-    def rule(self) -> Rule | None:
-        opened = (item for item in self.items if isinstance(item, Rule))
-        return self.result.rule or next(opened, None)
+Reply = dict[str, Any]
 
 
 class Session:
@@ -53,9 +36,11 @@ class Session:
 
     def __init__(self) -> None:
         self._files: dict[int, OpenedFile] = {}
-        self._jobs: dict[tuple[object, ...], Offer] = {}
+        self._offers: dict[tuple[object, ...], Offer] = {}
         self._stages = Stages()
-        self._shown: _Shown | None = None
+        # Each job's last good run on the files now open.
+        self._good: dict[str, Request] = {}
+        self._shown: Shown | None = None
 
     def admit(self, name: str, size: int, content: bytes = b"") -> object:
         """The problem with a file of this size, if there is one. `content` is only its start."""
@@ -76,7 +61,7 @@ class Session:
         return refusal
 
     def open(self, id: int, name: str, content: bytes = b"") -> Steps[None]:
-        """An error that a reading setting could mend is left for `run`, which offers those."""
+        """An error that a reading setting could mend is left for `survey`, which offers those."""
         file = OpenedFile(name, content)
         try:
             yield from file.read(ReadOptions())
@@ -85,55 +70,32 @@ class Session:
                 raise
         self._files[id] = file
 
-    def run(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[object]:
-        """The controls, and either the result or the reason why there is none."""
-        opened, items = [self._files[id] for id in files], []
-        names = [file.name for file in opened]
+    def survey(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[Reply]:
+        """The job, the files' roles and the controls, which the page shows before a run ends."""
+        reply, plan = yield from self._planned(files, job, settings)
+        if plan:
+            reply["controls"][:0] = self._unfinished(plan, plan.request(settings, self._stages))
+        return reply
+
+    def run(self, files: list[int], job: str | None, settings: dict[str, Any]) -> Steps[Reply]:
+        """As `survey`, with either the result or the reason why there is none."""
+        reply, plan = yield from self._planned(files, job, settings)
+        if plan is None:
+            return reply
+        request = plan.request(settings, self._stages)
         try:
-            options = read_options(settings)
-            for file in opened:
-                items.append((yield from file.read(options)))
-        except ContractError as error:
-            return {
-                "job": "",
-                "jobs": [],
-                "files": [{"summary": "not read"} for _ in opened],
-                "problem": problem(READING, error),
-                "controls": reading_controls(opened, settings, error.setting),
-            }
-        reading = reading_controls(opened, settings)
-        jobs, likely = self._select(files, items, options)
-        unclear = job not in jobs and len(likely) > 1
-        job = job if job in jobs else jobs[0]
-        workflow = catalogue.workflow(job)
-        places, spare = arrange(job, items)
-        known = {parameter.key for parameter in workflow.parameters}
-        given = {key: value for key, value in settings.items() if key in known}
-        inputs = {slot.key: [items[at] for at in places[slot]] for slot in places}
-        request = Request(
-            inputs, given, self._stages, in_browser=True, file_names=names, reading=options
-        )
-        paths = {slot: [names[at] for at in places[slot]] for slot in places if places[slot]}
-        reply: dict[str, object] = {
-            "job": job,
-            "jobs": [[name, JOBS[name].title] for name in jobs],
-            "files": [_file_summary(item) for item in items],
-        }
-        if unclear:
-            return {**reply, "job": "", "problem": which_job(names, likely), "controls": reading}
-        failure = None
-        try:
-            _check_places(places, [names[at] for at in spare])
-            result = yield from execute(job, request)
+            plan.check_roles()
+            result = yield from execute(plan.job, request)
         except SurecutError as error:
-            failure = error.with_traceback(None)
-            reply["problem"] = shown = problem(workflow.parameters, error)
+            reply["problem"] = problem((*plan.parameters, *READING), error)
             if isinstance(error, TooLargeForBrowser):
-                shown["command"] = Recipe.of_refusal(job, paths, request).command()
+                recipe = Recipe.of_refusal(plan.job, plan.paths, request)
+                reply["problem"]["command"] = recipe.command()
+            reply["controls"][:0] = self._unfinished(plan, request, error.setting)
         else:
-            self._shown = _Shown(result, items)
-            reply["result"] = self._described(Recipe.of_run(job, paths, request), names)
-        reply["controls"] = [*controls(workflow.parameters, request, failure), *reading]
+            self._good[plan.job], self._shown = request, Shown(plan, request, result)
+            reply["result"] = self._shown.described()
+            reply["controls"][:0] = controls(plan.parameters, request, request.used)
         return reply
 
     def charts(self, shareable: bool = False) -> object:
@@ -143,11 +105,8 @@ class Session:
             for c in (view.shareable() if shareable else view).charts()
         ]
 
-    def rows(self, column: str, text: str, page: int) -> object:
-        tables = [item for item in self._last.items if isinstance(item, Table)]
-        inputs = {prefix + name for name in tables[-1].names for prefix in ("", "input_")}
-        inputs -= {name for name in inputs if f"input_{name}" in self._last.rows.names}
-        return screen.page_of_rows(self._last.rows, inputs, column, text, page)
+    def rows(self, **wanted: Any) -> object:
+        return screen.page_of_rows(self._last.rows, self._last.input_columns, **wanted)
 
     def output(self, key: str) -> bytes:
         return self._last.result.outputs()[key].content()
@@ -155,53 +114,62 @@ class Session:
     def report(self, drawings: list[str]) -> bytes:
         return report_html(self._last.result.view, drawings).encode()
 
-    def ask(self, row: dict[str, str]) -> object:
-        """The rule's answer for one typed row."""
-        rule = self._last.rule
-        assert rule
-        answer = catalogue.application(rule.kind).columns(rule, Table.of([row], "The typed row"))
-        return screen.preview(Table.of(answer))
+    def ask(self, row: dict[str, str]) -> str:
+        return self._last.answer(row)
 
     @property
-    def _last(self) -> _Shown:
+    def _last(self) -> Shown:
         if self._shown is None:
             raise ContractError("There is no result yet. Open a file first.")
         return self._shown
 
+    def _planned(
+        self, files: list[int], job: str | None, settings: Mapping[str, Any]
+    ) -> Steps[tuple[Reply, Plan | None]]:
+        """There is no plan while a file cannot be read, or the job is unclear."""
+        opened, items = [self._files[id] for id in files], []
+        reply: Reply = {"job": "", "jobs": [], "files": [{"summary": "not read"} for _ in files]}
+        try:
+            options = read_options(settings)
+            for file in opened:
+                items.append((yield from file.read(options)))
+        except ContractError as error:
+            reply["controls"] = reading_controls(opened, settings, error.setting)
+            return reply | {"problem": problem(READING, error)}, None
+        jobs, likely = self._select(files, items, options)
+        reply["jobs"] = [[name, JOBS[name].title] for name in jobs]
+        reply["files"] = [_file_summary(item) for item in items]
+        reply["controls"] = reading_controls(opened, settings)
+        names = [file.name for file in opened]
+        plans = [Plan(name, names, items, options) for name in ([job] if job in jobs else likely)]
+        if len(plans) > 1:
+            return reply | {"problem": which_job(plans)}, None
+        for position, summary in enumerate(reply["files"]):
+            summary["role"] = plans[0].role(position)
+        return reply | {"job": plans[0].job}, plans[0]
+
     def _select(self, files: list[int], items: Sequence[Input], options: ReadOptions) -> Offer:
         """Let go of every other file and its stages, and give the jobs that suit these."""
-        if (key := (*files, options)) not in self._jobs:
+        if (key := (*files, options)) not in self._offers:
             self._files = {id: self._files[id] for id in files}
-            self._stages = Stages()
-            self._jobs = {key: offer(items)}
-        return self._jobs[key]
+            self._stages, self._good = Stages(), {}
+            self._offers = {key: offer(items)}
+        return self._offers[key]
 
-    def _described(self, recipe: Recipe, names: Sequence[str]) -> dict[str, object]:
-        result, rule = self._last.result, self._last.rule
-        return {
-            **result.view.text(),
-            "remarks": [vars(finding) for finding in result.view.remarks],
-            "origin": result.provenance.lines(),
-            "job": recipe.job,
-            "source": ", ".join(names),
-            "outputs": [
-                {"key": key, "label": output.label, "filename": output.filename}
-                for key, output in result.outputs().items()
-            ],
-            "applies": rule is not None and bool(jobs_taking(rule.kind)),
-            "askable": getattr(rule, "columns", ()) if rule and rule.kind == "model" else (),
-            "command": recipe.command(),
-            "python": recipe.python(),
-        }
+    def _unfinished(
+        self, plan: Plan, request: Request, blamed: str | None = None
+    ) -> list[dict[str, object]]:
+        """A run that has not ended may not have reached the setting that would mend it.
 
-
-def _check_places(places: dict[Slot, list[int]], spare: list[str]) -> None:
-    if empty := [
-        slot.label for slot in places if not (places[slot] or slot.option or slot.optional)
-    ]:
-        raise ContractError(f"This job also needs a file for {listed(empty)}. Add one.")
-    if spare:
-        raise ContractError(f"This job has no use for {listed(spare)}. Remove it.")
+        The controls of the last good run stay where they are. Without one, all are shown.
+        """
+        if (good := self._good.get(plan.job)) is None:
+            return controls(plan.parameters, request, [each.key for each in plan.parameters])
+        found = {key: value for key, value in good.used.items() if key not in good.settings}
+        unset = {key: value for key, value in found.items() if key not in request.settings}
+        merged = replace(request, used=unset | request.used, offered=good.offered | request.offered)
+        shown = {*good.used, *request.used, *request.settings, blamed or ""}
+        return controls(plan.parameters, merged, shown)
 
 
 def _file_summary(item: Input) -> dict[str, object]:

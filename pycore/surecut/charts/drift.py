@@ -105,7 +105,7 @@ def effects_over_time(batches: Sequence[str], effects: Mapping[str, Sequence[flo
         "encoding": {
             "x": _batch_axis(),
             "y": axis("effect", "Effect size", percent=True),
-            "color": {"field": "test", "sort": None, "legend": {"columns": 2, "labelLimit": 130}},
+            "color": {"field": "test", "sort": None},
         },
     }
     return Chart("Effect over time", "The columns that moved furthest.", spec, wide=True)

@@ -135,7 +135,9 @@ def _template_grid(data: Spec, classes: Sequence[str]) -> Chart:
             "opacity": {**shade, "scale": {"type": "sqrt", "domain": [0, 1], "range": [0.03, 1]}},
         },
     }
-    return Chart("Templates", "Where each class's events fall: darker for a larger share.", spec)
+    return Chart(
+        "Templates", "Where each class's events fall: a stronger blue for a larger share.", spec
+    )
 
 
 def points_and_ranges(channel: Spec) -> list[Spec]:

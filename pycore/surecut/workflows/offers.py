@@ -37,8 +37,8 @@ def offer(items: Sequence[Input]) -> Offer:
     return Offer(list(dict.fromkeys([*likely, *able])), likely)
 
 
-def arrange(job: str, items: Sequence[Input]) -> tuple[dict[Slot, list[int]], list[int]]:
-    """Each slot's files, as positions in `items`, and the files that found no slot."""
+def arrange(job: str, items: Sequence[Input]) -> dict[Slot, list[int]]:
+    """Each slot's files, as positions in `items`. Files of one kind fill them in order."""
     free = list(range(len(items)))
     # Rules first, so that a slot that takes either kind of input gets the rule.
     free.sort(key=lambda position: isinstance(items[position], Table))
@@ -47,4 +47,4 @@ def arrange(job: str, items: Sequence[Input]) -> tuple[dict[Slot, list[int]], li
         fitting = [position for position in free if kind_of(items[position]) in slot.accepts]
         filled[slot] = fitting if slot.many else fitting[:1]
         free = [position for position in free if position not in filled[slot]]
-    return filled, free
+    return filled

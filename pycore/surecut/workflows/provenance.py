@@ -1,13 +1,20 @@
 """What a result came from: its files, columns and settings, and the version that made it."""
 
-from collections.abc import Mapping, Sequence
+import re
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Self
 
 from surecut import __version__
 from surecut.errors import listed
 from surecut.parameters import Names, Parameter
 from surecut.workflows.request import Request
+
+_SUFFIXES = re.compile(r"\.\w+(\.(gz|bz2|xz|zip))?$", re.I)
+# So many characters of a file's name, and of the settings, fit well in any folder.
+_NAME_LENGTH, _SETTINGS_LENGTH = 40, 60
 
 
 @dataclass(frozen=True)
@@ -61,3 +68,20 @@ class Provenance:
             "Made by": f"Surecut {self.version}, {self.job}",
         }
         return [(label, text) for label, text in lines.items() if text]
+
+    def file_stem(self, subject: str, chosen: Collection[str]) -> str:
+        """How a download's name begins: the file that it is about, the `chosen` settings, the date.
+
+        Settings too long to spell out end in a checksum, so that two results still differ in name.
+        """
+        used = {**self.columns, **self.settings}
+        settings = "_".join(_plain(f"{key} {used[key]}") for key in used if key in chosen)
+        if len(settings) > _SETTINGS_LENGTH:
+            settings = f"{settings[: _SETTINGS_LENGTH - 9]}-{zlib.crc32(settings.encode()):08x}"
+        name = _plain(_SUFFIXES.sub("", subject))[:_NAME_LENGTH]
+        return "_".join(filter(None, [name, settings, date.today().isoformat()]))
+
+
+def _plain(text: str) -> str:
+    """What is safe in a file's name on every system."""
+    return re.sub(r"[^\w.]+", "-", text).strip("-.")

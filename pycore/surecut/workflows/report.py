@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from datetime import date
 from html import escape
 
 from surecut import __version__
@@ -32,15 +33,17 @@ figure, tr, dl div { break-inside: avoid; }
 
 def report_html(view: View, drawings: Sequence[str] | None = None) -> str:
     """`drawings` are the SVGs of the shareable charts, where the caller has drawn them."""
+    files = ", ".join(view.provenance.files) if view.provenance else ""
+    title = escape(" · ".join(filter(None, ["Surecut report", files, date.today().isoformat()])))
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Surecut report</title>
+<title>{title}</title>
 <style>{STYLE}</style>
-<header>Surecut report</header>
+<header>{title}</header>
 <main>{view_html(view.shareable(), drawings)}</main>
 <footer>Made with Surecut {__version__}.</footer>
 </html>

@@ -1,38 +1,30 @@
-import { downloadOutput, downloadReport } from "../downloads";
-import { fromFile, openFiles, setFiles } from "../intents";
-import type { Result } from "../protocol";
-import { call, inTurn } from "../python";
-import { complain, type Source } from "../store";
+import { download } from "../downloads";
+import { follow } from "../intents";
+import { busy, type Shown, stale } from "../store";
 import { FilePicker } from "./FilePicker";
 
-export function Actions({ result }: { result: Result }) {
-  const rule = result.outputs.find((output) => output.key === "rule");
-
-  async function tryOn(tables: Source[]) {
-    if (!rule) return openFiles(tables);
-    const content = await inTurn(() => call("output", { key: "rule" }));
-    setFiles([fromFile(new File([content], rule.filename)), ...tables]);
-  }
-
+export function Actions({ from }: { from: Shown }) {
+  const { outputs, sequel } = from.result;
+  const earlier = stale.value && !busy.value;
   return (
     <div class="actions">
-      {result.outputs.map(({ key, label, filename }, position) => (
+      {outputs.map(({ key, label, filename }, position) => (
         <button
           type="button"
           key={key}
-          class={position === 0 ? "primary" : ""}
+          class={position === 0 && !earlier ? "primary" : ""}
           data-output={key}
-          onClick={() => downloadOutput(key, filename)}
+          title={filename}
+          // The second click of a double click has a `detail` of 2.
+          onClick={(event) => event.detail < 2 && download(key)}
         >
-          Download {label[0]?.toLowerCase() + label.slice(1)}
+          Download {earlier && "earlier "}
+          {label[0]?.toLowerCase() + label.slice(1)}
         </button>
       ))}
-      <button type="button" data-output="report" onClick={downloadReport}>
-        Download report
-      </button>
-      {result.applies && (
-        <FilePicker class="button" onFiles={(tables) => tryOn(tables).catch(complain)}>
-          Try the rule on another file
+      {sequel && !earlier && (
+        <FilePicker class="button" onFiles={(tables) => follow(from, tables)}>
+          {sequel.label}
         </FilePicker>
       )}
     </div>

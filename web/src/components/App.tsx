@@ -1,10 +1,11 @@
-import { setFiles } from "../intents";
+import { useEffect, useRef } from "preact/hooks";
+import { startAgain } from "../intents";
 import { status } from "../python";
-import { busy, problem, result, wish } from "../store";
+import { busy, problem, shown, stale, wish } from "../store";
 import { Controls } from "./Controls";
 import { Files } from "./Files";
 import { Landing } from "./Landing";
-import { Problem, Working } from "./Notices";
+import { Problem, StatusBar } from "./Notices";
 import { Answer, Evidence, Previews } from "./Result";
 
 const STATUS = {
@@ -18,7 +19,7 @@ export function App() {
   return (
     <>
       <header class="top">
-        <button type="button" class="brand" onClick={() => started && setFiles([])}>
+        <button type="button" class="brand" onClick={() => started && startAgain()}>
           Surecut<span class="unseen">: start again</span>
         </button>
         <a class="manual" href="manual/index.html" target="_blank" rel="noopener">
@@ -26,30 +27,46 @@ export function App() {
         </a>
         <span class={`status ${status.value}`}>{STATUS[status.value]}</span>
       </header>
-      <main aria-busy={busy.value} class={started ? "workspace" : "landing"}>
+      <main
+        aria-busy={busy.value}
+        data-stale={stale.value}
+        class={started ? "workspace" : "landing"}
+      >
         {started ? <Workspace /> : <Landing />}
       </main>
       <p class="unseen" role="status">
-        {busy.value || problem.value ? "" : result.value?.headline}
+        {busy.value || stale.value ? "" : shown.value?.result.headline}
       </p>
     </>
   );
 }
 
 function Workspace() {
+  const answer = useRef<HTMLElement>(null);
+  const from = shown.value;
+  // The button that had the focus may have gone, having done its work.
+  useEffect(() => {
+    if (document.activeElement === document.body) answer.current?.focus({ preventScroll: true });
+  }, [wish.value, busy.value, problem.value]);
   return (
     <>
-      <section class="answer" aria-label="Answer">
-        <Working />
+      <section class="answer" aria-label="Answer" tabIndex={-1} ref={answer}>
         <Problem />
-        {problem.value && <Previews open />}
-        {result.value ? <Answer result={result.value} /> : <h1 class="unseen">No result yet</h1>}
+        {problem.value && from && from.wish.files !== wish.value.files && <Previews open />}
+        {from ? <Answer from={from} /> : <h1 class="unseen">No result yet</h1>}
       </section>
       <section class="panel" aria-label="Files and settings">
         <Files />
         <Controls />
       </section>
-      {result.value && <Evidence result={result.value} />}
+      {from ? (
+        <Evidence from={from} />
+      ) : (
+        <section class="evidence" aria-label="Your files">
+          <Previews open />
+        </section>
+      )}
+      <StatusBar />
     </>
   );
 }

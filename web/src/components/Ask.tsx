@@ -1,24 +1,30 @@
 import { useState } from "preact/hooks";
-import type { Result } from "../protocol";
 import { call } from "../python";
+import type { Shown } from "../store";
 import { Fold } from "./Fold";
-import { Table } from "./Table";
 import { useAnswer } from "./useAnswer";
 
 const FEW_COLUMNS = 6;
 
 /** Type one row, and see the model's answer. */
-export function Ask({ result }: { result: Result }) {
-  const [row, setRow] = useState(Object.fromEntries(result.askable.map((name) => [name, ""])));
-  const typed = Object.values(row).some(Boolean);
-  const { answer, error } = useAnswer(
-    async () => (typed ? call("ask", { row }) : null),
-    [result, row],
-  );
+export function Ask({ from }: { from: Shown }) {
+  const open = from.result.askable.length <= FEW_COLUMNS;
   return (
-    <Fold title="Try the model on a row of your own" open={result.askable.length <= FEW_COLUMNS}>
+    <Fold title="Try the model on a row of your own" open={open}>
+      <Row from={from} />
+    </Fold>
+  );
+}
+
+function Row({ from }: { from: Shown }) {
+  const { askable } = from.result;
+  const [row, setRow] = useState(Object.fromEntries(askable));
+  const typed = Object.values(row).some(Boolean);
+  const { answer, error } = useAnswer(from, typed ? () => call("ask", { row }) : null, row);
+  return (
+    <>
       <div class="ask">
-        {result.askable.map((name) => (
+        {askable.map(([name]) => (
           <label key={name}>
             {name}
             <input
@@ -31,11 +37,11 @@ export function Ask({ result }: { result: Result }) {
       </div>
       <div aria-live="polite">
         {answer ? (
-          <Table grid={answer} label="The model's answer" />
+          <p class="verdict">{answer}</p>
         ) : (
           <small>{error ?? "A box left empty counts as a missing value."}</small>
         )}
       </div>
-    </Fold>
+    </>
   );
 }

@@ -11,14 +11,14 @@ darkScheme.onchange = () => {
   dark.value = darkScheme.matches;
 };
 
-async function saveAs(format: "svg" | "png", { title, spec }: Chart) {
+async function saveAs(format: "svg" | "png", { title, spec }: Chart, stem: string) {
   const { toPng, toSvg } = await import("../drawing");
   const titled = { ...spec, title };
   const content = format === "png" ? await toPng(titled) : new Blob([await toSvg(titled)]);
-  save(`${title.toLowerCase().replace(/\W+/g, "-")}.${format}`, content);
+  save(`${stem}_${title.toLowerCase().replace(/\W+/g, "-")}.${format}`, content);
 }
 
-export function ChartCard({ chart }: { chart: Chart }) {
+export function ChartCard({ chart, stem }: { chart: Chart; stem: string }) {
   const host = useRef<HTMLDivElement>(null);
   const [drawing, setDrawing] = useState<Drawing | null>(null);
   const [width, setWidth] = useState(0);
@@ -46,7 +46,7 @@ export function ChartCard({ chart }: { chart: Chart }) {
             class="quiet"
             key={format}
             aria-label={`Save ${chart.title} as ${format.toUpperCase()}`}
-            onClick={() => saveAs(format, chart).catch(complain)}
+            onClick={(event) => event.detail < 2 && saveAs(format, chart, stem).catch(complain)}
           >
             {format.toUpperCase()}
           </button>

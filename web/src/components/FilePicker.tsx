@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { fromFile } from "../intents";
-import type { Source } from "../store";
+import { fromFiles, type Source } from "../wish";
 
 type Props = { class: string; onFiles: (files: Source[]) => void; children: ComponentChildren };
 
@@ -13,7 +12,7 @@ export function FilePicker({ class: look, onFiles, children }: Props) {
         multiple
         class="unseen"
         onChange={({ currentTarget: input }) => {
-          if (input.files?.length) onFiles([...input.files].map(fromFile));
+          if (input.files?.length) onFiles(fromFiles(input.files));
           input.value = "";
         }}
       />

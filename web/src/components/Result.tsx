@@ -1,29 +1,37 @@
-import type { Result } from "../protocol";
-import { charts, problem, wish } from "../store";
+import { busy, charts, panel, type Shown, stale, wish } from "../store";
 import { Actions } from "./Actions";
 import { Ask } from "./Ask";
 import { ChartCard } from "./ChartCard";
+import { LinkToControl } from "./Controls";
 import { Copyable } from "./Copyable";
-import { currentReply } from "./Files";
 import { Fold } from "./Fold";
 import { Rows } from "./Rows";
 import { Table } from "./Table";
 
-export function Answer({ result }: { result: Result }) {
+// A figure whose explanation is longer than this gets a wider card.
+const WORDY = 100;
+
+export function Answer({ from }: { from: Shown }) {
+  const { tone, values, headline, source } = from.result;
   return (
-    <h1 class={`headline ${result.tone}`} data-values={JSON.stringify(result.values)}>
-      {result.headline}
-    </h1>
+    <div class={`result ${tone}`}>
+      {stale.value && !busy.value && <p class="earlier">Earlier result, from {source}</p>}
+      <h1 class="headline" data-values={JSON.stringify(values)}>
+        {headline}
+      </h1>
+      <Actions from={from} />
+    </div>
   );
 }
 
-export function Evidence({ result }: { result: Result }) {
+export function Evidence({ from }: { from: Shown }) {
+  const { result } = from;
   const rows = result.outputs.find((output) => output.key === "rows");
   return (
     <section class="evidence" aria-label="Evidence">
       <dl class="figures">
         {result.figures.map(({ label, text, help }) => (
-          <div key={label}>
+          <div key={label} class={help.length > WORDY ? "wordy" : ""}>
             <dt>{label}</dt>
             <dd>
               <strong>{text}</strong>
@@ -34,24 +42,23 @@ export function Evidence({ result }: { result: Result }) {
       </dl>
       {result.remarks.length > 0 && (
         <ul class="notes">
-          {result.remarks.map(({ code, message, severity }) => (
+          {result.remarks.map(({ code, message, severity, setting }) => (
             <li key={message} class={severity} data-code={code}>
-              {message}
+              {message} <LinkToControl setting={setting} />
             </li>
           ))}
         </ul>
       )}
-      {result.askable.length > 0 && <Ask key={result.askable.join()} result={result} />}
+      {result.askable.length > 0 && <Ask key={result.askable.join()} from={from} />}
       <div class="charts">
         {charts.value.map((chart) => (
-          <ChartCard key={chart.title} chart={chart} />
+          <ChartCard key={chart.title} chart={chart} stem={result.stem} />
         ))}
       </div>
-      <Actions result={result} />
       <div class="folds" key={result.job + result.source}>
         {rows && (
           <Fold title={rows.label} open={result.job === "predict"}>
-            <Rows result={result} />
+            <Rows from={from} />
           </Fold>
         )}
         {result.details.map((detail) => (
@@ -75,7 +82,7 @@ export function Evidence({ result }: { result: Result }) {
             ))}
           </dl>
         </Fold>
-        {!problem.value && <Previews />}
+        {!stale.value && <Previews />}
         <Fold title="Do the same on the desktop">
           <Copyable label="Command" text={result.command} />
           <Copyable label="Python" text={result.python} />
@@ -86,7 +93,7 @@ export function Evidence({ result }: { result: Result }) {
 }
 
 export function Previews({ open = false }) {
-  return (currentReply()?.files ?? []).map(({ preview }, position) => {
+  return (panel.value?.files ?? []).map(({ preview }, position) => {
     const title = `First rows of ${wish.value.files[position]?.name}`;
     return (
       preview && (

@@ -1,28 +1,31 @@
 import { useState } from "preact/hooks";
-import type { Result, RowFilter } from "../protocol";
+import type { RowFilter } from "../protocol";
 import { call } from "../python";
+import type { Shown } from "../store";
 import { Table } from "./Table";
 import { useAnswer } from "./useAnswer";
 
-const ALL: RowFilter = { column: "", text: "", page: 0 };
-const FLAG_LABELS: Record<string, string> = { abstain: "Only rows that need a person" };
+const ALL: RowFilter = { column: "", text: "", flags: [], page: 0, band: 0 };
 
-export function Rows({ result }: { result: Result }) {
+export function Rows({ from }: { from: Shown }) {
   const [filter, setFilter] = useState(ALL);
-  const { answer: rows, error } = useAnswer(() => call("rows", filter), [result, filter]);
+  const { answer: rows, error } = useAnswer(from, () => call("rows", filter), filter);
   if (!rows) return <p>{error ?? "Preparing the rows…"}</p>;
-  const column = filter.column || (rows.header[0] ?? "");
-  const turn = (by: number) => setFilter({ ...filter, page: rows.page + by });
+  const column = filter.column || (rows.columns[0] ?? "");
+  const narrow = (by: Partial<RowFilter>) => setFilter({ ...filter, column, page: 0, ...by });
+  const without = (flag: string) => filter.flags.filter((other) => other !== flag);
   return (
     <div class="rows">
       <div class="row">
         <select
           aria-label="Column to filter by"
           value={column}
-          onChange={(event) => setFilter({ ...filter, column: event.currentTarget.value, page: 0 })}
+          onChange={(event) => narrow({ column: event.currentTarget.value })}
         >
-          {rows.header.map((name) => (
-            <option key={name}>{name}</option>
+          {rows.columns.map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
           ))}
         </select>
         <input
@@ -30,33 +33,54 @@ export function Rows({ result }: { result: Result }) {
           aria-label="Text that the column contains"
           placeholder="contains…"
           value={filter.text}
-          onInput={(event) => setFilter({ column, text: event.currentTarget.value, page: 0 })}
+          onInput={(event) => narrow({ text: event.currentTarget.value })}
         />
-        {rows.flags.map((flag) => (
-          <label key={flag}>
+        {rows.flags.map(([flag, label]) => (
+          <label key={flag} class="tick">
             <input
               type="checkbox"
-              checked={filter.column === flag && filter.text === "true"}
+              checked={filter.flags.includes(flag)}
               onChange={({ currentTarget: { checked } }) =>
-                setFilter(checked ? { column: flag, text: "true", page: 0 } : ALL)
+                narrow({ flags: checked ? [...filter.flags, flag] : without(flag) })
               }
             />
-            {FLAG_LABELS[flag] ?? `Only rows with ${flag}`}
+            {label}
           </label>
         ))}
       </div>
       <Table grid={rows} label="Rows" />
       <div class="row">
-        <button type="button" disabled={rows.page === 0} onClick={() => turn(-1)}>
-          Previous
-        </button>
-        <button type="button" disabled={rows.page + 1 >= rows.pages} onClick={() => turn(1)}>
-          Next
-        </button>
+        <Pager of="rows" at={rows.page} count={rows.pages} onTurn={(page) => narrow({ page })} />
         <small data-matching={rows.matching}>
           {rows.matching.toLocaleString("en")} matching · page {rows.page + 1} of {rows.pages}
         </small>
+        <Pager
+          of="columns"
+          at={rows.band}
+          count={rows.bands}
+          onTurn={(band) => narrow({ band, page: rows.page })}
+        />
       </div>
     </div>
+  );
+}
+
+type PagerProps = { of: string; at: number; count: number; onTurn: (to: number) => void };
+
+/** A button that is truly disabled would lose the focus. */
+function Pager({ of, at, count, onTurn }: PagerProps) {
+  const button = (label: string, to: number) => {
+    const exists = to >= 0 && to < count;
+    return (
+      <button type="button" aria-disabled={!exists} onClick={() => exists && onTurn(to)}>
+        {label} {of}
+      </button>
+    );
+  };
+  return count < 2 ? null : (
+    <>
+      {button("Previous", at - 1)}
+      {button("Next", at + 1)}
+    </>
   );
 }

@@ -1,18 +1,22 @@
 import { useEffect, useState } from "preact/hooks";
 import { inTurn } from "../python";
+import { recall, type Shown, shown } from "../store";
 
-/** Asks Python again whenever `reasons` change, and drops an answer that has gone stale. */
-export function useAnswer<T>(ask: () => Promise<T | null>, reasons: unknown[]) {
-  const [state, setState] = useState<{ answer?: T | null; error?: string }>({});
+/** Asks Python about a result, again whenever `query` changes, and drops an answer that is late. */
+export function useAnswer<T>(from: Shown, ask: (() => Promise<T>) | null, query: unknown) {
+  const [state, setState] = useState<{ answer?: T; error?: string }>({});
   useEffect(() => {
+    if (!ask) return setState({});
     let wanted = true;
-    inTurn(async () => (wanted ? ask() : null)).then(
-      (answer) => wanted && setState({ answer }),
-      (error: Error) => wanted && setState({ error: error.message }),
-    );
+    inTurn(async () => {
+      if (!wanted || shown.value !== from) return;
+      await recall(from);
+      const answer = await ask();
+      if (wanted) setState({ answer });
+    }).catch((error: Error) => wanted && setState({ error: error.message }));
     return () => {
       wanted = false;
     };
-  }, reasons);
+  }, [from, query]);
   return state;
 }

@@ -138,23 +138,23 @@ def _recipe(request: Request, table: Table, scores: list[Column], usual_bins: in
     if chosen in ("auto", "profiled"):
         given = request.names(INTEREST, names[:1] if chosen == "profiled" else (), names)
         interest = [column.name for column in table.select(given)]
-    recipe = Recipe(
-        n_bins,
-        () if set(interest) == set(names) else tuple(interest),
-        chosen == "trace" or (chosen, solver) == ("auto", "kmeans"),
-        solver,
-        request.choice(BACKEND),
-        request.integer(SEED),
-    )
-    criterion = recipe.criterion
-    able = [key for key, config in CONFIGS.items() if isinstance(criterion, CRITERIA_OF[config])]
+    interest = [] if set(interest) == set(names) else interest
+    backend, seed = request.choice(BACKEND), request.integer(SEED)
+
+    def using(key: str) -> Recipe:
+        by_trace = chosen == "trace" or (chosen, key) == ("auto", "kmeans")
+        return Recipe(n_bins, tuple(interest), by_trace, key, backend, seed)
+
+    able = [key for key in CONFIGS if isinstance(using(key).criterion, CRITERIA_OF[CONFIGS[key]])]
+    offered = ("auto", *(key for key in able if key != "scalar" or len(names) == 1))
+    request.offered[SOLVER.key] = offered
     if solver not in ("auto", *able):
         raise ContractError(
-            f"The {solver} solver cannot fit the criterion {criterion.name}. "
-            f"Set the solver to one of {listed(['auto', *able])}.",
+            f"The solver {solver!r} cannot fit this criterion. "
+            f"Set the solver to one of {listed(offered)}.",
             setting=SOLVER.key,
         )
-    return recipe
+    return using(solver)
 
 
 def _column_notes(

@@ -206,7 +206,7 @@ def _per_class(
     request: Request, setting: Names, classes: Sequence[str], least: float, most: float
 ) -> dict[int, float]:
     found = {}
-    for text in request.names(setting):
+    for text in request.names(setting, offered=classes):
         name, _, written = text.rpartition("=")
         value = _quotient(written)
         if not name or not least <= value <= most:

@@ -26,7 +26,9 @@ _TREES: tuple[Family, ...] = (ForestFamily(), BoostingFamily())
 
 def chosen_families(request: Request, backend: str = "auto") -> tuple[Family, ...]:
     """The same objects for the same settings, so that they can be a stage's arguments."""
-    choice = request.choice(MODEL)
+    # A tab compares nothing, and the command that it offers must fit the same model.
+    choice = request.choice(MODEL, LinearModel.kind if request.in_browser else None)
+    request.offered[MODEL.key] = tuple(TITLES)
     if trees := tuple(family for family in _TREES if family.kind == choice):
         request.refuse_in_browser(f"{TITLES[choice]} is fitted by scikit-learn, on the desktop.")
         return trees
@@ -37,12 +39,12 @@ def chosen_families(request: Request, backend: str = "auto") -> tuple[Family, ..
 
 def comparison_notes(request: Request, fit: ModelFit) -> list[Finding]:
     if (
-        request.choice(MODEL) != "auto"
+        request.settings.get(MODEL.key, "auto") != "auto"
         or len(fit.selection.trials) + len(fit.selection.skipped) > 1
     ):
         return []
     remedy = (
-        "The desktop command also compares"
+        "Without --model, the desktop command also compares"
         if request.in_browser
         else "Install scikit-learn to also compare"
     )
