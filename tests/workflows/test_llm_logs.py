@@ -59,6 +59,11 @@ def test_a_setting_says_whether_the_label_is_an_outcome():
     assert answers.values["accuracy"] > 0.7
 
 
+def test_a_stray_outcome_is_named():
+    with pytest.raises(ContractError, match="found 'maybe' which says neither right nor wrong"):
+        surecut.certify({"confidence": SURE, "correct": ["maybe", *map(str, RIGHT[1:])]})
+
+
 def test_a_score_of_doubt_is_refused():
     with pytest.raises(ContractError, match="no confidence"):
         surecut.certify({"score": 1 - SURE, "correct": RIGHT})

@@ -138,6 +138,9 @@ def read_labels(format: ScoreFormat, label: Column) -> Indices:
     """Each row's class. One that has no column is -1: the model cannot get that row right."""
     codes, labelled = known_labels(label, format.class_names)
     label.refuse(~labelled, "where a label is needed")
+    if format.layout == "outcome":
+        advice = f"Write {quoted(format.class_names[1])} or {quoted(format.class_names[0])}"
+        label.refuse(codes < 0, "which says neither right nor wrong", advice)
     if (strays := codes < 0).any():
         unused = len(np.unique(codes[~strays])) < len(format.classes)
         # A column without labels beside many labels without a column: the names do not match.

@@ -1,5 +1,7 @@
 """A column that says whether the model was right, as in a log of `confidence,correct`."""
 
+from collections import Counter
+
 from surecut.errors import ContractError, listed, quoted
 from surecut.schema.labels import TRUTH_VALUES
 from surecut.schema.names import spaced
@@ -22,11 +24,12 @@ _RIGHT_NAMES = {"exact match", "em", "acc", "accuracy"}
 _VERDICTS = (("incorrect", "correct"), ("wrong", "right"), ("wrong", "correct"))
 _GRADES = (("fail", "pass"), ("failed", "passed"))
 _HEAD = 200
+_STRAYS = 0.02
 
 
 def is_outcome(column: Column) -> bool:
     """`answer_correct` is one, but `correct_answer` is a label, even if it says yes or no."""
-    cells = set(map(fold, column.head(_HEAD))) - MISSING_TEXT
+    cells = _usual_cells(column)
     if any(cells == set(pair) for pair in _VERDICTS):
         return True
     name = spaced(column.name).lower().split() or [""]
@@ -36,7 +39,7 @@ def is_outcome(column: Column) -> bool:
 
 def outcome_classes(column: Column) -> tuple[str, ...]:
     """How the column writes a wrong answer, and a right one."""
-    cells = set(map(fold, column.head(_HEAD))) - MISSING_TEXT
+    cells = _usual_cells(column)
     for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES):
         if cells <= set(pair):
             name = spaced(column.name).lower().split() or [""]
@@ -47,3 +50,9 @@ def outcome_classes(column: Column) -> tuple[str, ...]:
         "each answer was right. Write 1 and 0, or true and false.",
         setting="outcome",
     )
+
+
+def _usual_cells(column: Column) -> set[str]:
+    """Without a rare stray, which is reported by its row once the column is read."""
+    counts = Counter(cell for cell in map(fold, column.head(_HEAD)) if cell not in MISSING_TEXT)
+    return {cell for cell, count in counts.items() if count > _STRAYS * counts.total()}
