@@ -18,6 +18,7 @@ CORE = (
     "binning",
     "online",
     "models",
+    "embedding",
     "drift",
     "monitoring",
     "similarity",

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from surecut.errors import quoted
-from surecut.models.model import Model
+from surecut.models.model import Inputs, Model
 from surecut.models.sparse import Matrix, SparseMatrix
 from surecut.numerics.arrays import Bools, Indices
 from surecut.schema.column_profile import Role, missing_cells
@@ -27,22 +27,25 @@ def model_profile(model: Model, table: Table, features: Matrix, training: Indice
     return replace(profile, columns=tuple(columns))
 
 
-def gated_rows(profile: Profile, model: Model, table: Table, features: Matrix) -> Bools:
+def gated_rows(profile: Profile, model: Model, table: Table, inputs: Inputs) -> Bools:
     """The rows that the finished rule would abstain on, whatever its confidence."""
-    texts = unknown_texts(profile, model, table, features)
+    texts = unknown_texts(profile, model, table, inputs)
     return np.asarray(np.any([profile.gate(table), *texts.values()], axis=0))
 
 
-def unknown_texts(
-    profile: Profile, model: Model, table: Table, features: Matrix
-) -> dict[str, Bools]:
-    """The rows whose text has no word that the model knows, where training had hardly any such."""
+def unknown_texts(profile: Profile, model: Model, table: Table, inputs: Inputs) -> dict[str, Bools]:
+    """The rows whose text has no word that the model knows, where training had hardly any such,
+    and those that an encoder finds off topic."""
     usual = {column.name for column in profile.columns if column.usual_share("unknown")}
-    return {
+    reasons = {
         f"column {quoted(name)} has no word that the rule knows": rows
-        for name, rows in _wordless(model, table, features).items()
+        for name, rows in _wordless(model, table, inputs.features).items()
         if name not in usual
     }
+    if model.meaning and inputs.vectors is not None:
+        for name, rows in model.meaning.off_topic(inputs.vectors).items():
+            reasons[f"column {quoted(name)} is unlike the training texts"] = rows
+    return reasons
 
 
 def _wordless(model: Model, table: Table, features: Matrix) -> dict[str, Bools]:

@@ -124,6 +124,8 @@ class ModelRule(Rule):
 
     def facts(self) -> dict[str, str]:
         model = f"{self.model.title} on {self.model.featuriser.width:,} features"
+        if self.model.meaning:
+            model += f", with the encoder {self.model.meaning.encoder.name}"
         return {"Model": model, **self.classifier.facts(), "Takes": listed(self.columns, most=40)}
 
     def pack(self) -> Archive:
@@ -145,11 +147,11 @@ class ModelRule(Rule):
 
 
 def model_scores(model: Model, profile: Profile | None, table: Screened) -> NewScores:
-    """The model's probabilities, with a reason for each text that it knows no word of."""
-    features, reasons = model.featuriser.transform(table), Reasons.none(table.n_rows)
+    """The model's probabilities, with a reason for each text that it cannot place."""
+    inputs, reasons = model.inputs(table), Reasons.none(table.n_rows)
     if profile:
-        reasons = reasons.adding(unknown_texts(profile, model, table, features))
-    return NewScores(model.predictor.probabilities(features), np.zeros(table.n_rows, bool), reasons)
+        reasons = reasons.adding(unknown_texts(profile, model, table, inputs))
+    return NewScores(model.probabilities_of(inputs), np.zeros(table.n_rows, bool), reasons)
 
 
 def model_table(data: Any, columns: tuple[str, ...]) -> Table:

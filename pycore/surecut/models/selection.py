@@ -29,6 +29,7 @@ class Score(NamedTuple):
 
     errors: Floats
     accuracy: float
+    probabilities: Floats
 
     @property
     def brier(self) -> float:
@@ -117,10 +118,16 @@ def make_folds(examples: Examples, groups: Indices | None, seed: int) -> list[Fo
 
 def held_out_score(predictors: Sequence[Predictor], folds: Sequence[Fold]) -> Score:
     """How each fold's predictor does on the rows that it was not fitted on."""
-    errors, right = [], []
-    for predictor, (_, rows) in zip(predictors, folds, strict=True):
-        misses = predictor.probabilities(rows.features)
-        right.append(rows.weights * (misses.argmax(axis=1) == rows.labels))
-        misses[np.arange(len(rows)), rows.labels] -= 1
-        errors.append(rows.weights * (misses**2).sum(axis=1))
-    return Score(np.concatenate(errors), float(np.concatenate(right).mean()))
+    pairs = zip(predictors, folds, strict=True)
+    found = [predictor.probabilities(fold.held_out.features) for predictor, fold in pairs]
+    return score_of(np.concatenate(found), folds)
+
+
+def score_of(probabilities: Floats, folds: Sequence[Fold]) -> Score:
+    """`probabilities` are those of each fold's held-out rows in turn."""
+    labels = np.concatenate([fold.held_out.labels for fold in folds])
+    weights = np.concatenate([fold.held_out.weights for fold in folds])
+    misses = probabilities.copy()
+    misses[np.arange(len(labels)), labels] -= 1
+    right = weights * (probabilities.argmax(axis=1) == labels)
+    return Score(weights * (misses**2).sum(axis=1), float(right.mean()), probabilities)

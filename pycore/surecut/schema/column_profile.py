@@ -211,6 +211,12 @@ def missing_cells(column: Column) -> Bools:
     return np.array([cell.strip().casefold() in MISSING_TEXT for cell in spellings], bool)[codes]
 
 
+def written_texts(column: Column) -> list[str]:
+    """The column's texts, with a blank for a cell such as NA."""
+    cells = zip(column.texts(), missing_cells(column).tolist(), strict=True)
+    return ["" if missing else text for text, missing in cells]
+
+
 def _respelled(column: Column, truth: tuple[str, ...]) -> Column:
     """`True`, `yes` and `1` are one value, written as the rule knows it."""
     if column.is_numeric and truth == ("0", "1"):

@@ -8,6 +8,8 @@ import numpy as np
 
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Indices, all_differ
+from surecut.schema.identifiers import named_like_identifier
+from surecut.schema.text import words
 from surecut.tables import Column, Table, fold
 
 _SIMILARITY = re.compile(r"similarity|cosine|(^|[\W_])(cos_?sim|cos|sim)($|[\W_])", re.I)
@@ -52,6 +54,20 @@ def guess_items(table: Table, taken: Collection[Column]) -> list[Column]:
         column for column in free if _ITEM.search(column.name) and "pair" not in fold(column.name)
     ]
     return _twins(named) or _twins(free) or (free if len(free) == 2 and _overlap(*free) else named)
+
+
+def guess_texts(table: Table, taken: Collection[Column]) -> list[Column]:
+    """The two columns that hold a pair's texts; none, if that is not clear."""
+    written = [c for c in table.columns if c not in taken and not c.is_numeric]
+    phrases = [
+        c
+        for c in written
+        if sum(len(words(cell)) > 2 for cell in c.head(200)) > len(c.head(200)) / 2
+    ]
+    twins = [c for c in written if not named_like_identifier(c.name)]
+    return next(
+        (pair for pair in (_twins(phrases), phrases, _twins(twins), twins) if len(pair) == 2), []
+    )
 
 
 def guess_ids(embeddings: Table) -> Column | None:

@@ -132,6 +132,18 @@ def cosines(vectors: Floats, items: Indices, mean: Floats | None = None) -> Floa
     return np.concatenate(products).round(12)
 
 
+def both_written(vectors: Floats, items: Indices) -> Bools:
+    """The pairs in which neither text is blank. A blank text's vector is zero."""
+    return np.asarray(np.asarray(vectors.any(axis=1))[items].all(axis=1))
+
+
+def text_cosines(vectors: Floats, items: Indices, mean: Floats | None) -> Floats:
+    """`cosines` of an encoder's vectors; NaN where a text is blank."""
+    blank = ~both_written(vectors, items)
+    # An encoder works in single precision, whose last digits differ between machines.
+    return np.where(blank, np.nan, cosines(vectors, items, mean).round(4))
+
+
 def _disjoint(order: Indices, match: Bools, items: Indices) -> Indices:
     """Pairs that use each item once, chosen without a look at their similarities.
 

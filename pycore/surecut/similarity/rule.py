@@ -7,14 +7,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.errors import ContractError, quoted
+from surecut.embedding import SentenceEncoder
+from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, as_floats, finite_floats
 from surecut.parameters import share
 from surecut.rulefile import Archive, Rule
 from surecut.rulefile.baseline import Baseline, Signals
+from surecut.schema.column_profile import written_texts
 from surecut.schema.pairs import embedding_pair, matches_among
 from surecut.schema.profile import Profile
-from surecut.similarity.pairs import cosines
+from surecut.similarity.pairs import cosines, text_cosines
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import AnswerArray
@@ -61,6 +63,8 @@ class SimilarityRule(Rule):
         What the rule remembers of its inputs. A rule of format version 1 has none.
     baseline : Baseline or None
         The similarities and verdicts of the labelled pairs, for drift checks.
+    encoder, text_columns
+        For a rule made from texts: the pretrained encoder, and the two columns that it reads.
 
     Examples
     --------
@@ -82,6 +86,8 @@ class SimilarityRule(Rule):
     positive: str | None = None
     profile: Profile | None = None
     baseline: Baseline | None = None
+    encoder: SentenceEncoder | None = None
+    text_columns: tuple[str, ...] = ()
 
     @property
     def truth_column(self) -> str | None:
@@ -95,6 +101,7 @@ class SimilarityRule(Rule):
         ----------
         similarity : array, [pairs], or data frame
             A frame has the rule's column or, for a rule made from embeddings, those of both items.
+            A rule made from texts takes its two columns of text.
             Similarities in another unit are refused.
         """
         if is_table(similarity):
@@ -112,7 +119,13 @@ class SimilarityRule(Rule):
         table : Table
         """
         screened, added = (self.profile or Profile()).screen(table), {}
-        if screened.find(self.column) or not self.dimension:
+        unread = "a number is blank or cannot be read"
+        if self.encoder and self.reads_texts(screened):
+            left, right = map(written_texts, screened.select(self.text_columns))
+            vectors, unread = self.encoder.embed([*left, *right]), "a text is blank"
+            values = text_cosines(vectors, np.arange(len(vectors)).reshape(2, -1).T, self.mean)
+            added[self.column] = values
+        elif screened.find(self.column) or not self.dimension:
             values = screened.column(self.column).try_numbers().values
         else:
             sides = [
@@ -122,9 +135,19 @@ class SimilarityRule(Rule):
             values = self.similarity(*map(np.nan_to_num, sides))
             values[np.isnan(np.hstack(sides)).any(axis=1)] = np.nan
             added[self.column] = values
-        reasons = screened.reasons.adding({"a number is blank or cannot be read": np.isnan(values)})
+        reasons = screened.reasons.adding({unread: np.isnan(values)})
         accepted = (values >= self.cutoff) & ~reasons.given
         return {**added, "accepted": accepted, "reason": reasons.texts()}
+
+    def reads_texts(self, table: Table) -> bool:
+        """Whether the similarity comes from the table's texts, whatever other columns it has.
+
+        Parameters
+        ----------
+        table : Table
+        """
+        has_texts = any(map(table.find, self.text_columns))
+        return self.encoder is not None and (has_texts or not table.find(self.column))
 
     def promises(self, table: Table, truth: Column) -> list[Promise]:
         """The precision on labelled pairs, for `audit` and `predict`.
@@ -183,7 +206,9 @@ class SimilarityRule(Rule):
 
     def facts(self) -> dict[str, str]:
         takes = f"The column {quoted(self.column)}"
-        if self.dimension:
+        if self.encoder:
+            takes = f"The texts in {listed(self.text_columns)}, read by {self.encoder.name}"
+        elif self.dimension:
             takes += f", or two embeddings of {self.dimension:,} numbers side by side"
         accepts = f"A similarity of {self.cutoff:.6g} or more"
         return {
@@ -204,10 +229,10 @@ class SimilarityRule(Rule):
         if self.profile is None:
             return Archive(self.kind, {key: getattr(self, key) for key in keys}, arrays)
         manifest = {key: getattr(self, key) for key in (*keys, "least_accepted", "positive")}
-        baseline = {"baseline": self.baseline.pack()} if self.baseline else {}
-        return Archive(self.kind, manifest, arrays).with_parts(
-            profile=self.profile.pack(), **baseline
-        )
+        parts = {"baseline": self.baseline.pack()} if self.baseline else {}
+        if self.encoder:
+            manifest["text_columns"], parts["encoder"] = [*self.text_columns], self.encoder.pack()
+        return Archive(self.kind, manifest, arrays).with_parts(profile=self.profile.pack(), **parts)
 
     @classmethod
     def unpack(cls, archive: Archive) -> Self:
@@ -223,6 +248,10 @@ class SimilarityRule(Rule):
             raise archive.damaged("its embeddings have no dimensions")
         mean = archive.floats("mean", dimension or 0) if "mean" in archive.arrays else None
         cutoff = float(archive.floats("cutoff", 1, infinite=True)[0])
+        encoder = SentenceEncoder.unpack(archive.part("encoder")) if "encoder" in entries else None
+        texts = archive.texts("text_columns") if encoder else ()
+        if encoder and (len(texts), encoder.width) != (2, dimension):
+            raise archive.damaged("its encoder does not suit its columns")
         return cls(
             cutoff,
             precision,
@@ -235,4 +264,6 @@ class SimilarityRule(Rule):
             positive and str(positive),
             Profile.within(archive),
             Baseline.within(archive, 2),
+            encoder,
+            texts,
         )

@@ -16,6 +16,7 @@ from surecut.steps import Steps, finish
 from surecut.tables import ReadOptions, Table, unpack_table
 from surecut.tables.options import GUESSED
 from surecut.workflows import catalogue
+from surecut.workflows.encoder import read_ahead
 from surecut.workflows.provenance import Provenance
 from surecut.workflows.reading import READING, read_options
 from surecut.workflows.request import TABLE, Input, Request, Slot
@@ -102,6 +103,7 @@ def followed_inputs(workflow: Workflow, inputs: Sequence[T]) -> Sequence[T]:
 
 def execute(job: str, request: Request) -> Steps[Result]:
     try:
+        yield from read_ahead(request)
         result = yield from catalogue.workflow(job).run(request)
     except ContractError as error:
         # The job may have failed only because the wrong sheet was read.

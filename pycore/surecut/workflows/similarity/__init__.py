@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from surecut.embedding import SentenceEncoder
 from surecut.errors import ContractError, listed
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED, Names, Number, Switch
 from surecut.rulefile.baseline import Baseline
 from surecut.schema import pairs as guess
+from surecut.schema.profile import Profile
 from surecut.similarity import SimilarityRule
 from surecut.similarity.certificate import certify_pairs
 from surecut.similarity.precision import risk_in_mix
@@ -18,6 +20,7 @@ from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.stats.settings import DELTA
 from surecut.steps import Steps
 from surecut.tables import Column, Table
+from surecut.workflows.encoder import ENCODER, how_to_add, named_encoder
 from surecut.workflows.relations import GROUP, REPEATS, TIME, Relations, relate, scope_findings
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -68,13 +71,16 @@ def _run(request: Request) -> Steps[Result]:
     label = request.required_column(LABEL, table, guess.guess_label(table))
     named = next(iter(request.names(POSITIVE)), None)
     labels, positive = yield from request.stage(reading.read_labels, label, named)
-    column, items = _columns(request, table, label)
+    encoder = yield from named_encoder(request)
+    column, items = (
+        (None, _texts(request, table, label)) if encoder else _columns(request, table, label)
+    )
     taken = tuple(each.name for each in (label, column, *items) if each)
     copies = None
     if column and request.switch(REPEATS):
         copies = yield from request.stage(reading.find_copies, column, labels)
     relations = yield from relate(request, table, taken, copies)
-    scored, dimension = yield from _scored(request, column, items, labels, relations)
+    scored, dimension = yield from _scored(request, column or encoder, items, labels, relations)
     name = column.name if column else scored.pairs.column
     others = [each for each in table.columns if each.name not in taken]
     profile, scope = yield from request.stage(
@@ -84,6 +90,8 @@ def _run(request: Request) -> Steps[Result]:
     chosen = None if prevalence == scored.pairs.match_share else prevalence
     fit = certify_pairs(scored.pairs, request.number(PRECISION), chosen, request.number(DELTA))
     rule = replace(fit.rule, column=name, positive=positive, profile=profile)
+    if encoder:
+        rule = _reading_texts(rule, encoder, tuple(each.name for each in items))
     unlabelled = int(np.count_nonzero(labels < 0))
     view = similarity_view(
         replace(fit, rule=rule), dimension, has_items=bool(items), unlabelled=unlabelled
@@ -113,6 +121,7 @@ def recertify(
     kept = {
         LABEL.key: truth.name,
         SIMILARITY.key: rule.column,
+        **({ITEM.key: rule.text_columns} if rule.reads_texts(table) else {}),
         POSITIVE.key: rule.positive,
         PRECISION.key: rule.precision,
         # The file may be richer in matches than the pairs in use were said to be.
@@ -121,7 +130,19 @@ def recertify(
     }
     again = replace(request, inputs={PAIRS.key: [pairs]}, settings={**kept, **request.settings})
     result = yield from _run(again)
-    return Result(result.view, replace(result.rule, dimension=rule.dimension, mean=rule.mean)), rows
+    new = replace(result.rule, dimension=rule.dimension, mean=rule.mean)
+    if rule.encoder:
+        new = _reading_texts(new, rule.encoder, rule.text_columns)
+    return Result(result.view, new), rows
+
+
+def _reading_texts(
+    rule: SimilarityRule, encoder: SentenceEncoder, names: tuple[str, ...]
+) -> SimilarityRule:
+    """The similarity is then the rule's own, so no column's unit is to be checked."""
+    profile = rule.profile or Profile()
+    profile = replace(profile, columns=tuple(c for c in profile.columns if c.role != "score"))
+    return replace(rule, profile=profile, encoder=encoder, text_columns=names)
 
 
 def _columns(request: Request, table: Table, label: Column) -> tuple[Column | None, list[Column]]:
@@ -140,23 +161,39 @@ def _columns(request: Request, table: Table, label: Column) -> tuple[Column | No
     return None, items
 
 
+def _texts(request: Request, table: Table, label: Column) -> list[Column]:
+    if request.tables(EMBEDDINGS):
+        raise ContractError("Give embeddings or an encoder, and not both.", setting=ENCODER.key)
+    items = request.columns(ITEM, table, guess.guess_texts(table, [label]))
+    if len(items) != 2 or items[0] is items[1]:
+        raise ContractError(
+            f"With an encoder, each pair needs two columns of text, and {table.name} has "
+            f"{listed(table.names, 12)}. Name both with the item setting.",
+            setting=ITEM.key,
+        )
+    return items
+
+
 def _scored(
     request: Request,
-    column: Column | None,
+    source: Column | SentenceEncoder | None,
     items: list[Column],
     labels: Indices,
     relations: Relations,
 ) -> Steps[tuple[reading.ScoredPairs, int | None]]:
     """The pairs, and the embeddings' length if that is known."""
     seed = request.integer(SEED)
-    if column:
+    if isinstance(source, Column):
         scored = yield from request.stage(
-            reading.from_column, column, items, labels, relations, seed
+            reading.from_column, source, items, labels, relations, seed
         )
         return scored, request.integer(DIMENSION) or None
-    embeddings = request.table(EMBEDDINGS).with_lists_spread
-    arguments = embeddings, items, labels, relations, request.switch(CENTRE), seed
-    scored = yield from request.stage(reading.from_embeddings, *arguments)
+    arguments = items, labels, relations, request.switch(CENTRE), seed
+    if source:
+        scored = yield from request.stage(reading.from_texts, source, *arguments)
+    else:
+        embeddings = request.table(EMBEDDINGS).with_lists_spread
+        scored = yield from request.stage(reading.from_embeddings, embeddings, *arguments)
     return scored, scored.pairs.dimension
 
 
@@ -180,9 +217,12 @@ def _similarity_column(request: Request, table: Table, label: Column) -> Column:
     items = guess.guess_items(table, [label])
     column = request.column(SIMILARITY, table, guess.guess_similarity(table, [label, *items]))
     if column is None:
+        texts = guess.guess_texts(table, [label])
+        by_texts = f" An encoder can also compare the texts themselves. {how_to_add(request)}"
         raise ContractError(
             f"{table.name} has no obvious similarity column among {listed(table.names, 12)}. "
-            "Choose one with the similarity setting, or give the items' embeddings as well.",
+            "Choose one with the similarity setting, or give the items' embeddings as well."
+            + (by_texts if texts else ""),
             setting=SIMILARITY.key,
         )
     return column
@@ -195,7 +235,7 @@ WORKFLOW = Workflow(
     inputs=(PAIRS, EMBEDDINGS),
     parameters=(
         PRECISION, PREVALENCE, CENTRE, LABEL, SIMILARITY, ITEM, POSITIVE, DIMENSION, DELTA, SEED,
-        GROUP, TIME, REPEATS,
+        GROUP, TIME, REPEATS, ENCODER,
     ),
     destinations=(
         Destination("out", "rule", "RULE", "Save the cut-off as a rule."),

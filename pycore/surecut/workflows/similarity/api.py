@@ -12,6 +12,7 @@ def certify_similarity(
     pairs: Data,
     *,
     embeddings: Data = None,
+    encoder: Name | None = None,
     precision: float | None = None,
     prevalence: float | None = None,
     centre: bool | None = None,

@@ -5,12 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from surecut.embedding import SentenceEncoder
 from surecut.errors import ContractError, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.schema import pairs as guess
+from surecut.schema.column_profile import written_texts
 from surecut.schema.profile import Profile
 from surecut.similarity.api import similarity_profile
-from surecut.similarity.pairs import Pairs, copied_pairs, cosines, misranked
+from surecut.similarity.pairs import (
+    Pairs,
+    both_written,
+    copied_pairs,
+    cosines,
+    misranked,
+    text_cosines,
+)
 from surecut.similarity.rule import SimilarityRule
 from surecut.stats.splits import one_per_group
 from surecut.steps import Progress, Steps
@@ -71,6 +80,29 @@ def from_embeddings(
     return ScoredPairs(pairs, rows, similarity)
 
 
+def from_texts(
+    encoder: SentenceEncoder,
+    items: Sequence[Column],
+    labels: Indices,
+    relations: Relations,
+    centre: bool,
+    seed: int,
+) -> Steps[ScoredPairs]:
+    """Texts that the encoder reads alike are one item. A pair with a blank text does not count."""
+    yield Progress("Reading the texts")
+    texts = [text for column in items for text in written_texts(column)]
+    tokens = encoder.tokens(texts)
+    examples = dict(zip(tokens, texts, strict=True))
+    places = {each: place for place, each in enumerate(examples)}
+    members = np.array([places[each] for each in tokens], np.intp).reshape(2, -1).T
+    vectors = yield from encoder.embedding(list(examples.values()))
+    yield Progress("Choosing independent pairs")
+    rows = _counting_rows(np.where(both_written(vectors, members), labels, -1), relations, seed)
+    pairs = Pairs.of_embeddings(vectors, members[rows], labels[rows] == 1, centre, seed)
+    similarity = text_cosines(vectors, members, pairs.mean)
+    return ScoredPairs(replace(pairs, similarity=similarity[rows]), rows, similarity)
+
+
 def fresh_pairs(
     rule: SimilarityRule, table: Table, truth: Column
 ) -> Steps[tuple[Table, Indices, float]]:
@@ -80,6 +112,8 @@ def fresh_pairs(
     rows = np.flatnonzero(~np.isnan(similarity) & (labels >= 0))
     if not rows.size:
         raise ContractError(f"{table.name} has no pair with both a similarity and a label.")
+    if rule.reads_texts(table) and (stale := table.find(rule.column)):
+        table = replace(table, columns=tuple(c for c in table.columns if c is not stale))
     whole = table if table.find(rule.column) else table.with_columns({rule.column: similarity})
     return whole.take(rows), rows, float(labels[rows].mean())
 

@@ -21,9 +21,10 @@ from surecut.workflows.certify.deciding.certifying import Rows, decided
 from surecut.workflows.certify.deciding.reading import derived
 from surecut.workflows.certify.deciding.settings import read_sought, read_targets
 from surecut.workflows.certify.parameters import PARAMETERS
+from surecut.workflows.encoder import ENCODER
 from surecut.workflows.request import Request
 from surecut.workflows.result import Output, Result
-from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes
+from surecut.workflows.train.choice import MODEL, chosen_families, comparison_notes, encoder_notes
 from surecut.workflows.train.fitting import Trained, trained_model
 from surecut.workflows.train.leaks import LEAKAGE, with_leaks_settled
 from surecut.workflows.train.reading import (
@@ -55,7 +56,7 @@ def _run(request: Request) -> Steps[Result]:
         yield from _deciding(request, trained, targets) if targets else _answering(request, trained)
     )
     rule = result.rule
-    notes = comparison_notes(request, trained.fit)
+    notes = [*comparison_notes(request, trained.fit), *encoder_notes(request, trained.fit)]
     if TARGET.key not in request.settings:
         guessed = f"No target was named, so the model predicts {quoted(labelled.target_name)}."
         notes.append(Finding("guessed_target", guessed, setting=TARGET.key))
@@ -110,6 +111,7 @@ WORKFLOW = Workflow(
         TARGET,
         *PARAMETERS,
         *ROLES,
+        ENCODER,
         MODEL,
         LEAKAGE,
         NA_IS_CLASS,

@@ -36,6 +36,7 @@ def train(
     segment: Name | None = None,
     category_col: Name | Sequence[Name] | None = None,
     number_col: Name | Sequence[Name] | None = None,
+    encoder: Name | None = None,
     model: str | None = None,
     time: Name | None = None,
     split: Name | None = None,

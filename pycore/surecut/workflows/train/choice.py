@@ -8,6 +8,7 @@ from surecut.models import TITLES, Family, LinearModel, LogisticFamily
 from surecut.models.model import ModelFit
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import Choice
+from surecut.workflows.encoder import how_to_add
 from surecut.workflows.request import Request
 from surecut.workflows.view import Detail
 from surecut.workflows.wording import counted, percent
@@ -52,6 +53,16 @@ def comparison_notes(request: Request, fit: ModelFit) -> list[Finding]:
     return [Finding("one_model", note)]
 
 
+def encoder_notes(request: Request, fit: ModelFit) -> list[Finding]:
+    if fit.meaning or all(each.kind != "text" for each in fit.model.featuriser.encoders):
+        return []
+    note = (
+        "The model knows only the words of its training texts. A pretrained encoder usually "
+        f"answers more rows, and abstains on texts that are off topic. {how_to_add(request)}"
+    )
+    return [Finding("no_encoder", note)]
+
+
 def comparison_detail(fit: ModelFit) -> Detail:
     selection = fit.selection
     rows = [
@@ -63,6 +74,17 @@ def comparison_detail(fit: ModelFit) -> Detail:
         )
         for kind, trial in selection.trials.items()
     ]
+    if fit.meaning:
+        alone, pooled = fit.meaning.alone, fit.meaning.pooled
+        words, meaning = fit.meaning.meaning.weights
+        weights = f"weights {words:.2f} for the words, {meaning:.2f} for the encoder"
+        rows += [
+            (title, percent(score.accuracy), f"{score.brier:.4f}", setting)
+            for title, score, setting in (
+                ("The encoder alone", alone.score, alone.setting),
+                ("Both together (used)", pooled, weights),
+            )
+        ]
     rows += [
         (TITLES[kind], "–", "–", f"skipped: {reason}") for kind, reason in selection.skipped.items()
     ]

@@ -7,16 +7,19 @@ import numpy as np
 
 from surecut.classifier.held_out import LabelledScores
 from surecut.classifier.split import Split
+from surecut.embedding import SentenceEncoder
 from surecut.errors import RefusalError
 from surecut.models import Family
 from surecut.models.gate import gated_rows, model_profile
 from surecut.models.model import ModelFit, fit_model
 from surecut.models.rule import score_format
+from surecut.numerics.backend import BACKEND
 from surecut.schema.identifiers import named_like_site
 from surecut.schema.profile import Profile
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows.certify.certifying import Source, split_for
+from surecut.workflows.encoder import named_encoder
 from surecut.workflows.request import Request
 from surecut.workflows.train.reading import IGNORE, Labelled
 from surecut.workflows.train.robustness import Robustness
@@ -35,7 +38,7 @@ class Trained:
     parts: Parts
     fit: ModelFit
     source: Source
-    robustness: Robustness
+    robustness: Robustness | None
 
     @property
     def test_table(self) -> Table:
@@ -57,25 +60,41 @@ def trained_model(
         request.refuse_in_browser(
             f"Training on {n_rows:,} rows and {n_classes:,} classes is too much for a browser tab."
         )
-    fit, scores, profile = yield from request.stage(_train, labelled, parts, families, seed)
+    encoder = yield from named_encoder(request)
+    backend = request.choice(BACKEND) if encoder else BACKEND.default
+    arguments = labelled, parts, families, seed, encoder, backend
+    fit, scores, profile = yield from request.stage(_train, *arguments)
     format = scores.format if calibrated else None
     split = yield from split_for(request, n_rows, parts.held_out, format, latest=LATEST)
     return (yield from request.stage(_tested, labelled, parts, fit, scores, profile, split, seed))
 
 
 def _train(
-    labelled: Labelled, parts: Parts, families: Sequence[Family], seed: int
+    labelled: Labelled,
+    parts: Parts,
+    families: Sequence[Family],
+    seed: int,
+    encoder: SentenceEncoder | None,
+    backend: str,
 ) -> Steps[tuple[ModelFit, LabelledScores, Profile]]:
     table, kinds, target = labelled.table, labelled.kinds, labelled.target
     groups = parts.relations.design.groups
     fit = yield from fit_model(
-        table, kinds, target, parts.training, families=families, groups=groups, seed=seed
+        table,
+        kinds,
+        target,
+        parts.training,
+        families=families,
+        groups=groups,
+        seed=seed,
+        encoder=encoder,
+        backend=backend,
     )
     yield Progress("Scoring the held-out rows")
-    probabilities = fit.model.predictor.probabilities(fit.features)
+    probabilities = fit.model.probabilities_of(fit.inputs)
     yield Progress("Profiling the columns")
     profile = model_profile(fit.model, table, fit.features, parts.training)
-    gated = gated_rows(profile, fit.model, table, fit.features)
+    gated = gated_rows(profile, fit.model, table, fit.inputs)
     return fit, LabelledScores(score_format(fit.model), probabilities, target.codes, gated), profile
 
 
@@ -102,8 +121,10 @@ def _tested(
     label = table.column(labelled.target_name)
     source = Source(table, label, scores, split, parts.relations, profile, others)
     yield Progress("Measuring robustness")
-    return Trained(labelled, parts, fit, source, Robustness.measure(fit, split.test, seed))
+    # No change to an encoder's vector corresponds to a change of the text.
+    robustness = None if fit.meaning else Robustness.measure(fit, split.test, seed)
+    return Trained(labelled, parts, fit, source, robustness)
 
 
 def _first_reason(profile: Profile, rows: Table) -> str:
-    return next(iter(profile.screen(rows).reasons.names[1:]), "their texts share no words")
+    return next(iter(profile.screen(rows).reasons.names[1:]), "their texts are on other topics")

@@ -8,10 +8,11 @@ import numpy as np
 
 from surecut.errors import listed
 from surecut.findings import Finding
+from surecut.models.meaning import OFF_TOPIC_SHARE, Meaning
 from surecut.workflows.train.choice import comparison_detail
 from surecut.workflows.train.fitting import Trained
 from surecut.workflows.view import Detail, View
-from surecut.workflows.wording import counted
+from surecut.workflows.wording import counted, target
 
 MOST_COLUMNS = 60
 FEWEST_TO_LEARN = 3
@@ -33,12 +34,12 @@ def training_view(certified: View, trained: Trained, notes: Sequence[Finding]) -
         certified,
         values=_values(certified, trained),
         findings=[*_cautions(trained), *certified.findings, *_data_notes(trained), *notes],
-        charts=lambda: [*certified.charts(), robustness.chart()],
+        charts=lambda: [*certified.charts(), *([robustness.chart()] if robustness else [])],
         details=[
             comparison_detail(trained.fit),
             _columns_detail(trained),
             *certified.details,
-            robustness.detail(),
+            *([robustness.detail()] if robustness else []),
         ],
         assumptions=[
             *certified.assumptions,
@@ -61,7 +62,8 @@ def _values(certified: View, trained: Trained) -> dict[str, Any]:
         },
         "columns": dict(trained.labelled.kinds),
         "telltale_columns": list(trained.labelled.leaks),
-        **trained.robustness.values(),
+        "encoder": fit.model.meaning.encoder.name if fit.model.meaning else None,
+        **(trained.robustness.values() if trained.robustness else {}),
     }
 
 
@@ -80,11 +82,27 @@ def _cautions(trained: Trained) -> Iterator[Finding]:
 def _data_notes(trained: Trained) -> Iterator[Finding]:
     labelled = trained.labelled
     yield from labelled.findings
+    if meaning := trained.fit.model.meaning:
+        yield Finding(
+            "encoder",
+            f"The rule carries the encoder {meaning.encoder.name}, which reads the first "
+            f"{len(meaning.encoder.positions)} pieces of words in {listed(meaning.text_columns)}. "
+            + _off_topic(meaning),
+        )
     used = set(trained.fit.model.columns)
     if unused := [name for name in labelled.kinds if name not in used]:
         yield Finding(
             "unused_columns", f"Not learnt from: {listed(unused)}. The table of columns says why."
         )
+
+
+def _off_topic(meaning: Meaning) -> str:
+    if not all(meaning.topics):
+        return "There are too few different training texts to tell which new ones are off topic."
+    return (
+        f"A text far from all the training texts abstains, as do about {target(OFF_TOPIC_SHARE)} "
+        "of ordinary ones."
+    )
 
 
 def _columns_detail(trained: Trained) -> Detail:

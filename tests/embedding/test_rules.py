@@ -1,0 +1,148 @@
+"""`train` and `similarity` with an encoder."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import surecut
+from surecut.errors import ContractError
+from surecut.models.topics import FEWEST_TEXTS, Topics
+from surecut.steps import finish
+from surecut.workflows import catalogue
+from surecut.workflows.request import TooLargeForBrowser
+from surecut.workflows.runner import execute, prepare
+
+OFF_TOPIC = "column 'text' is unlike the training texts"
+
+
+@pytest.fixture(scope="module")
+def labelled(phrases):
+    labels = ["pets", "food"] * 750
+    return {"text": phrases(labels), "label": labels}
+
+
+@pytest.fixture(scope="module")
+def trained(labelled, save_encoder):
+    return surecut.train(labelled, target="label", encoder=save_encoder(), model="logistic")
+
+
+@pytest.fixture(scope="module")
+def pairs(phrases):
+    match = np.arange(600) % 2
+    return {
+        "qid1": np.arange(600),
+        "qid2": 600 + np.arange(600),
+        "question1": phrases(["pets"] * 600, 1),
+        "question2": phrases(np.where(match, "pets", "food"), 2),
+        "is_duplicate": match,
+    }
+
+
+def test_the_saved_rule_is_the_one_that_was_certified(trained, labelled):
+    saved = surecut.load(trained.rule.to_bytes())
+    assert_array_equal(saved.predict(labelled).abstain, trained.rule.predict(labelled).abstain)
+    assert_allclose(saved.probabilities(labelled), trained.rule.probabilities(labelled), atol=1e-3)
+    assert (trained.values["certified"], trained.values["encoder"]) == (True, "tiny")
+    assert b"private" not in zipfile.ZipFile(io.BytesIO(saved.to_bytes())).read("manifest.json")
+
+
+def test_off_topic_texts_abstain_and_few_others(trained, phrases):
+    ordinary = trained.rule.predict(phrases(["pets", "food"] * 1000, 5)).reasons.given.mean()
+    assert 0.005 < ordinary < 0.05
+    # The figures that were certified had the same gate.
+    assert 1 - trained.values["answered"] == pytest.approx(ordinary, abs=0.02)
+    off_topic = trained.rule.predict([f"{text} cat" for text in phrases(["other"] * 100)])
+    assert off_topic.abstain.all()
+    assert set(off_topic.reasons.texts().tolist()) == {OFF_TOPIC}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_centre_stands_for_few_texts(seed):
+    """Each text has a direction of its own, so a centre shows how many texts went into it."""
+    labels = np.random.default_rng(seed).geometric(0.25, size=200)
+    centres = Topics.fit(np.eye(200), labels, seed).centres.rows()
+    assert (centres > 0.01).sum(axis=1).min() >= FEWEST_TEXTS
+
+
+def test_a_class_of_one_text_leaves_no_trace_of_it(labelled, save_encoder):
+    from surecut.desktop.hub import load_encoder
+    from surecut.models.model import fit_model
+    from surecut.tables import Table
+
+    encoder, heads = load_encoder(save_encoder()), []
+    for secret in ("ferry taxi", "zq plane"):
+        table = Table.of({"text": [*labelled["text"][:200], secret], "y": [*"ab" * 100, "c"]})
+        classes = table.column("y").categories()
+        fit = finish(fit_model(table, {"text": "text"}, classes, np.arange(201), encoder=encoder))
+        heads.append(fit.model.meaning.head.weights)
+    assert_allclose(*heads, atol=1e-3)
+
+
+def test_jobs_report_progress_while_the_encoder_reads(fixtures, phrases):
+    inputs = fixtures / "rules" / "model-v2-encoder.rule", {"text": phrases(["food"] * 400)}
+    steps = execute("predict", finish(prepare(catalogue.workflow("predict"), inputs, {})))
+    fractions = [step.fraction for step in steps if "encoder" in step.label]
+    assert len(fractions) > 1 and fractions == sorted(fractions) and fractions[-1] == 1
+
+
+def test_a_text_model_without_one_suggests_it(labelled):
+    result = surecut.train(labelled, target="label", model="logistic")
+    assert any("all-MiniLM-L6-v2" in finding.message for finding in result.findings)
+
+
+def test_it_needs_text_and_the_desktop(labelled, save_encoder):
+    numbers = {"x": np.random.default_rng(0).normal(size=200), "label": labelled["label"][:200]}
+    with pytest.raises(ContractError, match="finds none to learn from"):
+        surecut.train(numbers, target="label", encoder=save_encoder())
+    request = finish(prepare(catalogue.workflow("train"), [labelled], {"encoder": "any"}))
+    request.in_browser = True
+    with pytest.raises(TooLargeForBrowser):
+        finish(execute("train", request))
+
+
+@pytest.mark.parametrize("centre", [False, True])
+def test_similarity_of_texts(pairs, save_encoder, centre):
+    blank = {**pairs, "question1": ["", "NA", *pairs["question1"][2:]]}
+    result = surecut.certify_similarity(blank, encoder=save_encoder(), centre=centre)
+    rule = surecut.load(result.rule.to_bytes())
+    assert rule.text_columns == ("question1", "question2") and result.values["recall"] > 0.9
+    # Scores from some other model, left in the file, do not stand in for the texts.
+    stale = {**blank, rule.column: np.ones(600)}
+    accepted = np.asarray(rule.predict(stale))
+    assert not accepted[:2].any() and pairs["is_duplicate"][accepted].mean() >= 0.95
+    assert accepted[3::2].mean() == pytest.approx(result.values["recall"])
+    again = surecut.recertify(rule, stale).rule
+    assert again.encoder is rule.encoder and again.cutoff < 0.99
+
+
+def test_pairs_of_texts_without_one_suggest_it(pairs):
+    texts = {name: pairs[name] for name in ("question1", "question2", "is_duplicate")}
+    with pytest.raises(ContractError, match="all-MiniLM-L6-v2"):
+        surecut.certify_similarity(texts)
+
+
+def test_saved_rules_answer_as_they_did(fixtures):
+    model = surecut.load(fixtures / "rules" / "model-v2-encoder.rule")
+    answers = model.predict(
+        ["cat dog puppy rabbit kitten", "soup rice honey bread apple", "bus taxi cat"]
+    )
+    assert answers.index[:2].tolist() == [model.classes.index(name) for name in ("pets", "food")]
+    assert answers.reasons.texts().tolist() == ["", "", OFF_TOPIC]
+    rule = surecut.load(fixtures / "rules" / "similarity-v2-encoder.rule")
+    texts = {"question1": ["cat dog puppy"] * 2, "question2": ["puppy dog cat", "soup rice"]}
+    assert rule.predict(texts).tolist() == [True, False]
+
+
+@pytest.mark.slow
+def test_a_small_router_on_banking77(minilm, real_data, tmp_path):
+    frame = pytest.importorskip("pandas").read_csv(real_data / "text_banking77.csv.gz")
+    intents = frame.category.unique()[::8]
+    rows = frame[frame.category.isin(intents)].sample(400, random_state=0)[["text", "category"]]
+    plain = surecut.train(rows, target="category", model="logistic")
+    result = surecut.train(rows, target="category", model="logistic", encoder=minilm.name)
+    assert result.values["accuracy"] > plain.values["accuracy"]
+    assert result.rule.predict("What is the weather in Paris?").reasons.texts()[0] == OFF_TOPIC
+    assert result.rule.save(tmp_path / "router").stat().st_size < 30e6
