@@ -29,7 +29,7 @@ POOLINGS = ("mean", "cls")
 MOST_TOKENS = 512
 BLOCK_TOKENS = 64 if IN_BROWSER else 1024
 # From this many tokens JAX repays its import and compilation.
-JAX_TOKENS = 12_000
+JAX_TOKENS = 16_000
 REMEMBERED_TEXTS = 100_000
 
 
