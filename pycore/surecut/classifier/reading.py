@@ -205,8 +205,8 @@ def _as_given(format: ScoreFormat, data: Any) -> tuple[Floats, Sequence[str]]:
     if format.layout != "top_label":
         values = np.stack([column.try_numbers().values for column in columns], axis=1)
         if format.may_omit_classes and not np.isfinite(values).all():
-            omitted = [c.nulls | (c.codes_for(_NO_CHANCE) >= 0) for c in columns]
-            values = _with_unlikely(values, np.stack(omitted, axis=1))
+            unlisted = [c.nulls | (c.codes_for(_NO_CHANCE) >= 0) for c in columns]
+            values = _with_unlikely(values, np.stack(unlisted, axis=1))
         return values, names
     codes = columns[0].codes_for(format.class_names)
     return np.stack([np.where(codes < 0, np.nan, codes), columns[1].try_numbers().values], 1), names
