@@ -1,9 +1,9 @@
 """Free text as TF-IDF vectors over words, word stems and pairs of words."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -19,14 +19,20 @@ MIN_TEXTS = 3
 MAX_TERMS = 30_000
 STEM_LETTERS = 4
 # Spelled out, a text's terms take many times its memory.
-TEXTS_AT_ONCE = 5_000
+TEXTS_AT_ONCE = 20_000
+# From this many texts on, it pays to look each different word and pair up only once.
+MANY_TEXTS = 100
 
 
 def terms(text: str, version: int = 2) -> list[str]:
     """`Lost cards` gives `lost`, `cards`, `lost*`, `card*` and `lost cards`."""
     single = words(text, version)
-    stems = [word[:STEM_LETTERS] + "*" for word in single if len(word) >= STEM_LETTERS]
-    return [*single, *stems, *map(" ".join, pairwise(single))]
+    return [*single, *filter(None, map(_stem, single)), *map(" ".join, pairwise(single))]
+
+
+def _stem(word: str) -> str:
+    """Empty for a short word."""
+    return word[:STEM_LETTERS] + "*" if len(word) >= STEM_LETTERS else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +50,7 @@ class TextEncoder:
     def fit(cls, column: Column, rows: Indices) -> Self:
         texts = {" ".join(words(text)) for text in column.cells[rows].tolist()}
         counts = Counter(chain.from_iterable(set(terms(text)) for text in texts))
-        shared = sorted(term for term, count in counts.items() if count >= MIN_TEXTS)
+        shared = sorted(term for term, used in counts.items() if used >= MIN_TEXTS)
         vocabulary = hiding_order(sorted(shared, key=counts.__getitem__, reverse=True)[:MAX_TERMS])
         used_by = np.array([counts[term] for term in vocabulary], np.float64)
         return cls(
@@ -85,9 +91,50 @@ class TextEncoder:
 
     def _count_terms(self, texts: Sequence[str], first: int) -> tuple[Indices, Indices, Floats]:
         """Row, column and count of each known term in each text."""
-        found = [terms(text, self.words_version) for text in texts]
-        columns = self.vocabulary.positions(chain.from_iterable(found)).astype(np.int64)
-        rows = np.repeat(np.arange(len(found), dtype=np.int64), [len(row) for row in found])
-        places, counts = np.unique((rows * self.width + columns)[columns >= 0], return_counts=True)
+        rows, columns = (self._in_bulk if len(texts) >= MANY_TEXTS else self._one_by_one)(texts)
+        places = (rows.astype(np.int64) * self.width + columns)[columns >= 0]
+        places, counts = np.unique(places, return_counts=True)
         rows, columns = np.divmod(places, max(self.width, 1))
         return first + rows.astype(np.intp), columns.astype(np.intp), counts.astype(np.float64)
+
+    def _one_by_one(self, texts: Sequence[str]) -> tuple[Indices, Indices]:
+        """The row and the column of every term in the texts. An unknown term's column is -1."""
+        found = [terms(text, self.words_version) for text in texts]
+        rows = np.repeat(np.arange(len(found)), [len(row) for row in found])
+        return rows, self.vocabulary.positions(chain.from_iterable(found))
+
+    def _in_bulk(self, texts: Sequence[str]) -> tuple[Indices, Indices]:
+        """The known terms of `_one_by_one`, in another order, and some of the unknown."""
+        rows, codes, spelt = _coded_words(texts, self.words_version)
+        find, follows = self.vocabulary.positions, rows[1:] == rows[:-1]
+        single, stems = find(spelt), find(map(_stem, spelt))
+        if self.width < MAX_TERMS:
+            # Both words of a common pair are common, and no common term was left out.
+            known = single[codes] >= 0
+            follows &= known[1:] & known[:-1]
+        neighbours = (codes[:-1].astype(np.int64) * len(spelt) + codes[1:])[follows]
+        distinct, which = np.unique(neighbours, return_inverse=True)
+        firsts, seconds = (side.tolist() for side in np.divmod(distinct, max(len(spelt), 1)))
+        pairs = find([f"{spelt[a]} {spelt[b]}" for a, b in zip(firsts, seconds, strict=True)])
+        columns = np.concatenate([single[codes], stems[codes], pairs[which]])
+        return np.concatenate([rows, rows, rows[1:][follows]]), columns
+
+
+def _coded_words(texts: Sequence[str], version: int) -> tuple[Indices, Indices, list[str]]:
+    """The row and the code of every word in the texts, in order, and the word of each code."""
+    # No word spans a space, so each different run of characters between spaces is read only once.
+    run_counts, runs, different = _coded(map(str.split, texts))
+    word_counts, codes, spelt = _coded(words(run, version) for run in different)
+    sizes, starts = word_counts[runs], (np.cumsum(word_counts) - word_counts)[runs]
+    places = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return np.repeat(np.repeat(np.arange(len(texts)), run_counts), sizes), codes[places], spelt
+
+
+def _coded(lists: Iterable[list[str]]) -> tuple[Indices, Indices, list[str]]:
+    """The length of each list, a code for each of their entries, and the entry of each code."""
+    known: dict[str, int] = defaultdict(count().__next__)
+    lengths, codes = [], list[int]()
+    for entries in lists:
+        lengths.append(len(entries))
+        codes += map(known.__getitem__, entries)
+    return np.array(lengths, np.intp), np.array(codes, np.intp), list(known)

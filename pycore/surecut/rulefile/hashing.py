@@ -82,9 +82,13 @@ def hiding_order(texts: Sequence[str]) -> list[str]:
 
 
 def _hashes(key: bytes, texts: Iterable[str]) -> NDArray[np.int64]:
-    digests = b"".join([blake2b(_encoded(text), digest_size=8, key=key).digest() for text in texts])
-    return np.frombuffer(digests, "<i8").astype(np.int64)
+    # Copying a keyed state is quicker than making one.
+    keyed, digests = blake2b(digest_size=8, key=key), []
+    for text in texts:
+        (state := keyed.copy()).update(_encoded(text))
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), "<i8").astype(np.int64)
 
 
 def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
+    return text.encode("utf-8", "surrogatepass")
