@@ -94,8 +94,10 @@ def text_rows():
     case = "Banking77, raw text to a tuned model"
     yield Row(case, best_time(task.train, 1), f"{PEER}, one untuned fit", theirs, remark)
 
+    # A model that was saved must hash the terms that it looks up.
+    saved = task.fit.model.unpack(task.fit.model.pack())
     for case, rows in [("all 13,083 texts", texts), ("one text", texts[:1])]:
-        ours = best_time(lambda rows=rows: task.fit.model.probabilities({"text": rows}))
+        ours = best_time(lambda rows=rows: saved.probabilities({"text": rows}))
         theirs = best_time(lambda rows=rows: peer.predict_proba(rows))
         yield Row(f"Banking77, predict {case}", ours, PEER, theirs)
 
