@@ -176,7 +176,6 @@ def changed(column, value, table=None):
         (changed("p_dog", "nan"), r"row 7, column 'p_dog'"),
         (changed("p_dog", -0.4), r"row 7, column 'p_dog': found '-0.4'"),
         (changed("p_dog", 40), r"row 7, column 'p_dog'.*add up to"),
-        (changed("label", ""), r"row 7, column 'label': found an empty cell"),
         (changed("score", 1.7, {"label": BITS, "score": TWO[:, 1]}), r"row 7, column 'score'"),
         (changed("label", 2, {"label": BITS, "score": TWO[:, 1]}), r"row 7, column 'label'"),
         ({"p_cat": TWO[:, 0], "p_dog": TWO[:, 1]}, "no obvious label column"),

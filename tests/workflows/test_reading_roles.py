@@ -317,3 +317,11 @@ def test_dates_that_disagree_are_asked_about():
     assert surecut.certify(table).provenance.columns["time"] == ["scored"]
     with pytest.raises(Question, match="Which says when a row arose"):
         surecut.certify(table.sample(frac=1, random_state=0))
+
+
+def test_rows_with_no_label_are_left_out_and_keep_their_place():
+    table = scores().astype({"label": "Int64"})
+    table.loc[::20, "label"] = None
+    result = surecut.certify(table)
+    assert result.values == surecut.certify(table.dropna()).values
+    assert ("unlabelled_rows" in codes(result), result.rows().n_rows) == (True, 2000)

@@ -13,6 +13,8 @@ from surecut.stats.abstention import RiskCurve
 from surecut.steps import Progress, Steps
 
 _CALIBRATOR_FOLDS = 2
+# More rows than this change a calibrator too little to show in its figures.
+_ENOUGH_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,8 @@ def _unseen_quality(data: LabelledScores, split: Split, method: str) -> Steps[Qu
         fits = [(split.certify[fold.used], split.test[fold.judged]) for fold in folds]
     pieces = []
     for used, judged in fits:
+        if split.shares_calibration and len(used) > _ENOUGH_ROWS:
+            used = np.random.default_rng(0).choice(used, _ENOUGH_ROWS, replace=False)
         scorer = yield from _fitted(data, used, method)
         pieces.append((yield from scorer.score_steps(data.values[judged])))
     scored = Scored(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else pieces[0]

@@ -29,12 +29,11 @@ _STRAYS = 0.02
 
 def is_outcome(column: Column) -> bool:
     """`answer_correct` is one, but `correct_answer` is a label, even if it says yes or no."""
-    cells = _usual_cells(column)
-    if any(cells == set(pair) for pair in _VERDICTS):
-        return True
-    name = spaced(column.name).lower().split() or [""]
-    named = name[-1] in _RIGHT | _WRONG or " ".join(name) in _RIGHT_NAMES
-    return named and any(cells <= set(pair) for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES))
+    name = spaced(column.name).split() or [""]
+    if name[-1] in _RIGHT | _WRONG or " ".join(name) in _RIGHT_NAMES:
+        cells = _usual_cells(column)
+        return any(cells <= set(pair) for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES))
+    return not column.is_numeric and _usual_cells(column) in map(set, _VERDICTS)
 
 
 def outcome_classes(column: Column) -> tuple[str, ...]:
@@ -42,7 +41,7 @@ def outcome_classes(column: Column) -> tuple[str, ...]:
     cells = _usual_cells(column)
     for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES):
         if cells <= set(pair):
-            name = spaced(column.name).lower().split() or [""]
+            name = spaced(column.name).split() or [""]
             negated = (name[-1] in _WRONG) != ("not" in name)
             return pair[::-1] if negated and pair in TRUTH_VALUES else pair
     raise ContractError(

@@ -123,7 +123,7 @@ def conventional_class(classes: tuple[str, ...]) -> str | None:
 
 def falls_with(scores: Floats, members: Bools) -> bool:
     """Whether the scores are lower among the members than chance would explain."""
-    ordered = np.sort(scores)
-    ranks = np.searchsorted(ordered, scores) / 2 + np.searchsorted(ordered, scores, "right") / 2
+    _, positions, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - counts / 2)[positions]
     covariance = np.mean((ranks - ranks.mean()) * members)
     return bool(covariance * np.sqrt(len(scores)) < -2.5 * ranks.std() * members.std())

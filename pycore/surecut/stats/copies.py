@@ -52,19 +52,18 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     >>> copy_groups([scores.round(2)]) is None
     True
     """
-    if len(columns) == 1:
-        columns = [_without_noise(_comparable(columns[0]))]
+    columns = list(columns) if len(columns) > 1 else [_without_noise(_comparable(columns[0]))]
     if any(np.isfinite(column).all() and all_differ(column) for column in columns[:2]):
         return None
-    if all_differ(hashes := _row_hashes(columns)):
+    if all_differ(hashes := _row_hashes(columns) if columns[1:] else columns[0]):
         return None
-    _, first_rows, inputs, counts = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
-    )
-    keys = inputs if failed is None else row_keys([inputs, failed])
+    _, inputs, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    keys = inputs if failed is None else 2 * inputs + failed
     if (factor := _common_factor(np.bincount(keys), judged=failed is not None)) > 1:
         return _runs(keys, np.full(len(keys), factor))
-    distinct = [column[first_rows] for column in columns]
+    examples = np.empty(len(counts), np.intp)
+    examples[inputs] = np.arange(len(inputs))
+    distinct = [column[examples] for column in columns]
     twins = _chance_twins(distinct)
     isolated, copies = twins < _ISOLATED, np.ones(len(counts))
     if failed is not None:
@@ -156,6 +155,7 @@ def _occupancy(values: Floats) -> Floats:
 
 def _common_factor(counts: Indices, *, judged: bool) -> int:
     """How often the whole table was repeated. Without outcomes, equal counts may be a design."""
+    counts = counts[counts > 0]
     if len(counts) < _FEWEST_ORIGINALS or (not judged and counts.min() == counts.max()):
         return 1
     return int(np.gcd.reduce(counts))

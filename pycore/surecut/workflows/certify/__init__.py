@@ -36,6 +36,7 @@ from surecut.workflows.certify.parameters import PARAMETERS
 from surecut.workflows.relations import GROUP, REPEATS, SPLIT, TIME, Relations, relate
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
+from surecut.workflows.wording import counted
 from surecut.workflows.workflow import Destination, Workflow
 
 __all__ = ["APPLICATION", "WORKFLOW", "recertify"]
@@ -82,8 +83,29 @@ _MOST_CELLS_IN_BROWSER = 60_000_000
 
 
 def _run(request: Request) -> Steps[Result]:
-    table = request.table(SCORES)
-    label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
+    whole = request.table(SCORES)
+    label = request.required_column(LABEL, whole, (yield from request.stage(_guess_label, whole)))
+    table = yield from request.stage(_labelled_rows, whole, label)
+    result = yield from _certify(request, table, table.column(label.name))
+    if table is whole:
+        return result
+    message = (
+        f"Left out {counted(whole.n_rows - table.n_rows, 'row')} with no label. The promise needs "
+        "the labelled rows to be a fair sample."
+    )
+    return replace(result, view=result.view.with_findings(Finding("unlabelled_rows", message)))
+
+
+def _labelled_rows(table: Table, label: Column) -> Steps[Table]:
+    yield Progress("Reading the labels")
+    blank = label.nulls
+    if label.is_numeric:
+        values, unreadable = label.try_numbers()
+        blank = np.isnan(values) & ~unreadable
+    return table if blank.all() else table.keeping(np.flatnonzero(~blank))
+
+
+def _certify(request: Request, table: Table, label: Column) -> Steps[Result]:
     roles = yield from _roles(request, table, label)
     if targets := read_targets(request):
         return (yield from _decide(request, table, label, roles, targets))
