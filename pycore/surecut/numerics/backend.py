@@ -99,6 +99,16 @@ class Backend:
 
         return total
 
+    def scanned(self, kernel: Kernel, states: Sequence[T], data: Sequence[Array]) -> list[T]:
+        """Each of `states` after `state = kernel(xp, state, *item)` for every item of `data`.
+
+        Items lie along the first axis of `data`. The arrays keep their precision.
+        """
+        states = list(states)
+        for item in zip(*data, strict=True):
+            states = [kernel(np, state, *item) for state in states]
+        return states
+
 
 @dataclass(frozen=True)
 class JaxBackend(Backend):
@@ -158,6 +168,14 @@ class JaxBackend(Backend):
             return summed
 
         return total
+
+    def scanned(self, kernel: Kernel, states: Sequence[T], data: Sequence[Array]) -> list[T]:
+        """A compiled loop for each state, and the cores share the loops."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        loop = partial(self.compile(_scanned(kernel)), self.put(data))
+        with ThreadPoolExecutor(usable_cores()) as cores:
+            return list(cores.map(loop, states))
 
 
 NUMPY = Backend()
@@ -220,6 +238,14 @@ def _looped(kernel: Kernel) -> Kernel:
         return _jax().lax.map(lambda block: kernel(xp, *parameters, *block), data).sum(axis=0)
 
     return total
+
+
+@cache
+def _scanned(kernel: Kernel) -> Kernel:
+    def last(xp: Namespace, data: Sequence[Array], start: Array) -> Array:
+        return _jax().lax.scan(lambda state, item: (kernel(xp, state, *item), None), start, data)[0]
+
+    return last
 
 
 def _stacked(array: Floats, n_loops: int, size: int) -> Floats:
