@@ -1,33 +1,18 @@
-"""Fitting an `Ensemble`: for each fold of labelled events, and as a family that `train` compares."""
+"""Fitting an `Ensemble`, with boosted trees where scikit-learn is installed."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import ClassVar, cast
-
-import numpy as np
 
 from surecut.desktop.trees import BoostingFamily, fit_gentle_boosting
 from surecut.models.ensemble import (
     NETWORKS,
-    Booster,
     Ensemble,
     backend_for,
-    best_tree_share,
-    blend,
     fit_ensemble,
 )
 from surecut.models.examples import Examples
-from surecut.models.selection import Fold, Trial, scored
-from surecut.numerics.softmax import softmax
 from surecut.steps import Steps
-
-# With fewer rows, the held-out ones cannot show the small gain of an ensemble.
-FEWEST_ROWS = 1_000
-MOST_FEATURES = 300
-# Rows times features, which the networks hold in full.
-MOST_VALUES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -41,43 +26,6 @@ class EnsembleTrainer:
         backend = backend_for(self.backend, examples, self.n_folds * NETWORKS)
         booster = partial(fit_gentle_boosting, seed=seed) if _can_boost(examples) else None
         return fit_ensemble(examples, seed, backend, booster)
-
-
-@dataclass(frozen=True)
-class EnsembleFamily:
-    """The trial has just one network, so that it costs little where an ensemble gains nothing."""
-
-    kind: ClassVar[str] = Ensemble.kind
-
-    backend: str = "auto"
-
-    def obstacle(self, examples: Examples) -> str | None:
-        if len(examples) < FEWEST_ROWS:
-            return f"needs {FEWEST_ROWS:,} training rows"
-        width = examples.features.shape[1]
-        too_wide = width > MOST_FEATURES or len(examples) * width > MOST_VALUES
-        return f"ill suited to {width:,} features" if too_wide else None
-
-    def tune(self, folds: Sequence[Fold], seed: int, earlier: Mapping[str, Trial]) -> Steps[Trial]:
-        backend, parts = backend_for(self.backend, folds[0].fitted_on, len(folds)), []
-        for fitted_on, held_out in folds:
-            network = yield from fit_ensemble(fitted_on, seed, backend, count=1)
-            parts.append(network.network_logits(held_out.features))
-        logits, boosting = np.concatenate(parts), earlier.get(BoostingFamily.kind)
-        if not earlier and _can_boost(folds[0].fitted_on):
-            boosting = yield from BoostingFamily().tune(folds, seed, earlier)
-        share, booster, probabilities = 0.0, None, softmax(logits)
-        if boosting:
-            booster, trees = cast(Booster, boosting.refit), boosting.score.probabilities
-            share = best_tree_share(logits, trees, [fold.held_out for fold in folds])
-            probabilities = blend(logits, trees, share)
-
-        def refit(examples: Examples) -> Steps[Ensemble]:
-            backend = backend_for(self.backend, examples, NETWORKS)
-            return fit_ensemble(examples, seed, backend, booster, share)
-
-        setting = f"1 network here, {NETWORKS} if chosen; {share:.0%} boosting"
-        return Trial(scored(probabilities, folds), setting, refit)
 
 
 def _can_boost(examples: Examples) -> bool:

@@ -23,6 +23,9 @@ FOREST_ROWS_PER_TREE = 20_000
 # The numbers in all the leaves of a forest, which set the size of its file.
 FOREST_VALUES = 1_500_000
 MAX_ROUNDS = 400
+GENTLE_TREES, FEWEST_GENTLE_ROUNDS = 150, 25
+# Rounds times the learning rate.
+GENTLE_TOTAL_RATE = 8.0
 # Rows times features times trees per round. Past this, boosting takes minutes.
 BOOSTING_WORK = 3e7
 # With more numbers per row than this, as in embeddings, trees are slow and seldom win.
@@ -103,6 +106,45 @@ def fit_boosting(
         keys = ("X_val", "y_val", "sample_weight_val")
         validation = dict(zip(keys, _training_set(watched, columns), strict=True))
     return export_boosting(booster.fit(*_training_set(examples, columns), **validation), columns)
+
+
+def fit_gentle_boosting(examples: Examples, seed: int) -> Steps[BoostedTrees]:
+    """Boosting for an ensemble: small steps, each split among a few features, and no rows held out.
+
+    A round grows a tree for each class, so that many classes get fewer and larger steps.
+    """
+    yield Progress("Boosting trees")
+    columns, n_rows = telling_columns(examples), len(examples)
+    rounds = max(GENTLE_TREES // (examples.n_classes - 1), FEWEST_GENTLE_ROUNDS)
+    booster = _ensemble().HistGradientBoostingClassifier(
+        max_iter=rounds,
+        learning_rate=min(GENTLE_TOTAL_RATE / rounds, 0.2),
+        max_leaf_nodes=min(31, 4 + n_rows // 500),
+        min_samples_leaf=min(20, 1 + n_rows // 20),
+        max_features=0.3,
+        l2_regularization=5.0,
+        early_stopping=False,
+        random_state=seed,
+    )
+    inputs, labels, weights = _training_set(examples, columns)
+    levels = int(np.clip(n_rows // 64, 63, 255))
+    return export_boosting(booster.fit(_coarsened(inputs, levels), labels, weights), columns)
+
+
+def _coarsened(inputs: NDArray[np.float32], levels: int) -> NDArray[np.float32]:
+    """Each value moved to the nearest of at most `levels` quantiles of its feature.
+
+    scikit-learn then splits midway between them, and skips its own weighted quantiles, which take
+    longer than the boosting. A feature with few values keeps them all.
+    """
+    coarse = inputs.copy()
+    for values in coarse.T:
+        if len(np.unique(values)) > levels:
+            kept = np.unique(
+                np.quantile(values, (np.arange(levels) + 0.5) / levels, method="lower")
+            )
+            values[:] = kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, values)]
+    return coarse
 
 
 def telling_columns(examples: Examples) -> Indices:

@@ -8,6 +8,7 @@ import numpy as np
 from surecut.errors import RefusalError
 from surecut.events.hashing import content_hashes
 from surecut.models import TITLES, Examples, Family
+from surecut.models.ensemble import Ensemble, best_tree_share
 from surecut.models.logistic import fit_logistic
 from surecut.models.model import PREDICTORS
 from surecut.models.network import Network
@@ -18,12 +19,18 @@ from surecut.steps import Progress, Steps
 FOLDS = 5
 # So many equal rows are a value that discrete features often take, and no model can do without it.
 COMMON_ROWS = 50
+# Of each fold, so many rows are plenty to choose the trees' share of an ensemble.
+ROWS_TO_BLEND = 20_000
 
-FoldModel: TypeAlias = Network | Predictor
+FoldModel: TypeAlias = Network | Ensemble | Predictor
 Trainer: TypeAlias = Callable[[Examples, int], Steps[FoldModel]]
 
-MODEL_TYPES: dict[str, type[FoldModel]] = {Network.kind: Network, **PREDICTORS}
-MODEL_TITLES = {Network.kind: "Neural network", **TITLES}
+MODEL_TYPES: dict[str, type[FoldModel]] = {
+    Network.kind: Network,
+    Ensemble.kind: Ensemble,
+    **PREDICTORS,
+}
+MODEL_TITLES = {Network.kind: "Neural network", Ensemble.kind: "Ensemble", **TITLES}
 
 
 class Classified(NamedTuple):
@@ -50,10 +57,13 @@ def cross_fit(
     training_rows = _training_rows(features, weights, folds)
     candidates, losses = [], []
     for trainer in trainers:
-        models = []
+        models: list[FoldModel] = []
         for fold, rows in enumerate(training_rows):
             steps = trainer(examples[rows], seed + fold)
             models.append((yield from _shown_as(steps, f"Training on fold {fold + 1} of {FOLDS}")))
+        models = _blended(models, examples, folds)
+        if len(trainers) == 1:
+            return tuple(models)
         right = held_out_probabilities(models, features, folds)[np.arange(len(labels)), labels]
         candidates.append(tuple(models))
         losses.append(-weights @ np.log(right + 1e-3))
@@ -76,6 +86,21 @@ def train_logistic(examples: Examples, seed: int) -> Steps[FoldModel]:
 
 def train_family(family: Family, examples: Examples, seed: int) -> Steps[FoldModel]:
     return (yield from select_predictor(examples, [family], seed=seed)).predictor
+
+
+def _blended(models: list[FoldModel], examples: Examples, folds: Indices) -> list[FoldModel]:
+    """Ensembles get one share for their trees, the best on the rows that each did not train on."""
+    ensembles, logits, by_trees, held_out = [], [], [], []
+    for fold, model in enumerate(models):
+        if not isinstance(model, Ensemble) or model.trees is None:
+            return models
+        ensembles.append(model)
+        if (rows := np.flatnonzero(folds == fold)).size:
+            held_out.append(examples[rows[:: 1 + len(rows) // ROWS_TO_BLEND]])
+            logits.append(model.network_logits(held_out[-1].features))
+            by_trees.append(model.trees.probabilities(held_out[-1].features))
+    share = best_tree_share(np.concatenate(logits), np.concatenate(by_trees), held_out)
+    return [ensemble.with_tree_share(share) for ensemble in ensembles]
 
 
 def _training_rows(features: Floats, weights: Floats, folds: Indices) -> list[Indices]:

@@ -143,7 +143,7 @@ def mean_logits(networks: Sequence[Layers], knots: Floats, features: Matrix) -> 
 
 
 def _normal_scores(features: Floats, knots: Floats) -> Floats:
-    """Each feature mapped so that it is about normal, [features, rows]. Tied knots share their mean score."""
+    """[features, rows], each mapped to be about normal. Tied knots share their mean score."""
     scores = np.empty(features.shape[::-1])
     for row, values, quantiles in zip(scores, features.T, knots, strict=True):
         distinct, which = np.unique(quantiles, return_inverse=True)

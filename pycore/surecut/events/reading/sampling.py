@@ -21,6 +21,8 @@ from surecut.tables import Column, Table
 from surecut.tables.column import TEXT, Cells, Origin
 
 TRAINING_ROWS = 100_000
+# Training holds a few copies of so many numbers, and some for every row whatever its width.
+MOST_VALUES, LEAST_WIDTH = 60_000_000, 12
 MAX_CLASSES = 50
 MIN_CLASS_ROWS = 5
 
@@ -53,10 +55,25 @@ def training_sample(data: DataSet, label: str, seed: int) -> Steps[TrainingSampl
     classes, codes, merged = Column.of_values(label, Origin(label), list(spellings)).categories()
     counts = np.bincount(codes, np.array(rows, np.float64)).astype(np.float64)
     _check_classes(classes, counts, label)
-    share = TRAINING_ROWS / len(classes) if counts.sum() > TRAINING_ROWS else np.inf
-    rates = np.minimum(share / counts, 1)
+    rates = _rates(counts, TRAINING_ROWS)
     table = yield from thinned(data, partial(_class_rates, label, classes, rates), seed)
     return TrainingSample(table, classes, counts, rates, merged, observed)
+
+
+def enlarged(
+    data: DataSet, label: str, sample: TrainingSample, width: int, seed: int
+) -> Steps[Table]:
+    """All the labelled rows, or as many as memory holds if each takes `width` numbers."""
+    most = max(MOST_VALUES // max(width, LEAST_WIDTH), TRAINING_ROWS)
+    rates = _rates(sample.counts, most)
+    if (rates == sample.rates).all():
+        return sample.table
+    return (yield from thinned(data, partial(_class_rates, label, sample.classes, rates), seed))
+
+
+def _rates(counts: Floats, most: int) -> Floats:
+    share = most / len(counts) if counts.sum() > most else np.inf
+    return np.minimum(share / counts, 1)
 
 
 def _census(label: str, block: Table, first: int) -> Counter[str]:

@@ -26,6 +26,7 @@ from surecut.events.folds import Stripes
 from surecut.events.hashing import content_hashes
 from surecut.events.labelled import Events
 from surecut.models import Featuriser, dense
+from surecut.models.ensemble import Ensemble
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.splitmix import Hashes, scrambled
 from surecut.rulefile import Archive
@@ -83,7 +84,9 @@ class CrossFitted:
 
     @property
     def title(self) -> str:
-        return f"{MODEL_TITLES[self.models[0].kind]}, cross-fitted on {len(self.models)} folds"
+        model = self.models[0]
+        members = f" of {model.members}" if isinstance(model, Ensemble) else ""
+        return f"{MODEL_TITLES[model.kind]}{members}, cross-fitted on {len(self.models)} folds"
 
     def classify(self, table: Table, folds: Indices | None = None) -> Classified:
         features = self.features(table)

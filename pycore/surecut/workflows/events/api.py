@@ -28,6 +28,7 @@ def bin_events(
     event_id: Name | None = None,
     measure: str | None = None,
     classifier: str | None = None,
+    backend: str | None = None,
     seed: int | None = None,
     **reading: Unpack[Reading],
 ) -> Result:

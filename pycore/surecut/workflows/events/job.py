@@ -6,10 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from surecut.desktop.trees import BoostingFamily, ForestFamily
 from surecut.errors import RefusalError
 from surecut.events import EventRule, Labelling, Likelihood
-from surecut.events.crossfit import MODEL_TITLES, Trainer, train_family, train_logistic
 from surecut.events.edges import ScoreGrid
 from surecut.events.reading import gate
 from surecut.events.reading.dataset import DataSet, head
@@ -20,9 +18,9 @@ from surecut.events.reading.survey import Surveyed, survey_events
 from surecut.events.reading.trained import CrossFitted
 from surecut.events.spline import ScoreSpline
 from surecut.events.study import EventFit, Study
-from surecut.models import LinearModel
-from surecut.models.network import Network, fit_network
+from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
+from surecut.numerics.backend import BACKEND
 from surecut.parameters import SEED, Names
 from surecut.schema.column_profile import Role
 from surecut.schema.events import feature_kinds, probability_columns
@@ -32,8 +30,9 @@ from surecut.tables import Table
 from surecut.workflows.bins.settings import BINS, INTEREST, WEIGHT
 from surecut.workflows.events import columns, settings
 from surecut.workflows.events.handover import PYHF, TEMPLATES, handover
-from surecut.workflows.events.notes import reading_findings
+from surecut.workflows.events.notes import reading_findings, sampling_findings
 from surecut.workflows.events.samples import Inputs, files_in, read_inputs
+from surecut.workflows.events.training import trained_classifier
 from surecut.workflows.events.view import events_view
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -46,15 +45,6 @@ EVENTS = Slot(
     many=True,
     help="A row for each event: its class, features and weight. Or one file for each class.",
 )
-
-_IN_NUMPY: dict[str, tuple[Trainer, ...]] = {
-    "auto": (train_logistic, fit_network),
-    Network.kind: (fit_network,),
-    LinearModel.kind: (train_logistic,),
-}
-_TREES: dict[str, tuple[Trainer, ...]] = {
-    family.kind: (partial(train_family, family),) for family in (ForestFamily(), BoostingFamily())
-}
 
 
 def _run(request: Request) -> Steps[Result]:
@@ -80,10 +70,10 @@ def bin_events(request: Request, inputs: Inputs) -> Steps[Result]:
     distinct = features[:1] if classifier else features
     copies = yield from request.stage(columns.find_copies, table, plain, distinct, event_id)
     event_id = None if copies.differ_in_number else event_id
+    learnt_from, model_findings = table.n_rows, list[Finding]()
     if classifier is None:
-        trainers = _trainers(request)
-        classifier = yield from request.stage(
-            _trained, table, plain, features, event_id, trainers, seed
+        classifier, learnt_from, model_findings = yield from trained_classifier(
+            request, data, sample, plain, features, event_id
         )
     analysis = Analysis(data, labelling, shifted, event_id, group, copies.factors)
     surveyed = yield from request.stage(
@@ -95,6 +85,7 @@ def bin_events(request: Request, inputs: Inputs) -> Steps[Result]:
     remembered = yield from request.stage(_remembered, data, table, plain, surveyed.classifier)
     rule = _rule(surveyed, fit, labelling, *remembered)
     findings = [*reading_findings(rule, analysis, sample, roles, copies)]
+    findings += [*sampling_findings(sample, learnt_from), *model_findings]
     view = events_view(study, fit, rule, n_bins, findings)
     rows = partial(_with_bins, data, rule) if isinstance(data, Table) else None
     return Result(view, rule, rows, handover(rule.templates, likelihood))
@@ -135,25 +126,6 @@ def _given(
     if found is None or len(found) < len(features):
         return None
     return GivenProbabilities(labelling.classes, found)
-
-
-def _trainers(request: Request) -> tuple[Trainer, ...]:
-    choice = request.choice(settings.CLASSIFIER)
-    if choice in _TREES:
-        request.refuse_in_browser(f"{MODEL_TITLES[choice]} needs scikit-learn, on the desktop.")
-    return (_IN_NUMPY | _TREES)[choice]
-
-
-def _trained(
-    table: Table,
-    labelling: Labelling,
-    features: tuple[str, ...],
-    event_id: str | None,
-    trainers: tuple[Trainer, ...],
-    seed: int,
-) -> Steps[Classifier]:
-    kinds = feature_kinds(table, features)
-    return CrossFitted.fit(table, kinds, labelling.read(table), event_id, trainers, seed)
 
 
 def _remembered(
@@ -206,6 +178,7 @@ WORKFLOW = Workflow(
         settings.EVENT_ID,
         settings.MEASURE,
         settings.CLASSIFIER,
+        BACKEND,
         SEED,
     ),
     destinations=(

@@ -51,11 +51,16 @@ def reading_findings(
     if sample.merged:
         message = f"Labels read as another spelling of a class: {listed(sample.merged)}."
         yield Finding("merged_spellings", message)
-    if sample.table.n_rows < sample.counts.sum():
+
+
+def sampling_findings(sample: TrainingSample, learnt_from: int) -> Iterator[Finding]:
+    size, total = sample.table.n_rows, sample.counts.sum()
+    if learnt_from < total:
+        cells = "and the cells come" if learnt_from == size else "comes"
         yield Finding(
             "sampled",
-            f"The classifier and the cells come from a sample of {sample.table.n_rows:,} events. "
-            f"The bins and templates use all {sample.counts.sum():,.0f}.",
+            f"The classifier {cells} from a sample of {learnt_from:,} events. "
+            f"The bins and templates use all {total:,.0f}.",
         )
 
 
