@@ -62,7 +62,9 @@ def measure():
             return result, Row(f"{case}, {ROWS:,} rows", seconds, remark=remark)
 
         events = folder / "events"
-        fit, row = timed("Fit labelled events", "bin", [events], {"label": "label"})
+        fit, row = timed(
+            "Fit labelled events", "bin", [events], {"label": "label", "classifier": "small"}
+        )
         yield row
         yield timed("Fill templates", "templates", [fit.rule, events], {})[1]
         yield timed("Fit score vectors", "bin", [folder / "scores"], {})[1]

@@ -36,7 +36,7 @@ JOBS = (
     ("similarity", 50_000, [inputs.similarities], {}),
     ("stream", 50_000, [inputs.stream], {}),
     ("bin", 100_000, [inputs.score_vectors], {}),
-    ("bin", 20_000, [resonance], {"label": "label", "weight": "weight"}),
+    ("bin", 20_000, [resonance], {"label": "label", "weight": "weight", "classifier": "small"}),
 )
 
 

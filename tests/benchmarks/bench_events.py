@@ -26,10 +26,14 @@ HIGGS = {
     "weight": "KaggleWeight",
     "scale": ["s=250000/14599", "b=250000/7521"],
     "bins": 8,
+    "classifier": "small",
 }
 CASES = {
     "Higgs, 9,998 events, 8 bins": ("events_atlas_higgs", HIGGS),
-    "Blood cells, 31,342 cells, 20 bins": ("cells_hipc_w2_1", {"label": "population", "bins": 20}),
+    "Blood cells, 31,342 cells, 20 bins": (
+        "cells_hipc_w2_1",
+        {"label": "population", "bins": 20, "classifier": "small"},
+    ),
 }
 
 
@@ -82,11 +86,11 @@ def signal_fit():
 
 
 def slider(case, events):
-    request = Request({"table": [Table.of(events)]}, {})
+    request = Request({"table": [Table.of(events)]}, {"classifier": "small"})
     finish(WORKFLOW.run(request))
     times = []
     for n_bins in range(4, 17):
-        request.settings = {"bins": n_bins}
+        request.settings = {"bins": n_bins, "classifier": "small"}
         times.append(best_time(lambda: finish(WORKFLOW.run(request)).view.charts(), 1))
     return Row(case, float(np.median(times)), remark="median over 4 to 16 bins, with charts")
 

@@ -16,6 +16,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import surecut
 from samples.events import resonance
+from surecut.desktop.trees import coarsened
 from surecut.events.likelihood import errors
 from surecut.events.occupancy import Occupancy
 from surecut.models import Examples
@@ -50,14 +51,17 @@ def averaged(case, seeds):
 
 
 def peer_scores(known, fresh, events, seed):
-    """Boosting on five folds. As in our rule, each fresh event meets the model of one fold."""
+    """Boosting on five folds. As in our rule, each fresh event meets the model of one fold.
+
+    The features are first rounded to its 255 bins, which spares it most of its time.
+    """
     rng, weights = np.random.default_rng(seed), events.balanced_weights() * len(known) / 2
     folds = [rng.integers(5, size=len(rows)) for rows in (known, fresh)]
     scores = [np.empty(len(rows)) for rows in (known, fresh)]
     for fold in range(5):
         others = folds[0] != fold
         model = HistGradientBoostingClassifier(early_stopping=True, random_state=seed)
-        model.fit(known[others], events.labels[others], weights[others])
+        model.fit(coarsened(known[others], 255), events.labels[others], weights[others])
         for found, rows, which in zip(scores, (known, fresh), folds, strict=True):
             found[which == fold] = model.decision_function(rows[which == fold])
     return scores

@@ -58,7 +58,7 @@ def cells():
 def made_against_the_scale(seed):
     names = ("mc", "jes_up", "jes_down")
     files = {name: jets(20_000, seed, scale) for name, scale in zip(names, SCALES, strict=True)}
-    return surecut.bin_events(files, seed=seed)
+    return surecut.bin_events(files, seed=seed, classifier="small")
 
 
 def fresh_templates(rule):
@@ -72,7 +72,7 @@ def shifted():
     for seed in range(10, 15):
         aware, blind = (
             made_against_the_scale(seed),
-            surecut.bin_events(jets(20_000, seed), seed=seed),
+            surecut.bin_events(jets(20_000, seed), seed=seed, classifier="small"),
         )
         covariance, reported = aware.rule.likelihood.covariance, aware.values["uncertainty"]["s"]
         fresh = [errors(covariance(fresh_templates(each.rule)))[0] for each in (aware, blind)]
@@ -104,7 +104,9 @@ def toys():
 def donors():
     frame, rows = real("cells_hipc_donors"), []
     for donor, left_out in frame.groupby("donor"):
-        rule = surecut.bin_events(frame[frame["donor"] != donor], group="donor", seed=10).rule
+        rule = surecut.bin_events(
+            frame[frame["donor"] != donor], group="donor", seed=10, classifier="small"
+        ).rule
         for _, sample in left_out.groupby("sample"):
             truth, estimate = (
                 np.bincount(sample["population"] - 1) / len(sample),

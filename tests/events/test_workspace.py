@@ -12,7 +12,7 @@ CASES = {
     "free": lambda: (two_normals(3000, 0, spread=0.5), {}),
     "negative weights": lambda: (two_normals(3000, 0, negative=0.2), {"normalisation": "b=0"}),
     "constrained": lambda: (three_normals(3000, 0), {"normalisation": ["b1=1%", "b2=0.3"]}),
-    "varied": lambda: (resonance(2000), {"normalisation": "background=0.1"}),
+    "varied": lambda: (resonance(2000), {"normalisation": "background=0.1", "classifier": "small"}),
 }
 
 

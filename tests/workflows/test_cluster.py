@@ -29,7 +29,7 @@ pytestmark = pytest.mark.slow
 
 EVENTS = rows_of(resonance(4000), np.argsort(resonance(4000)["label"], kind="stable"))
 SCORES = dict(zip("abc", np.random.default_rng(0).normal(size=(3, 6000)), strict=True))
-SETTINGS = {"label": "label", "bins": 6}
+SETTINGS = {"label": "label", "bins": 6, "classifier": "small"}
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +135,7 @@ def fill_after_dying_once(rule, mark, block, first):
 
 
 def test_a_lost_worker_changes_nothing(address, tmp_path):
-    rule = surecut.run("bin", EVENTS, **SETTINGS, classifier="logistic").rule
+    rule = surecut.run("bin", EVENTS, **SETTINGS | {"classifier": "logistic"}).rule
     paths, mark = find_partitions(str(partitioned(tmp_path / "in", EVENTS))), tmp_path / "died"
     with connected(address) as client:
         before = set(client.nthreads())
@@ -154,7 +154,7 @@ def test_a_cluster_without_workers_is_not_waited_on_for_ever(tmp_path, monkeypat
 
 def test_faults_are_explained(address, tmp_path):
     folder = partitioned(tmp_path / "in", EVENTS)
-    rule = surecut.run("bin", EVENTS, **SETTINGS, classifier="logistic").rule
+    rule = surecut.run("bin", EVENTS, **SETTINGS | {"classifier": "logistic"}).rule
     with pytest.raises(ContractError, match="Found no CSV, Parquet"):
         finish(cluster_job("predict", address, [rule, tmp_path / "absent"], {}))
     with pytest.raises(ContractError, match="lies among the inputs"):

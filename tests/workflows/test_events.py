@@ -42,6 +42,7 @@ def test_walkthrough_of_the_higgs_events(real_data, tmp_path):
     events, rule = real_data / "events_atlas_higgs.csv.gz", tmp_path / "higgs.rule"
     values = cli(
         "bin", events, "--label", "Label", "--weight", "KaggleWeight", "--bins", 8,
+        "--classifier", "small",
         "--scale", "s=250000/14599", "--scale", "b=250000/7521",
         "--out", rule, "--pyhf", tmp_path / "higgs.json", "--templates", tmp_path / "higgs.csv",
     )  # fmt: skip
@@ -67,7 +68,8 @@ def test_walkthrough_of_the_blood_cells(real_data, tmp_path):
     # The new sample has lost most of one population.
     new = rows_of(cells, draws > np.where(cells["population"] == "2", 0.9, 0.5))
     truth = new.pop("population")
-    values = cli("bin", labelled, "--label", "population", "--out", tmp_path / "cells.rule")
+    settings = ("--label", "population", "--classifier", "small")
+    values = cli("bin", labelled, *settings, "--out", tmp_path / "cells.rule")
     assert values["measure"] == "fractions"
     assert values["d_efficiency"] > 0.85
     found = cli("predict", tmp_path / "cells.rule", written(tmp_path / "new.csv", new))

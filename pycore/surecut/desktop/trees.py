@@ -128,10 +128,10 @@ def fit_gentle_boosting(examples: Examples, seed: int) -> Steps[BoostedTrees]:
     )
     inputs, labels, weights = _training_set(examples, columns)
     levels = int(np.clip(n_rows // 64, 63, 255))
-    return export_boosting(booster.fit(_coarsened(inputs, levels), labels, weights), columns)
+    return export_boosting(booster.fit(coarsened(inputs, levels), labels, weights), columns)
 
 
-def _coarsened(inputs: NDArray[np.float32], levels: int) -> NDArray[np.float32]:
+def coarsened(inputs: NDArray[np.float32], levels: int) -> NDArray[np.float32]:
     """Each value moved to the nearest of at most `levels` quantiles of its feature.
 
     scikit-learn then splits midway between them, and skips its own weighted quantiles, which take
