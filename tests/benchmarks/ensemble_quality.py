@@ -129,14 +129,13 @@ def information(bins, events):
 def million_events(seed):
     columns = ("event_id", "mass", "resolution", "pt", "cos_theta", "weight", "label")
     known, fresh = resonance(1_000_000, seed), resonance(300_000, seed + 1000)
-    start = time.process_time()
     result = surecut.bin_events({name: known[name] for name in columns}, label="label", bins=20)
-    seconds, share = time.process_time() - start, true_signal_share(fresh)
+    share = true_signal_share(fresh)
     print(result.values["classifier"])
     # So many bins of the true share lose under 0.1% of its information.
     best = information(np.searchsorted(np.linspace(0, 1, 101)[1:-1] ** 2, share), fresh)
     kept = information(np.asarray(result.rule.predict(fresh)), fresh) / best
-    return {"information_kept": kept, "processor_seconds": seconds}
+    return {"information_kept": kept}
 
 
 def million():
