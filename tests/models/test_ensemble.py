@@ -15,7 +15,7 @@ from surecut.rulefile import Archive
 from surecut.steps import finish
 
 QUICK = Training(
-    count=2, hidden=(8, 8), ramps=4, steps=75, learning_rate=0.03, precision=np.float32
+    networks=2, hidden=(8, 8), ramps=4, steps=75, learning_rate=0.03, precision=np.float32
 )
 
 

@@ -126,7 +126,7 @@ def wide_training(examples: Examples, count: int = NETWORKS) -> Training:
     epoch = len(examples) / BATCH_ROWS
     steps = max(min(EPOCHS * epoch, MANY_STEPS), 2 * epoch, MIN_STEPS)
     return Training(
-        count=count,
+        networks=count,
         hidden=HIDDEN,
         ramps=RAMPS if examples.features.shape[1] <= MOST_RAMPED else 0,
         steps=round(steps / STEPS_AT_ONCE) * STEPS_AT_ONCE,

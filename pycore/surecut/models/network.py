@@ -37,9 +37,9 @@ _NORMAL_SCORES = np.linspace(-3, 3, KNOTS)
 
 
 class Training(NamedTuple):
-    """`count` networks with these `hidden` layers, on each feature and `ramps` ramps of it."""
+    """So many `networks`, with these `hidden` layers, on each feature and `ramps` of it."""
 
-    count: int
+    networks: int
     hidden: tuple[int, ...]
     ramps: int
     steps: int
@@ -92,7 +92,7 @@ def fit_network(examples: Examples, seed: int) -> Steps[Network]:
     """
     steps = int(np.clip(EPOCHS * len(examples) / BATCH_ROWS, MIN_STEPS, MAX_STEPS))
     training = Training(
-        count=1, hidden=(32, 32), ramps=0, steps=steps, learning_rate=0.02, precision=np.float64
+        networks=1, hidden=(32, 32), ramps=0, steps=steps, learning_rate=0.02, precision=np.float64
     )
     knots, (layers,) = yield from fit_networks(examples, training, seed)
     return Network(knots, layers)
@@ -114,7 +114,7 @@ def fit_networks(
     batches = rng.choice(n_rows, (steps, BATCH_ROWS), p=shares).astype(np.intp)
     noise = rng.normal(0, min(NOISE_ROWS / n_rows, 0.25) ** 0.5, (16 * BATCH_ROWS, width))
     sizes = training.sizes(examples)
-    learners = [Learner.at_random(sizes, rng, precision) for _ in range(training.count)]
+    learners = [Learner.at_random(sizes, rng, precision) for _ in range(training.networks)]
     offsets = rng.integers(len(noise) - BATCH_ROWS, size=steps)
     done, decay = np.arange(steps), np.full(steps, min(DECAY_ROWS / n_rows, 2.0))
     rates = training.learning_rate * (1 - done / steps)
