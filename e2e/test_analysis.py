@@ -54,4 +54,4 @@ def test_fcs_files_are_classes_by_their_names(app, tmp_path):
             flowio.create_fcs(file, rows.ravel().tolist(), list(MARKERS))
     app.upload(*paths)
     app.set("job", "events")
-    assert_same_figures(app.values, surecut.bin_events(*paths).values, rel=1e-4)
+    assert_same_figures(app.values, surecut.bin_events(*paths, classifier="small").values, rel=1e-4)

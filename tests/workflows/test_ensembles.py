@@ -70,6 +70,42 @@ def test_the_page_leaves_an_ensemble_to_the_desktop():
     assert "--classifier ensemble" in problem["command"]
 
 
+def two_classes(n, boundary):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(n, 6))
+    above = boundary(features) + rng.logistic(0, 0.1, n) > 0
+    return dict(zip("abcdef", features.T, strict=True)) | {"label": np.where(above, "yes", "no")}
+
+
+def test_train_keeps_an_ensemble_only_where_it_is_better(monkeypatch):
+    monkeypatch.setattr(ensemble, "MIN_STEPS", 200)
+    monkeypatch.setattr("surecut.workflows.train.choice._TREES", ())
+    flat = surecut.train(two_classes(2500, lambda x: x.sum(axis=1)), target="label").values
+    assert (flat["model"], set(flat["models"])) == ("logistic", {"logistic", "ensemble"})
+    rows = two_classes(2500, lambda x: x[:, :3].sum(axis=1) * x[:, 3:].sum(axis=1))
+    curved = surecut.train(rows, target="label")
+    assert (curved.values["model"], curved.values["accuracy"] > 0.85) == ("ensemble", True)
+    loaded = surecut.load(curved.rule.to_bytes())
+    assert loaded.predict(rows).confidence.tolist() == curved.rule.predict(rows).confidence.tolist()
+
+
+def test_a_named_ensemble_is_fitted_to_few_rows_and_not_in_the_page():
+    rows = two_classes(300, lambda x: np.abs(x[:, 0]) - 0.7)
+    assert list(surecut.train(rows, target="label", model="ensemble").values["models"]) == [
+        "ensemble"
+    ]
+    problem = in_page("train", rows, target="label", model="ensemble")["problem"]
+    assert "--model ensemble" in problem["command"]
+
+
+def test_saved_ensembles_predict_as_they_did(fixtures):
+    events = surecut.load(fixtures / "rules" / "events-v2_ensemble.rule")
+    assert events.predict(resonance(12, 1)).tolist() == [0, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0]
+    model = surecut.load(fixtures / "rules" / "model-v2_ensemble.rule")
+    found = model.model.probabilities(two_classes(3, lambda x: x[:, 0]))[:, 0]
+    assert found == pytest.approx([0.692063625, 0.312878753, 0.256802737], abs=1e-8)
+
+
 def test_rounding_for_the_trees_keeps_order_and_rare_values():
     from surecut.desktop.trees import coarsened
 

@@ -22,15 +22,11 @@ COMMON_ROWS = 50
 # Of each fold, so many rows are plenty to choose the trees' share of an ensemble.
 ROWS_TO_BLEND = 20_000
 
-FoldModel: TypeAlias = Network | Ensemble | Predictor
+FoldModel: TypeAlias = Network | Predictor
 Trainer: TypeAlias = Callable[[Examples, int], Steps[FoldModel]]
 
-MODEL_TYPES: dict[str, type[FoldModel]] = {
-    Network.kind: Network,
-    Ensemble.kind: Ensemble,
-    **PREDICTORS,
-}
-MODEL_TITLES = {Network.kind: "Neural network", Ensemble.kind: "Ensemble", **TITLES}
+MODEL_TYPES: dict[str, type[FoldModel]] = {Network.kind: Network, **PREDICTORS}
+MODEL_TITLES = {Network.kind: "Neural network", **TITLES}
 
 
 class Classified(NamedTuple):

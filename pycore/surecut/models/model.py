@@ -9,6 +9,7 @@ import numpy as np
 
 from surecut.embedding import SentenceEncoder
 from surecut.errors import ContractError, RefusalError, listed
+from surecut.models.ensemble import Ensemble
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
 from surecut.models.logistic import LinearModel
@@ -30,12 +31,13 @@ WEIGHT_COPIES = 5
 VECTOR_COPIES = 3
 
 PREDICTORS: dict[str, type[Predictor]] = {
-    predictor.kind: predictor for predictor in (LinearModel, Forest, BoostedTrees)
+    predictor.kind: predictor for predictor in (LinearModel, Forest, BoostedTrees, Ensemble)
 }
 TITLES = {
     LinearModel.kind: "Logistic regression",
     Forest.kind: "Random forest",
     BoostedTrees.kind: "Gradient boosting",
+    Ensemble.kind: "Ensemble",
 }
 
 

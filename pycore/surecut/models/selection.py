@@ -1,18 +1,19 @@
 """Comparing families of models on held-out folds of the training rows, and refitting the best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
+from surecut.models.ensemble import Ensemble
 from surecut.models.examples import Examples
 from surecut.models.logistic import LinearModel
 from surecut.models.trees import BoostedTrees, Forest
 from surecut.numerics.arrays import Floats, Indices
 from surecut.steps import Steps
 
-Predictor: TypeAlias = LinearModel | Forest | BoostedTrees
+Predictor: TypeAlias = LinearModel | Forest | BoostedTrees | Ensemble
 
 FOLDS = 5
 # Folds are added until this many rows have been held out: one fold is enough for a large table.
@@ -61,6 +62,15 @@ class Family(Protocol):
     def tune(self, folds: Sequence[Fold], seed: int) -> Steps[Trial]: ...
 
 
+@runtime_checkable
+class Combination(Protocol):
+    """A family that reuses the others' trials. It is larger and slower than any of them."""
+
+    def build_on(
+        self, trials: Mapping[str, Trial], folds: Sequence[Fold], seed: int
+    ) -> Steps[Trial]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The winner refitted on all the examples. `trials` and `skipped` are keyed by kind."""
@@ -79,21 +89,30 @@ def select_predictor(
 ) -> Steps[Selection]:
     """The lowest held-out Brier score wins, but the first family is kept unless clearly beaten.
 
-    The first is also never skipped. Rows that share a value of `groups` stay in one fold.
+    The first is also never skipped. A `Combination` among the rest must clearly beat the winner.
+    Rows that share a value of `groups` stay in one fold.
     """
     folds = make_folds(examples, groups, seed)
     obstacles = {family.kind: family.obstacle(examples) for family in families[1:]}
     skipped = {kind: reason for kind, reason in obstacles.items() if reason}
-    trials = {}
-    for family in families:
-        if family.kind not in skipped:
+    trials: dict[str, Trial] = {}
+    combinations: dict[str, Combination] = {}
+    for family in (family for family in families if family.kind not in skipped):
+        if trials and isinstance(family, Combination):
+            combinations[family.kind] = family
+        else:
             trials[family.kind] = yield from family.tune(folds, seed)
     best = min(trials.values(), key=lambda trial: trial.score.brier)
-    first = trials[families[0].kind]
-    predictor = yield from (best if best.score.clearly_beats(first.score) else first).refit(
-        examples
-    )
+    winner = _better(trials[families[0].kind], best)
+    for kind, combination in combinations.items():
+        trials[kind] = yield from combination.build_on(trials, folds, seed)
+        winner = _better(winner, trials[kind])
+    predictor = yield from winner.refit(examples)
     return Selection(predictor, trials, skipped, sum(len(fold.held_out) for fold in folds))
+
+
+def _better(holder: Trial, challenger: Trial) -> Trial:
+    return challenger if challenger.score.clearly_beats(holder.score) else holder
 
 
 def make_folds(examples: Examples, groups: Indices | None, seed: int) -> list[Fold]:

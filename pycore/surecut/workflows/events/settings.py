@@ -114,8 +114,9 @@ CLASSIFIER = Choice(
     "classifier",
     "Classifier",
     default="auto",
-    options={"auto": "Network or logistic, whichever is better", **MODEL_TITLES},
-    help="The model that is trained on the features. Trees are fitted on the desktop only.",
+    options={"auto": "Best available", "small": "Small network or logistic", **MODEL_TITLES},
+    help="The model that is trained on the features. By default the desktop fits an ensemble, and "
+    "the page the better of a small network and logistic regression.",
     advanced=True,
 )
 

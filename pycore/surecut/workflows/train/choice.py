@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+from surecut.desktop.ensemble import EnsembleFamily
 from surecut.desktop.trees import BoostingFamily, ForestFamily
 from surecut.findings import Finding
 from surecut.models import TITLES, Family, LinearModel, LogisticFamily
@@ -22,6 +23,7 @@ MODEL = Choice(
     advanced=True,
 )
 _LOGISTIC = {name: LogisticFamily(name) for name in BACKEND.options}
+_ENSEMBLE = {name: EnsembleFamily(name) for name in BACKEND.options}
 _TREES: tuple[Family, ...] = (ForestFamily(), BoostingFamily())
 
 
@@ -33,23 +35,24 @@ def chosen_families(request: Request, backend: str = "auto") -> tuple[Family, ..
     if trees := tuple(family for family in _TREES if family.kind == choice):
         request.refuse_in_browser(f"{TITLES[choice]} is fitted by scikit-learn, on the desktop.")
         return trees
-    if choice == LinearModel.kind or request.in_browser or not find_spec("sklearn"):
+    if choice == EnsembleFamily.kind:
+        request.refuse_in_browser("An ensemble is too much for a browser tab.")
+        return (_ENSEMBLE[backend],)
+    if choice == LinearModel.kind or request.in_browser:
         return (_LOGISTIC[backend],)
-    return (_LOGISTIC[backend], *_TREES)
+    return (_LOGISTIC[backend], *(_TREES if find_spec("sklearn") else ()), _ENSEMBLE[backend])
 
 
 def comparison_notes(request: Request, fit: ModelFit) -> list[Finding]:
-    if (
-        request.settings.get(MODEL.key, "auto") != "auto"
-        or len(fit.selection.trials) + len(fit.selection.skipped) > 1
-    ):
+    compared = {*fit.selection.trials, *fit.selection.skipped}
+    if request.settings.get(MODEL.key, "auto") != "auto" or BoostingFamily.kind in compared:
         return []
-    remedy = (
-        "Without --model, the desktop command also compares"
-        if request.in_browser
-        else "Install scikit-learn to also compare"
-    )
-    note = f"Only logistic regression was tried. {remedy} a random forest and gradient boosting."
+    note = "No trees were tried. Install scikit-learn to also compare a forest and boosting."
+    if request.in_browser:
+        note = (
+            "Only logistic regression was tried. Without --model, the desktop command also "
+            "compares a random forest, gradient boosting and an ensemble of networks."
+        )
     return [Finding("one_model", note)]
 
 
@@ -91,7 +94,8 @@ def comparison_detail(fit: ModelFit) -> Detail:
     caption = (
         f"Scored on {counted(selection.held_out, 'training row')} that were held out. The lowest "
         "Brier score (squared error of the probabilities) wins, and logistic regression keeps a "
-        "near tie. The winner is refitted on all the training rows."
+        "near tie. An ensemble must clearly beat the rest. The winner is refitted on all the "
+        "training rows."
     )
     if selection.skipped:
         caption += " To fit a skipped model anyway, name it in the model setting."
