@@ -16,7 +16,7 @@ RANK_RTOL = 1e-10
 # measured on two cores: copying a row to JAX costs as much as comparing it with that many bins.
 JAX_FREE_BINS, JAX_SCANNED = 32, 5e8
 # The work of a fit and of a prediction, in scans of every row against every bin.
-FIT_SCANS, PREDICT_SCANS = 8, 0.3
+FIT_SCANS, PREDICT_SCANS = 2, 0.3
 
 
 def _real(name: str, most: float = np.inf, *, zero: bool, top: bool = True) -> Number:

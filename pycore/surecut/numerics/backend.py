@@ -51,10 +51,6 @@ class Backend:
     block_values: int = 1 << 16
     block_rows: int = 0
 
-    def for_rows(self, n_rows: int) -> "Backend":
-        """NumPy in place of this for less than a block, whose shape JAX would have to compile."""
-        return NUMPY if n_rows < self.block_rows else self
-
     def put(self, array: Array) -> Array:
         """`array` on the device, so that many calls of a kernel share one transfer."""
         return array

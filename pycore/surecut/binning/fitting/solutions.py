@@ -144,8 +144,7 @@ class Task:
     def _clustered(
         self, atoms: Atoms, restarts: int, max_iter: int, tolerance: float, rng: Generator
     ) -> Steps[list[Clustering]]:
-        backend = self.execution.for_scans(atoms.size, self.n_bins)
-        return k_means(atoms, self.n_bins, restarts, max_iter, tolerance, rng, backend)
+        return k_means(atoms, self.n_bins, restarts, max_iter, tolerance, rng)
 
     def _stretch(self, whiten: bool) -> Floats:
         lengths = np.sqrt(self.problem.full.transform.retained_eigenvalues)

@@ -87,11 +87,9 @@ def leads(planes: Floats, points: Floats, labels: Indices, backend: Backend = NU
     return found
 
 
-def strays(
-    planes: Floats, points: Floats, labels: Indices, backend: Backend = NUMPY
-) -> tuple[Floats, Indices, Indices]:
+def strays(planes: Floats, points: Floats, labels: Indices) -> tuple[Floats, Indices, Indices]:
     """The `leads`, the points that are in the wrong cell, and the right cell for each of those."""
-    slack = leads(planes, points, labels, backend)
+    slack = leads(planes, points, labels)
     wrong = np.flatnonzero(slack < 0)
     return slack, wrong, nearest(planes, points.take(wrong, axis=1))
 

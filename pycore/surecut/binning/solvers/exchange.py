@@ -1,7 +1,7 @@
 """Exact exchange: move rows until no single move gains more than the tolerance.
 
 Only a scan of every row can say that none is left, and scans are dear. So between two scans the
-work narrows to the rows nearest a boundary, and among those again, while the rest stay put.
+work narrows to lists of rows and the cells that they border on, while the rest stay put.
 """
 
 from dataclasses import dataclass, replace
@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.borders import SAMPLE, Borders
 from surecut.binning.solvers.cells import transferred
 from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import Moves, Pricing
-from surecut.binning.solvers.narrowing import STEP, Narrowing, WorkingSet
+from surecut.binning.solvers.narrowing import STEP, Narrowing
 from surecut.binning.solvers.objective import LogDet
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.backend import NUMPY, Backend
@@ -65,24 +66,33 @@ class Exchange:
         descent = Descent(self.objective, sums[None], labels[None])
         history, accepted = [float(descent.values[0])], 0
         thorough = replace(self, tolerance=self.tolerance * min(1, MANY_ROWS / atoms.size))
+        batched = self.batch_moves and not self.first_improvement and self.max_scans is None
+        # Where a sample of the rows shows that the start is unstable, that saves the first scan.
+        glimpsed = self._glimpse(sums, atoms, labels) if batched else None
         while True:
             yield STEP
-            scan = self._scan(sums, atoms, labels, self.backend)
-            if not len(scan.moves.rows) or len(history) - 1 == self.max_scans:
-                break
+            if glimpsed is None:
+                scan = self._scan(sums, atoms, labels, self.backend)
+                if not len(scan.moves.rows) or len(history) - 1 == self.max_scans:
+                    break
             proposed = labels.copy()
-            if self.batch_moves and not self.first_improvement and self.max_scans is None:
-                yield from thorough._advance(descent, WorkingSet(atoms, proposed), scan)
+            if batched:
+                thorough._advance(descent, atoms, proposed, glimpsed or scan.moves)
+                yield from thorough._descend(descent, atoms, proposed)
             else:
                 self._move(descent, atoms, proposed, self._plain_step(scan, atoms, labels))
             # Rounding in the running sums can hide that a cell has lost its last row.
             proposed = atoms.without_empty_cells(proposed, self.n_bins)
             descent.restart(atoms.sums(proposed, self.n_bins)[None])
-            if not descent.values[0] > history[-1]:
+            if descent.values[0] > history[-1]:
+                accepted += int(np.count_nonzero(proposed != labels))
+                labels, sums = proposed, descent.sums[0]
+                history.append(float(descent.values[0]))
+            elif glimpsed is None:
                 break  # Rounding outweighs the gain.
-            accepted += int(np.count_nonzero(proposed != labels))
-            labels, sums = proposed, descent.sums[0]
-            history.append(float(descent.values[0]))
+            else:
+                descent.restart(sums[None])
+            glimpsed = None
         _, _, best_gain = scan.pricing.best_move(atoms, labels, scan.bounds)
         return Outcome(labels, sums, history, best_gain, len(history), accepted)
 
@@ -91,6 +101,14 @@ class Exchange:
         bounds = pricing.bounds(atoms, labels, backend)
         moves = pricing.best_moves(atoms, labels, np.flatnonzero(bounds > self.tolerance))
         return Scan(pricing, bounds, moves.only(moves.gains > self.tolerance))
+
+    def _glimpse(self, sums: Floats, atoms: Atoms, labels: Indices) -> Moves | None:
+        """The moves that gain among a sample of many rows, if there are any."""
+        if atoms.size <= 2 * SAMPLE:
+            return None
+        rows = np.arange(0, atoms.size, atoms.size // SAMPLE)
+        moves = self._scan(sums, atoms.take(rows), labels[rows]).moves
+        return moves._replace(rows=rows[moves.rows]) if len(moves.rows) else None
 
     def _plain_step(self, scan: Scan, atoms: Atoms, labels: Indices) -> Moves:
         if self.first_improvement:
@@ -115,26 +133,28 @@ class Exchange:
             order = order[: len(order) // 2]
         return len(order)
 
-    def _advance(self, descent: Descent, rows: WorkingSet, scan: Scan) -> Steps[bool]:
-        """Make the moves that a scan has found, and follow them with Lloyd steps."""
-        found = len(scan.moves.rows)
-        made = self._move(descent, rows.atoms, rows.labels, scan.moves)
+    def _advance(self, descent: Descent, atoms: Atoms, labels: Indices, moves: Moves) -> int:
+        """Make the `moves`, and say in `descent.pace` whether Lloyd steps should follow."""
+        found, made = len(moves.rows), self._move(descent, atoms, labels, moves)
         # Where most moves spoil each other, a Lloyd step, which makes them all, would fail too.
         descent.pace = max(descent.pace // 2, found) if 5 * made > found else 0
-        return (yield from self._descend(descent, rows, -scan.bounds / rows.atoms.weights))
+        return made
 
-    def _descend(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
-        narrowing = Narrowing(descent, self.tolerance, self.backend, FEW)
-        return narrowing.descend(rows, slack, partial(self._settle, descent))
+    def _descend(self, descent: Descent, atoms: Atoms, labels: Indices) -> Steps[None]:
+        finish = partial(self._exchange_within, descent, atoms)
+        return Narrowing(atoms, descent, self.tolerance, FEW, finish).descend(labels)
 
-    def _settle(self, descent: Descent, rows: WorkingSet, slack: Floats) -> Steps[bool]:
-        """Exchange among the rows near a boundary. False if they are no longer the nearest."""
-        within = yield from self._descend(descent, rows, slack)
-        while within and rows.room() > 0:
-            yield STEP
-            scan, before = self._scan(descent.sums[0], rows.atoms, rows.labels), descent.values[0]
-            if len(scan.moves.rows):
-                within = yield from self._advance(descent, rows, scan)
-            if not descent.values[0] > before:
-                return True
-        return False
+    def _exchange_within(self, descent: Descent, atoms: Atoms, borders: Borders) -> bool:
+        """Make listed moves that gain. False if there are none."""
+        rows, rivals, points, _, _ = borders.pairs
+        sources, pricing = borders.labels[rows], Pricing(descent.sums[0], self.objective)
+        chosen, gains = pricing.gaining(
+            points, atoms.weights[rows], sources, rivals, self.tolerance
+        )
+        best = borders.best_of_rows(chosen, -gains)
+        chosen, moves = chosen[best], Moves(rows[chosen[best]], rivals[chosen[best]], gains[best])
+        if not self._advance(descent, atoms, borders.labels, moves):
+            descent.restart(descent.sums)
+            return False
+        borders.swap(chosen, sources[chosen])
+        return True

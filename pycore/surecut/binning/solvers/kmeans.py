@@ -8,12 +8,11 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import cell_means, nearest, planes_of
 from surecut.binning.solvers.descent import Descent
-from surecut.binning.solvers.narrowing import Narrowing, WorkingSet
+from surecut.binning.solvers.narrowing import Narrowing
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.search import starting_labels
 from surecut.binning.solvers.seeding import seed_centres
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import Backend
 from surecut.steps import Steps
 
 
@@ -30,7 +29,6 @@ def k_means(
     max_iter: int,
     tolerance: float,
     rng: np.random.Generator,
-    backend: Backend,
 ) -> Steps[list[Clustering]]:
     """The best state after each step: a bare k-means++ seeding, the search, and then Lloyd steps.
 
@@ -46,7 +44,7 @@ def k_means(
         return Clustering(centres, sums[:, -1] * unit, max(total - explained * unit, 0.0))
 
     def nearest_to(centres: Floats) -> Clustering:
-        labels = nearest(planes_of(centres), atoms.points, backend)
+        labels = nearest(planes_of(centres), atoms.points)
         return state(centres, atoms.sums(labels, n_bins))
 
     def present() -> Clustering:
@@ -57,7 +55,7 @@ def k_means(
     sample = atoms.take(np.arange(0, atoms.size, atoms.size // (50 * n_bins) + 1))
     states = [nearest_to(seed_centres(sample, n_bins, 1, rng)[0]), present()]
     least = tolerance * max(states[-1].error, 1) / unit
-    steps = Narrowing(descent, least, backend, few=0).descend(WorkingSet(atoms, labels), None)
+    steps = Narrowing(atoms, descent, least).descend(labels)
     for progress in islice(steps, max_iter - 1):
         states.append(min(states[-1], present(), key=lambda state: state.error))
         yield progress

@@ -4,6 +4,8 @@ Moving (x, w) from cell a to b changes G by α·ppᵀ − β·qqᵀ, where p = x
 α = w·Wₐ/(Wₐ − w) and β = w·W_b/(W_b + w).
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +53,14 @@ class Pricing:
         bounds: Floats = backend.mapped(_bounds, cells, (*atoms, labels), len(self.masses))
         return bounds
 
+    def allowances(self, _: Namespace, points: Floats, weights: Floats, labels: Indices) -> Floats:
+        """About the lead over another cell below which each row gains by moving there."""
+        offsets = points[:-1] - self.means.T.take(labels, axis=1)
+        errors = np.einsum("rn,rn->n", matmul(self.metric, offsets), offsets)
+        pulls = leaving_factor(np, weights, self.masses.take(labels)) / weights - 1
+        allowances: Floats = errors * pulls
+        return allowances
+
     def best_moves(self, atoms: Atoms, labels: Indices, rows: Indices) -> Moves:
         moves = Moves(rows, np.empty(len(rows), np.intp), np.empty(len(rows)))
         for block in blocks(len(rows), len(self.masses), depth=atoms.rank):
@@ -72,13 +82,35 @@ class Pricing:
         """[n, K]; −∞ for staying put, for emptying a cell and for making G singular."""
         alpha, beta = self.factors(atoms.weights, labels)
         allowed = self.admissible(atoms.weights, labels)
+        return self._exact(alpha, beta, allowed, partial(self.terms, atoms, labels))
+
+    def gaining(
+        self, points: Floats, weights: Floats, sources: Indices, targets: Indices, least: float
+    ) -> tuple[Indices, Floats]:
+        """Which of these moves of `points` [n, R + 1] gain more than `least`, and how much."""
+        alpha = leaving_factor(np, weights, self.masses[sources])
+        beta = 1 / (1 / weights + 1 / self.masses[targets])
+        p, q = (points[:, :-1] - self.means.take(cells, axis=0) for cells in (sources, targets))
+        bounds = alpha * _products(p, self.metric, p) - beta * _products(q, self.metric, q)
+        hopeful = np.flatnonzero(bounds > least)
+        p, q, alpha, beta = p[hopeful], q[hopeful], alpha[hopeful], beta[hopeful]
+
+        def terms(metric: Floats) -> Terms:
+            return Terms(_products(p, metric, p), _products(q, metric, q), _products(p, metric, q))
+
+        gains = self._exact(alpha, beta, alpha > 0, terms)
+        return hopeful[gains > least], gains[gains > least]
+
+    def _exact(
+        self, alpha: Floats, beta: Floats, allowed: Bools, terms: Callable[[Floats], Terms]
+    ) -> Floats:
         parts = [(1.0, self.metric)]
         if self.objective.nuisance is not None:
             nuisance = self.objective.nuisance_metric(self.kept)
             parts = [(1.0, inverse(self.kept)), (-self.objective.profiling, nuisance)]
         gains = np.zeros(beta.shape)
         for factor, metric in parts:
-            own, other, cross = self.terms(atoms, labels, metric)
+            own, other, cross = terms(metric)
             growth = alpha * own - beta * (other + alpha * (own * other - cross**2))
             allowed &= growth > -1
             gains += factor * np.log1p(np.where(allowed, growth, 0.0))
@@ -120,6 +152,11 @@ class Pricing:
 def leaving_factor(xp: Namespace, weights: Array, masses: Array) -> Array:
     """α, or zero for a row that is alone in its cell."""
     return weights * masses / xp.where(weights < (1 - EMPTY) * masses, masses - weights, xp.inf)
+
+
+def _products(left: Floats, metric: Floats, right: Floats) -> Floats:
+    products: Floats = np.einsum("nr,nr->n", matmul(left, metric), right)
+    return products
 
 
 def _bounds(

@@ -1,103 +1,81 @@
-"""Lloyd steps that narrow, as they slow down, to the rows near a boundary."""
+"""Lloyd steps that narrow, as they slow down, to the rows and cells nearest a boundary."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
-from surecut.binning.solvers.cells import strays
-from surecut.binning.solvers.descent import Descent
+from surecut.binning.solvers.borders import Borders, Survey
+from surecut.binning.solvers.descent import PATIENCE, Descent
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import Backend
 from surecut.steps import Progress, Steps
 
-# Once a step moves less than the share SLOW of the rows, later steps read only the share NEAR that
-# is nearest to a boundary. A set of at most SMALL rows is always read whole.
-SMALL, NEAR, SLOW = 2000, 0.2, 0.015
-# When this share of a narrowed set has changed cell, other rows are nearer the boundaries.
-DRIFT = 0.15
-# A turning boundary sweeps past distant rows fastest, so a row's distance from a boundary is
-# divided by √(|x|² + CENTRAL · mean |x|²).
-CENTRAL = 0.3
 STEP = Progress("Moving rows between bins")
-
-
-class WorkingSet:
-    """Atoms whose `labels` change in place, until `most` of them differ from where they began."""
-
-    def __init__(self, atoms: Atoms, labels: Indices, most: float = np.inf) -> None:
-        self.atoms, self.labels, self.most = atoms, labels, most
-        self.start = labels.copy() if most < np.inf else None
-
-    def room(self) -> float:
-        if self.start is None:
-            return self.most
-        return self.most - np.count_nonzero(self.labels != self.start)
-
-    def nearest(self, slack: Floats, pace: int) -> Indices | None:
-        """The rows with least `slack`; None while steps that move `pace` rows need them all."""
-        size = self.atoms.size
-        if size <= SMALL or pace >= SLOW * size:
-            return None
-        slack = slack / self._exposure
-        near = np.flatnonzero(slack <= max(rough_quantile(slack, NEAR), 0.0))
-        return near if len(near) < size // 2 else None
-
-    def take(self, rows: Indices) -> "WorkingSet":
-        most = min(DRIFT * len(rows), self.room())
-        return WorkingSet(self.atoms.take(rows), self.labels[rows], most)
-
-    @cached_property
-    def _exposure(self) -> Floats:
-        norms = self.atoms.squared_norms()
-        norms += CENTRAL * norms.mean()
-        return np.sqrt(norms, out=norms)
+# A list is made again once its overrun is this share of the rows that a step moves. Staler lists
+# stall the momentum, and the descent then creeps for thousands of steps.
+MISSED = 0.05
+# After this many steps without a new best, only `finish` may move rows. So the descent must end.
+IDLE = 10
 
 
 @dataclass(frozen=True)
 class Narrowing:
-    """Steps end when they gain under `tolerance`, or move no more than `few` rows."""
+    """Lloyd steps end when they gain under `tolerance`, or move no more than `few` rows.
 
+    Then `finish`, if there is one, may move rows of the narrowest list, and says whether it did.
+    """
+
+    atoms: Atoms
     descent: Descent
     tolerance: float
-    backend: Backend
-    few: int
+    few: int = 0
+    finish: Callable[[Borders], bool] | None = None
 
-    def descend(
-        self,
-        rows: WorkingSet,
-        slack: Floats | None,
-        settle: Callable[[WorkingSet, Floats], Steps[bool]] | None = None,
-    ) -> Steps[bool]:
-        """Yields after each step, and is False if `rows` ran out of room.
-
-        `slack` is how far each row was from a boundary when last seen. A narrower set is handed
-        to `settle`, if there is one.
-        """
-        descent = self.descent
+    def descend(self, labels: Indices) -> Steps[None]:
+        """Changes `labels` in place, and yields after each step."""
+        descent, survey = self.descent, Survey(self.atoms, self.descent, labels)
         while True:
-            if slack is not None and (near := rows.nearest(slack, descent.pace)) is not None:
-                inner = rows.take(near)
-                settled = yield from (settle or self.descend)(inner, slack[near])
-                rows.labels[near] = inner.labels
-                if settled:
-                    return True
-            elif slack is not None and descent.pace <= self.few:
+            if (borders := survey.borders()) is None:
+                going = descent.step(self.atoms, labels[None], self.tolerance)
+                yield STEP
+                if not going:
+                    return
+            elif (yield from self._settle(borders)):
+                return
+            del borders  # The next list is as large.
+
+    def _settle(self, borders: Borders) -> Steps[bool]:
+        """False if the boundaries have moved so far that `borders` misses moves."""
+        descent, leads = self.descent, borders.first_leads
+        while True:
+            before, crossed = descent.values[0], np.flatnonzero(leads < 0)
+            if descent.pace > self.few or (len(crossed) > self.few and descent.idle[0] < IDLE):
+                self._step(borders, leads, crossed)
+                yield STEP
+            if self.finish is None and descent.idle[0] >= PATIENCE:
                 return True
-            backend = self.backend.for_rows(rows.atoms.size)
-            slack, moved, targets = strays(
-                descent.planes[0], rows.atoms.points, rows.labels, backend
-            )
-            if len(moved) > rows.room():
+            if (near := borders.nearest(leads, descent.pace)) is not None:
+                inner = borders.take(near, descent.planes[0])
+                settled = yield from self._settle(inner)
+                borders.pairs.rivals[near] = inner.pairs.rivals
+                if settled and not descent.values[0] > before:
+                    return not borders.overrun()
+            else:
+                while descent.pace <= self.few and not borders.overrun():
+                    if self.finish is None or not self.finish(borders):
+                        return True
+                    yield STEP
+            if borders.overrun() > MISSED * descent.pace:
                 return False
-            if not descent.relabel(rows.atoms, rows.labels, moved, targets, self.tolerance):
-                descent.pace = 0
-            yield STEP
+            leads = borders.leads(descent.planes[0])
 
-
-def rough_quantile(values: Floats, share: float) -> float:
-    """From about a thousand of the values."""
-    sample = np.sort(values[:: len(values) // 1000 or 1])
-    return float(sample[int(share * len(sample))])
+    def _step(self, borders: Borders, leads: Floats, crossed: Indices) -> None:
+        rows, rivals, labels = borders.pairs.rows, borders.pairs.rivals, borders.labels
+        crossed = crossed[borders.best_of_rows(crossed, leads[crossed])]
+        moved, targets = rows[crossed], rivals[crossed]
+        sources = labels[moved]
+        if not self.descent.relabel(self.atoms, labels, moved, targets, self.tolerance):
+            self.descent.pace = 0
+        borders.swap(crossed, sources)
+        leads[crossed] *= -1

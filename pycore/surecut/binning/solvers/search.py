@@ -12,7 +12,7 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.candidates import Candidates, converge
 from surecut.binning.solvers.cells import between_cells, nearest, planes_of
-from surecut.binning.solvers.coresets import summaries
+from surecut.binning.solvers.coresets import LARGEST_CORESET, summaries
 from surecut.binning.solvers.objective import Objective
 from surecut.binning.solvers.polish import needs_polish, polished
 from surecut.binning.solvers.scalar import best_intervals
@@ -102,7 +102,11 @@ class Search:
         return found.joined(Candidates(sums, self.objective.of_cells(sums)))
 
     def affordable(self, per_restart: float, summary: Atoms) -> int:
-        return int(self.restarts * min(per_restart, STEP_BUDGET / summary.size / self.n_bins)) or 1
+        budget = STEP_BUDGET / summary.size / self.n_bins
+        if LARGEST_CORESET < summary.size < self.atoms.size:
+            # With more directions, a race on a subsample is longer and predicts the winner worse.
+            budget *= 2 / summary.rank
+        return int(self.restarts * min(per_restart, budget)) or 1
 
     def ranking_error(self, candidates: Candidates, summary: Atoms) -> float:
         """About how far a value on `summary` is from the one that it will reach on `atoms`.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.borders import rough_quantile
 from surecut.binning.solvers.cells import nearest, strays, transferred
 from surecut.binning.solvers.coresets import coreset, draw, importance
-from surecut.binning.solvers.narrowing import rough_quantile
 from surecut.binning.solvers.objective import LogDet
 from surecut.binning.solvers.soft_cells import SoftCells
 from surecut.numerics.arrays import Floats
