@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surecut.models.sparse import Matrix, dense
+from surecut.models.tree_walk import Walk
 from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
@@ -15,7 +16,6 @@ from surecut.rulefile import Archive
 # Few enough for the rows, and the trees that they are walking, to stay in the processor's cache.
 ROWS_AT_ONCE = 2048
 PATHS_AT_ONCE = 1 << 14
-LEVELS_BETWEEN_CHECKS = 3
 
 
 def tree_inputs(features: Matrix, columns: Indices) -> NDArray[np.float32]:
@@ -39,15 +39,15 @@ class Trees:
 
     def leaf_totals(self, features: Matrix, period: int = 1) -> Floats:
         """Leaf values summed over every `period`-th tree: [rows, period * values per leaf]."""
-        columns, _, _, _ = self._walk
-        inputs = tree_inputs(features, columns)
+        walk = self._walk
+        inputs = tree_inputs(features, walk.columns)
         totals = np.zeros((period, len(inputs), self.values.shape[1]))
         for start in range(0, len(inputs), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            block, sums = inputs[rows], totals[:, rows]
+            block, sums = walk.keys(inputs[rows]), totals[:, rows]
             stride = period * max(1, PATHS_AT_ONCE // (period * len(block)))
             for first in range(0, len(self.roots), stride):
-                leaves = self._leaves(self.roots[first : first + stride], block)
+                leaves = walk.reached(slice(first, first + stride), block)
                 sums += self.values.take(leaves, axis=0).reshape(-1, *sums.shape).sum(axis=0)
         return np.hstack(list(totals))
 
@@ -67,28 +67,8 @@ class Trees:
         return cls(roots, features, thresholds, children, values)
 
     @cached_property
-    def _walk(self) -> tuple[Indices, Indices, Floats, Indices]:
-        """The features in use, and tables over all nodes in which a leaf leads to itself."""
-        splits, leaves = len(self.thresholds), len(self.values)
-        columns, places = np.unique(np.pad(self.features, (0, leaves)), return_inverse=True)
-        children = np.append(self.children, np.repeat(np.arange(splits, splits + leaves), 2))
-        return columns, places, np.pad(self.thresholds, (0, leaves)), children
-
-    def _leaves(self, roots: Indices, inputs: NDArray[np.float32]) -> Indices:
-        """The leaf that each row reaches in each of these trees, [trees, rows]."""
-        _, places, thresholds, children = self._walk
-        splits, cells = len(self.thresholds), inputs.ravel()
-        reached = nodes = np.repeat(roots, len(inputs))
-        row_starts = np.tile(np.arange(0, inputs.size, inputs.shape[1]), len(roots))
-        paths = np.arange(len(nodes))
-        while len(paths):
-            for _ in range(LEVELS_BETWEEN_CHECKS):
-                exceeds = cells.take(row_starts + places.take(nodes)) > thresholds.take(nodes)
-                nodes = children.take(2 * nodes + exceeds)
-            reached[paths] = nodes
-            going = np.flatnonzero(nodes < splits)
-            paths, nodes, row_starts = paths.take(going), nodes.take(going), row_starts.take(going)
-        return reached.reshape(len(roots), -1) - splits
+    def _walk(self) -> Walk:
+        return Walk.of(self.roots, self.features, self.thresholds, self.children)
 
 
 @dataclass(frozen=True, eq=False)
