@@ -132,7 +132,6 @@ def backends():
         Case("soft Voronoi with every row", inputs.normal, 1_000_000, 3, 8),
         Case("full scan", inputs.normal, 1_000_000, 5, 16),
         Case("full scan", inputs.normal, 1_000_000, 5, 512),
-        Case("exchange", inputs.mixture, 1_000_000, 5, 256),
     ):
         on_jax, on_numpy = (timed(OURS, backend, case) for backend in ("jax", "numpy"))
         row = compared(case, on_jax, "Surecut (NumPy)", on_numpy)

@@ -34,6 +34,18 @@ def test_a_forest_worked_by_hand(two_trees):
     assert np.allclose(Forest(two_trees).probabilities(SparseMatrix.of(rows)), expected)
 
 
+def test_a_split_compares_as_floating_point_numbers_do():
+    edges = np.array([0, 1e-50, 1e-40, 0.1, float(np.float32(0.1)), 1, 3e38, 1e300])
+    thresholds, count = np.append(edges, -edges), 2 * len(edges)
+    with np.errstate(over="ignore"):
+        near = thresholds.astype(np.float32)
+    values = np.concatenate([near, np.nextafter(near, 9), np.nextafter(near, -9), [np.nan]])
+    children = count + np.arange(2 * count).reshape(count, 2)
+    sides = np.tile([[0.0], [1.0]], (count, 1))
+    stumps = Trees(np.arange(count), np.zeros(count, int), thresholds, children, sides)
+    assert (stumps.leaf_totals(values[:, None], count) == (values[:, None] > thresholds)).all()
+
+
 @pytest.mark.parametrize(
     "damage",
     [

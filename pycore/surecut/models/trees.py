@@ -14,8 +14,8 @@ from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
 
 # Few enough for the rows, and the trees that they are walking, to stay in the processor's cache.
-ROWS_AT_ONCE = 2048
-PATHS_AT_ONCE = 1 << 14
+ROWS_AT_ONCE = 1024
+PATHS_AT_ONCE = 1 << 15
 
 
 def tree_inputs(features: Matrix, columns: Indices) -> NDArray[np.float32]:

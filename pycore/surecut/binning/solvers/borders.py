@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.binning.solvers.atoms import Atoms
+from surecut.binning.solvers.cells import between_cells, cell_means
 from surecut.binning.solvers.descent import Descent
-from surecut.binning.solvers.moves import Pricing
+from surecut.binning.solvers.moves import leaving_factor
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import NUMPY, blocks, matmul
+from surecut.numerics.backend import NUMPY, Namespace, blocks, matmul
 
 # A list of at most this many pairs is always read whole.
 SMALL = 1500
@@ -90,7 +91,8 @@ class Borders:
         shared = np.flatnonzero(~firsts | np.append(~firsts[1:], False))
         order = np.arange(len(rows))
         order[shared] = shared[np.lexsort((costs[shared], rows[shared]))]
-        return order[firsts]
+        best: Indices = order[firsts]
+        return best
 
     def swap(self, chosen: Indices, sources: Indices) -> None:
         """Where a row of `chosen` has left its cell in `sources`, that cell becomes the rival."""
@@ -106,7 +108,7 @@ class Borders:
         return near if len(near) < self.size // 2 else None
 
     def take(self, chosen: Indices, planes: Floats) -> "Borders":
-        pairs = Pairs(*(values.take(chosen, axis=0) for values in self.pairs))
+        pairs = Pairs._make(values.take(chosen, axis=0) for values in self.pairs)
         return Borders(pairs, self.labels, planes)
 
     def _slack(self, leads: Floats) -> Floats:
@@ -120,8 +122,9 @@ class Survey:
         self.atoms, self.descent, self.labels = atoms, descent, labels
         norms = atoms.squared_norms()
         self.exposures = np.sqrt(norms + CENTRAL * norms.mean())
-        pricing = Pricing(descent.sums[0], descent.objective)
-        self.allowances = NUMPY.mapped(pricing.allowances, [], [*atoms, labels], 2 * atoms.rank)
+        sums = descent.sums[0]
+        cells = cell_means(sums), sums[:, -1], descent.objective.metric(between_cells(sums))
+        self.allowances = NUMPY.mapped(_allowances, cells, [*atoms, labels], 2 * atoms.rank)
 
     def borders(self) -> Borders | None:
         """None if so many rows are in the wrong cell that every step should read them all."""
@@ -147,12 +150,9 @@ class Survey:
         return max(float(np.partition(slack.ravel(), rank)[rank]), 0.0) * MARGIN
 
     def _within(self, reach: float, chunk: slice) -> Pairs:
-        planes, points, cells = (
-            self.descent.planes[0],
-            self.atoms.points[:, chunk],
-            self.labels[chunk],
-        )
-        allowances, exposures, n_bins = self.allowances[chunk], self.exposures[chunk], len(planes)
+        planes, points = self.descent.planes[0], self.atoms.points[:, chunk]
+        cells, n_bins = self.labels[chunk], len(planes)
+        allowances, exposures = self.allowances[chunk], self.exposures[chunk]
         own = np.einsum("rn,rn->n", planes.T.take(cells, axis=1), points)
         # With the height to beat as one more coordinate, a single product compares every pair.
         lifted = np.vstack([points, allowances + reach * exposures - own])
@@ -176,3 +176,19 @@ def rough_quantile(values: Floats, share: float) -> float:
     """From about a thousand of the values."""
     sample = np.sort(values[:: len(values) // SAMPLE or 1])
     return float(sample[int(share * len(sample))])
+
+
+def _allowances(
+    xp: Namespace,
+    means: Floats,
+    masses: Floats,
+    metric: Floats,
+    points: Floats,
+    weights: Floats,
+    labels: Indices,
+) -> Floats:
+    """The lead below which a row gains by moving to a cell about as heavy as its own."""
+    offsets = points[:-1] - means.T.take(labels, axis=1)
+    errors = np.einsum("rn,rn->n", matmul(metric, offsets), offsets)
+    allowances: Floats = errors * (leaving_factor(xp, weights, masses.take(labels)) / weights - 1)
+    return allowances

@@ -53,14 +53,6 @@ class Pricing:
         bounds: Floats = backend.mapped(_bounds, cells, (*atoms, labels), len(self.masses))
         return bounds
 
-    def allowances(self, _: Namespace, points: Floats, weights: Floats, labels: Indices) -> Floats:
-        """About the lead over another cell below which each row gains by moving there."""
-        offsets = points[:-1] - self.means.T.take(labels, axis=1)
-        errors = np.einsum("rn,rn->n", matmul(self.metric, offsets), offsets)
-        pulls = leaving_factor(np, weights, self.masses.take(labels)) / weights - 1
-        allowances: Floats = errors * pulls
-        return allowances
-
     def best_moves(self, atoms: Atoms, labels: Indices, rows: Indices) -> Moves:
         moves = Moves(rows, np.empty(len(rows), np.intp), np.empty(len(rows)))
         for block in blocks(len(rows), len(self.masses), depth=atoms.rank):
