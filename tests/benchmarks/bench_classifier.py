@@ -21,7 +21,7 @@ from surecut.workflows.runner import execute, prepare
 from tests.benchmarks.measure import Row, best_time
 from tests.classifier.simulated import classifier
 
-SHAPES = [(100_000, 10), (10_000, 1_000)]
+SHAPES = [(100_000, 10), (100_000, 30), (10_000, 1_000)]
 SKLEARN_NAMES = {"temperature": "temperature", "platt": "sigmoid", "isotonic": "isotonic"}
 
 
