@@ -142,7 +142,9 @@ class Exchange:
 
     def _descend(self, descent: Descent, atoms: Atoms, labels: Indices) -> Steps[None]:
         finish = partial(self._exchange_within, descent, atoms)
-        return Narrowing(atoms, descent, self.tolerance, FEW, finish).descend(labels)
+        # Lloyd steps on a profiled criterion lose the nuisance, so there exact moves go first.
+        eager = self.objective.nuisance is None
+        return Narrowing(atoms, descent, self.tolerance, FEW, finish, eager).descend(labels)
 
     def _exchange_within(self, descent: Descent, atoms: Atoms, borders: Borders) -> bool:
         """Make listed moves that gain. False if there are none."""

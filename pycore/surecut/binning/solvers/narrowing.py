@@ -24,6 +24,7 @@ class Narrowing:
     """Lloyd steps end when they gain under `tolerance`, or move no more than `few` rows.
 
     Then `finish`, if there is one, may move rows of the narrowest list, and says whether it did.
+    If `eager`, the steps resume as soon as a wider list shows more rows in the wrong cell.
     """
 
     atoms: Atoms
@@ -31,6 +32,7 @@ class Narrowing:
     tolerance: float
     few: int = 0
     finish: Callable[[Borders], bool] | None = None
+    eager: bool = True
 
     def descend(self, labels: Indices) -> Steps[None]:
         """Changes `labels` in place, and yields after each step."""
@@ -50,7 +52,8 @@ class Narrowing:
         descent, leads = self.descent, borders.first_leads
         while True:
             before, crossed = descent.values[0], np.flatnonzero(leads < 0)
-            if descent.pace > self.few or (len(crossed) > self.few and descent.idle[0] < IDLE):
+            resumes = self.eager and len(crossed) > self.few and descent.idle[0] < IDLE
+            if descent.pace > self.few or resumes:
                 self._step(borders, leads, crossed)
                 yield STEP
             if self.finish is None and descent.idle[0] >= PATIENCE:

@@ -13,7 +13,7 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.candidates import Candidates, converge
 from surecut.binning.solvers.cells import between_cells, nearest, planes_of
 from surecut.binning.solvers.coresets import LARGEST_CORESET, summaries
-from surecut.binning.solvers.objective import Objective
+from surecut.binning.solvers.objective import LogDet, Objective
 from surecut.binning.solvers.polish import needs_polish, polished
 from surecut.binning.solvers.scalar import best_intervals
 from surecut.binning.solvers.seeding import seed_centres, split_and_merge
@@ -103,8 +103,8 @@ class Search:
 
     def affordable(self, per_restart: float, summary: Atoms) -> int:
         budget = STEP_BUDGET / summary.size / self.n_bins
-        if LARGEST_CORESET < summary.size < self.atoms.size:
-            # With more directions, a race on a subsample is longer and predicts the winner worse.
+        if isinstance(self.objective, LogDet) and LARGEST_CORESET < summary.size < self.atoms.size:
+            # Exchange goes on far past this race, which more directions make longer and less sure.
             budget *= 2 / summary.rank
         return int(self.restarts * min(per_restart, budget)) or 1
 
