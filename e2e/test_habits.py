@@ -222,6 +222,16 @@ def test_checkpoints_chain(app, tmp_path):
     np.testing.assert_allclose(ours, result.rows().column("threshold").numbers())
 
 
+def test_a_rule_from_embeddings_takes_new_pairs_of_ids(app, samples, tmp_path):
+    app.upload(samples / "embeddings.csv", samples / "pairs.csv")
+    app.set("centre", True)
+    certified = read_table(app.download("rows", tmp_path)).column("accepted").texts()
+    app.page.get_by_label("Try the rule on another file").set_input_files(samples / "pairs.csv")
+    app.settle()
+    assert (app.problem, len(app.files)) == (None, 3)
+    assert read_table(app.download("rows", tmp_path)).column("accepted").texts() == certified
+
+
 def test_a_damaged_rule_is_not_held_against_the_next_table(app, samples, tmp_path):
     (tmp_path / "damaged.rule").write_text(BAD_FILES["damaged.rule"])
     app.upload(tmp_path / "damaged.rule")

@@ -31,8 +31,8 @@ export function openFiles(added: Source[]) {
   if (added.length === 0) return;
   const { files, sample } = wish.value;
   const rules = added.filter(isRule).length;
-  const resumed = !stale.value && shown.value?.result.sequel?.continues && files.some(isRule);
-  if (shown.value && resumed && rules === 0) return follow(shown.value, added);
+  const inUse = !stale.value && shown.value?.result.sequel?.sameJob && files.some(isRule);
+  if (shown.value && inUse && rules === 0) return follow(shown.value, added);
   const partners = files.filter((file) => isRule(file) === (rules === 0) && !unreadable.has(file));
   const alone = rules > 0 && (rules < added.length || sample !== undefined);
   go({ ...NOTHING, files: alone ? added : [...partners.slice(-1), ...added] });
@@ -42,15 +42,15 @@ export function openFiles(added: Source[]) {
 export function follow(from: Shown, tables: Source[]) {
   const { sequel, outputs, job } = from.result;
   if (!sequel) return;
-  const files = from.wish.files.filter((_, position) => sequel.keep.includes(position));
+  const at = (positions: number[]) => from.wish.files.filter((_, n) => positions.includes(n));
+  const files = at(sequel.before);
   const rule = outputs.find((output) => output.key === "rule");
   if (rule && sequel.withRule) {
     const content = produce(from, rule);
     files.push(source(rule.filename, () => content));
   }
-  const sameJob = job !== "inspect" && (sequel.continues || !sequel.withRule);
-  const kept = sameJob ? { job, settings: from.wish.settings } : NOTHING;
-  go({ ...kept, files: [...files, ...tables] });
+  const kept = sequel.sameJob ? { job, settings: from.wish.settings } : NOTHING;
+  go({ ...kept, files: [...files, ...tables, ...at(sequel.after)] });
 }
 
 function setFiles(files: Source[], job = wish.value.job) {

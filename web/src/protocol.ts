@@ -22,8 +22,14 @@ export type Control = {
 
 export type Output = { key: string; label: string; filename: string };
 
-/** How another table meets a result: the files to `keep`, by position, and perhaps its own rule. */
-export type Sequel = { label: string; keep: number[]; withRule: boolean; continues: boolean };
+/** How another table meets a result: between which of its files, and perhaps with its own rule. */
+export type Sequel = {
+  label: string;
+  before: number[];
+  after: number[];
+  withRule: boolean;
+  sameJob: boolean;
+};
 
 export type Result = {
   job: string;

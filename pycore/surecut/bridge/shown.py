@@ -91,7 +91,7 @@ class Shown:
         return [(name, cells.get(name, "")) for name in names]
 
     def _sequel(self) -> dict[str, object] | None:
-        """How another table meets this result: the files to `keep`, and whether its rule joins."""
+        """How another table meets this result: the files kept around it, and if its rule joins."""
         if self.rule is None or not jobs_taking(self.rule.kind):
             return None
         places, made = self.plan.places, self.result.rule is not None
@@ -103,13 +103,17 @@ class Shown:
         else:
             rules = [at for at, item in enumerate(self.plan.items) if isinstance(item, Rule)]
             keep = [] if made else rules
-            if self.rule.kind == "similarity":
-                keep += [at for slot in places if slot.option for at in places[slot]]
+        # The new pairs of a similarity rule name their items, as those that certified it did.
+        looks_up = self.rule.kind == "similarity"
+        after = [
+            at for slot in places if looks_up and slot.key == "embeddings" for at in places[slot]
+        ]
         return {
             "label": "Continue with new rows" if continues else "Try the rule on another file",
-            "keep": keep,
+            "before": keep,
+            "after": after,
             "withRule": made,
-            "continues": continues,
+            "sameJob": continues or not (made or self.plan.job == "inspect"),
         }
 
 

@@ -17,6 +17,7 @@ from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import parse_number
 
 _PROBABILITY_NAME = re.compile(r"(p|probs?|proba|probability)[\W_]", re.I)
+_EMBEDDING_WORDS = {"embedding", "embeddings", "vectors"}
 _WEIGHT_WORDS = {"weight", "weights", "wgt", "w"}
 _EVENT_LABEL_NAMES = ("process", "population")
 _SIGNAL_OR_BACKGROUND = {"s", "sig", "signal", "bkg", "background"}
@@ -38,6 +39,10 @@ def fitting_jobs(tables: Sequence[Table]) -> list[str]:
     if set(tables[0].names) & set(tables[1].names):
         return ["drift"]
     return ["similarity" if looks_like_pairs(tables[0]) else "train"]
+
+
+def named_like_embeddings(table: Table) -> bool:
+    return table.name.lower().endswith(".npy") or bool(words(stem(table.name)) & _EMBEDDING_WORDS)
 
 
 def _jobs_for(table: Table) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from surecut.jobs import JOBS, jobs_taking
 from surecut.schema.events import is_observed
-from surecut.schema.jobs import fitting_jobs
+from surecut.schema.jobs import fitting_jobs, named_like_embeddings
 from surecut.schema.sample_files import stem
 from surecut.tables import Table
 from surecut.workflows import catalogue
@@ -31,7 +31,7 @@ def offer(items: Sequence[Input]) -> Offer:
         if "fit" in jobs and any(is_observed(stem(table.name)) for table in tables):
             jobs = list(dict.fromkeys(["fit", *jobs]))
         return Offer(jobs, jobs[:1])
-    likely = fitting_jobs(tables)
+    likely = fitting_jobs(sorted(tables, key=named_like_embeddings))
     how_many = "one" if len(tables) == 1 else "several"
     able = [name for name, job in JOBS.items() if how_many in job.tables]
     return Offer(list(dict.fromkeys([*likely, *able])), likely)
@@ -39,11 +39,16 @@ def offer(items: Sequence[Input]) -> Offer:
 
 def arrange(job: str, items: Sequence[Input]) -> dict[Slot, list[int]]:
     """Each slot's files, as positions in `items`. Files of one kind fill them in order."""
-    free = list(range(len(items)))
-    # Rules first, so that a slot that takes either kind of input gets the rule.
-    free.sort(key=lambda position: isinstance(items[position], Table))
-    filled = {}
-    for slot in sorted(catalogue.workflow(job).inputs, key=lambda slot: slot.option):
+    slots = sorted(catalogue.workflow(job).inputs, key=lambda slot: slot.option)
+    embeds = any(slot.key == "embeddings" for slot in slots)
+
+    def turn(position: int) -> int:
+        """Rules first, so that a slot that takes either kind gets the rule, and embeddings last."""
+        item = items[position]
+        return 1 + (embeds and named_like_embeddings(item)) if isinstance(item, Table) else 0
+
+    free, filled = sorted(range(len(items)), key=turn), {}
+    for slot in slots:
         fitting = [position for position in free if kind_of(items[position]) in slot.accepts]
         filled[slot] = fitting if slot.many else fitting[:1]
         free = [position for position in free if position not in filled[slot]]

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from surecut.errors import ContractError
 from surecut.jobs import PREDICTING_KINDS
 from surecut.kinds import MODEL_FILE
 from surecut.rulefile import Rule
@@ -22,6 +23,12 @@ from surecut.workflows.workflow import UNANSWERED, Destination, Workflow
 
 RULE = Slot("rule", "Rule", accepts=PREDICTING_KINDS, in_folder=MODEL_FILE)
 NEW = Slot("new", "New rows")
+EMBEDDINGS = Slot(
+    "embeddings",
+    "Embeddings",
+    option=True,
+    help="A row for each item, if a similarity rule's new pairs only name their items.",
+)
 ROWS_PER_STEP = 50_000
 
 
@@ -34,6 +41,17 @@ class Predictor:
 
     rule: Rule
     counts: Counter[Any] = field(default_factory=Counter)
+    embeddings: Table | None = None
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        rule, embeddings = request.rule(RULE), next(iter(request.tables(EMBEDDINGS)), None)
+        if embeddings is not None and not (rule.kind == "similarity" and rule.dimension):
+            raise ContractError(
+                f"This rule takes one table, and has no use for {embeddings.name}. Only a "
+                "similarity rule that was made from embeddings takes those too."
+            )
+        return cls(rule, embeddings=embeddings)
 
     @property
     def profile(self) -> Profile:
@@ -43,8 +61,12 @@ class Predictor:
         return block.with_columns(self.answers(block), UNANSWERED)
 
     def answers(self, block: Table) -> Mapping[str, Any]:
+        found = self._looked_up(block)
+        if found:
+            kept = (column for column in block.columns if column.name not in found)
+            block = Table(block.name, (*kept, *Table.of(found).columns))
         applied, screened = application(self.rule.kind), self.profile.screen(block, self.counts)
-        added = applied.columns(self.rule, screened)
+        added = {**found, **applied.columns(self.rule, screened)}
         self.counts.update(_tally(added[applied.tally]))
         self.counts.update(applied.marks(self.rule, block))
         self.counts.update(checks.count_reasons(added.get("reason", ())))
@@ -58,6 +80,15 @@ class Predictor:
         view = checks.with_failures(view, self.counts)
         return Result(checks.with_reasons(view, self.counts, sum(tally.values())))
 
+    def _looked_up(self, block: Table) -> dict[str, Any]:
+        if self.embeddings is None:
+            return {}
+        # Imported here, so that no other rule pays for it.
+        from surecut.workflows.similarity.reading import looked_up
+
+        rule: Any = self.rule
+        return {rule.column: looked_up(rule, self.embeddings, block)}
+
 
 def _tally(values: Any) -> dict[str, int]:
     """How often each value occurs, as it is written."""
@@ -66,7 +97,7 @@ def _tally(values: Any) -> dict[str, int]:
 
 
 def _predict(request: Request) -> Steps[Result]:
-    predictor, table, parts = Predictor(request.rule(RULE)), request.table(NEW), []
+    predictor, table, parts = Predictor.of(request), request.table(NEW), []
     yield Progress("Checking the rows")
     screened = predictor.profile.screen(table, predictor.counts)
     for start in range(0, table.n_rows or 1, ROWS_PER_STEP):
@@ -79,10 +110,10 @@ def _predict(request: Request) -> Steps[Result]:
 
 WORKFLOW = Workflow(
     _predict,
-    inputs=(RULE, NEW),
+    inputs=(RULE, NEW, EMBEDDINGS),
     destinations=(
         Destination("out", "rows", "OUT.csv", "Write the rows here, not to standard output."),
     ),
-    follow=lambda request: Predictor(request.rule(RULE)),
+    follow=Predictor.of,
     streams_files=True,
 )

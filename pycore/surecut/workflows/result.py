@@ -64,6 +64,8 @@ class Result:
     extras: Mapping[str, Output] = field(default_factory=dict)
     # The rule's name in a folder, if that is not its kind.
     rule_file: str | None = None
+    # What `rows` are called, in a button and in a file's name.
+    rows_label: str = "Predictions"
 
     @property
     def headline(self) -> str:
@@ -119,7 +121,8 @@ class Result:
                 self.rule.noun, filename, lambda: self._rule_with_evidence().to_bytes()
             )
         if rows := self.rows:
-            outputs["rows"] = Output("Predictions", "predictions.csv", lambda: csv_bytes(rows()))
+            filename = f"{self.rows_label.lower().replace(' ', '-')}.csv"
+            outputs["rows"] = Output(self.rows_label, filename, lambda: csv_bytes(rows()))
         return {**outputs, **self.extras}
 
     def _rule_with_evidence(self) -> Rule:

@@ -64,7 +64,7 @@ def _certify(
         named = {"learn": parts.learning, "calibrate": parts.calibrating, "test": parts.testing}
         for name, members in named.items():
             part[labelled.rows[members]] = name
-        return table.with_columns({**fit.rule.predict(table).columns(), "part": part})
+        return table.with_columns({**fit.rule.predict(table).columns(), "used_to": part})
 
     view = intervals_view(fit, findings, request.number(MARGIN))
     return Result(view, fit.rule, rows), labelled.rows[fit.parts.testing]

@@ -106,11 +106,14 @@ def _run(request: Request) -> Steps[Result]:
     baseline = Baseline.of(rule.signals_of(scored.pairs.similarity[scored.pairs.certifying]))
     rule = replace(rule, baseline=baseline)
     added = {} if column else {name: scored.similarity}
-    return Result(
-        view,
-        rule,
-        lambda: table.with_columns({**added, "accepted": scored.similarity >= rule.cutoff}),
-    )
+
+    def rows() -> Table:
+        certifying = np.isin(np.arange(table.n_rows), scored.rows[scored.pairs.certifying])
+        uses = np.where(certifying, "certify", "")
+        accepted = scored.similarity >= rule.cutoff
+        return table.with_columns({**added, "accepted": accepted, "used_to": uses})
+
+    return Result(view, rule, rows)
 
 
 def recertify(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surecut.embedding import SentenceEncoder
-from surecut.errors import ContractError, quoted
+from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.schema import pairs as guess
 from surecut.schema.column_profile import written_texts
@@ -116,6 +116,25 @@ def fresh_pairs(
         table = replace(table, columns=tuple(c for c in table.columns if c is not stale))
     whole = table if table.find(rule.column) else table.with_columns({rule.column: similarity})
     return whole.take(rows), rows, float(labels[rows].mean())
+
+
+def looked_up(rule: SimilarityRule, embeddings: Table, pairs: Table) -> Floats:
+    """The similarity of new pairs of items, in the form that the rule was certified on."""
+    ids, vectors = _vectors(embeddings.with_lists_spread)
+    if vectors.shape[1] != rule.dimension:
+        raise ContractError(
+            f"{embeddings.name} has {vectors.shape[1]} dimensions, but the rule was made from "
+            f"{rule.dimension}. Give it embeddings from the same model."
+        )
+    taken = [column for column in pairs.columns if column.name == rule.truth_column]
+    items = guess.guess_items(pairs, taken) or [c for c in pairs.columns if c not in taken]
+    if len(items) != 2:
+        raise ContractError(
+            f"It is not clear which two columns of {pairs.name} name a pair's items, among "
+            f"{listed(pairs.names, 12)}. Call them id1 and id2."
+        )
+    members = np.column_stack([_rows_of(column, ids, embeddings) for column in items])
+    return cosines(vectors, members, rule.mean)
 
 
 def profiled(

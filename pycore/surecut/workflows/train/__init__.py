@@ -65,7 +65,7 @@ def _run(request: Request) -> Steps[Result]:
         "Drift reference (holds the test rows)", "reference.rule", lambda: _reference(rule, trained)
     )
     rows = partial(_test_predictions, rule, trained)
-    return Result(view, rule, rows, {"reference": reference}, MODEL_FILE)
+    return Result(view, rule, rows, {"reference": reference}, MODEL_FILE, "Held-out predictions")
 
 
 def _answering(request: Request, trained: Trained) -> Steps[Result]:
