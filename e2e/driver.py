@@ -53,10 +53,12 @@ def chromium():
 
 
 @contextmanager
-def firefox():
+def firefox(downloads):
     """The stock Firefox on PATH, which Playwright drives through WebDriver BiDi."""
     with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+        browser = playwright.firefox.launch(
+            channel="moz-firefox", executable_path=FIREFOX, downloads_path=downloads
+        )
         yield browser
         browser.close()
 
@@ -166,6 +168,24 @@ class Surecut:
     def problem(self):
         alerts = self.page.locator("[role=alert]").all_text_contents()
         return alerts[0] if alerts else None
+
+
+class SurecutInFirefox(Surecut):
+    """Firefox tells no driver of a download from a blob, so its folder is watched instead."""
+
+    def __init__(self, page, address, downloads):
+        super().__init__(page, address)
+        self.downloads = downloads
+
+    def save_by(self, button, folder):
+        button.click()
+        for _ in range(PATIENCE_MS // 50):
+            self.page.wait_for_timeout(50)
+            # Until it is whole, a download is an empty file and a part.
+            files = list(self.downloads.iterdir())
+            if len(files) == 1 and files[0].suffix != ".part" and files[0].stat().st_size:
+                return Path(shutil.move(files[0], folder))
+        raise TimeoutError("Nothing was downloaded.")
 
 
 def assert_same_figures(page, desktop, rel=1e-6, path=""):
