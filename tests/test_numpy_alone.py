@@ -41,6 +41,9 @@ def rows_for(rule):
             "distance_km": [2.0, 5.0],
             "weather": ["rain", "dry"],
         }
+    if rule.kind == "decision":
+        columns = rule.model.columns if rule.model else rule.score.format.columns
+        return {name: [0.5] for name in columns}
     return {name: ["2024-03-05" if name == "opened" else 1.0] for name in rule.columns}
 
 

@@ -1,6 +1,7 @@
 """What every kind of rule can do, checked on the files that released versions saved."""
 
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -8,9 +9,16 @@ import surecut
 from surecut.jobs import RULE_KINDS
 
 
-@pytest.fixture(params=RULE_KINDS)
-def saved(request, fixtures):
-    return min((fixtures / "rules").glob(f"{request.param}-v*.*"))
+RULES = sorted((Path(__file__).parent.parent / "fixtures" / "rules").iterdir())
+
+
+@pytest.fixture(params=RULES, ids=lambda path: path.name)
+def saved(request):
+    return request.param
+
+
+def test_every_kind_has_a_saved_file():
+    assert {surecut.load(path).kind for path in RULES} == set(RULE_KINDS)
 
 
 def test_saves_and_pickles_whole(saved, tmp_path):

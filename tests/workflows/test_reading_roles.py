@@ -325,3 +325,16 @@ def test_rows_with_no_label_are_left_out_and_keep_their_place():
     result = surecut.certify(table)
     assert result.values == surecut.certify(table.dropna()).values
     assert ("unlabelled_rows" in codes(result), result.rows().n_rows) == (True, 2000)
+
+
+@pytest.mark.parametrize("settings", [{}, {"recall": 0.9}])
+def test_labels_for_the_high_scores_alone_are_refused(settings):
+    table = scores().assign(label=lambda t: t.label.where(t.score > 0.3))
+    with pytest.raises(RefusalError, match="no fair sample"):
+        surecut.certify(table, **settings)
+
+
+def test_pairs_that_were_labelled_by_their_similarity_are_refused():
+    table = scores().assign(label=lambda t: t.label.where(t.score > 0.3))
+    with pytest.raises(RefusalError, match="no fair sample"):
+        surecut.certify_similarity(table.rename(columns={"score": "similarity"}))

@@ -20,6 +20,7 @@ from surecut.schema.outcomes import is_outcome, outcome_classes
 from surecut.schema.profile import Profile
 from surecut.schema.score_meaning import guess_positive, guess_unit, with_positive_last
 from surecut.schema.scores import Roles, guess_label, guess_roles
+from surecut.schema.unlabelled import refuse_selective_labels, unlabelled_rows
 from surecut.stats.probabilities import Unit
 from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
@@ -86,7 +87,11 @@ def _run(request: Request) -> Steps[Result]:
     whole = request.table(SCORES)
     label = request.required_column(LABEL, whole, (yield from request.stage(_guess_label, whole)))
     table = yield from request.stage(_labelled_rows, whole, label)
-    result = yield from _certify(request, table, table.column(label.name))
+    kept = table.column(label.name)
+    roles = yield from _roles(request, table, kept)
+    if table is not whole:
+        yield from request.stage(_check_sample, whole, label, roles.scores)
+    result = yield from _certify(request, table, kept, roles)
     if table is whole:
         return result
     message = (
@@ -98,15 +103,16 @@ def _run(request: Request) -> Steps[Result]:
 
 def _labelled_rows(table: Table, label: Column) -> Steps[Table]:
     yield Progress("Reading the labels")
-    blank = label.nulls
-    if label.is_numeric:
-        values, unreadable = label.try_numbers()
-        blank = np.isnan(values) & ~unreadable
+    blank = unlabelled_rows(label)
     return table if blank.all() else table.keeping(np.flatnonzero(~blank))
 
 
-def _certify(request: Request, table: Table, label: Column) -> Steps[Result]:
-    roles = yield from _roles(request, table, label)
+def _check_sample(table: Table, label: Column, scores: tuple[str, ...]) -> Steps[None]:
+    yield from ()
+    refuse_selective_labels(label, unlabelled_rows(label), table.select(scores))
+
+
+def _certify(request: Request, table: Table, label: Column, roles: Roles) -> Steps[Result]:
     if targets := read_targets(request):
         return (yield from _decide(request, table, label, roles, targets))
     data, notes = yield from _read(request, table, label, roles)
