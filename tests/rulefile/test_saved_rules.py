@@ -8,7 +8,6 @@ import pytest
 import surecut
 from surecut.jobs import RULE_KINDS
 
-
 RULES = sorted((Path(__file__).parent.parent / "fixtures" / "rules").iterdir())
 
 

@@ -13,6 +13,7 @@ from surecut.parameters import SEED, Names, Number, Switch
 from surecut.rulefile.baseline import Baseline
 from surecut.schema import pairs as guess
 from surecut.schema.profile import Profile
+from surecut.schema.unlabelled import refuse_selective_labels
 from surecut.similarity import SimilarityRule
 from surecut.similarity.certificate import certify_pairs
 from surecut.similarity.precision import risk_in_mix
@@ -76,6 +77,7 @@ def _run(request: Request) -> Steps[Result]:
         (None, _texts(request, table, label)) if encoder else _columns(request, table, label)
     )
     taken = tuple(each.name for each in (label, column, *items) if each)
+    refuse_selective_labels(label, labels < 0, [column] if column else [])
     copies = None
     if column and request.switch(REPEATS):
         copies = yield from request.stage(reading.find_copies, column, labels)
