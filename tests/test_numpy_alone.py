@@ -30,7 +30,8 @@ def as_json(answers):
 
 def rows_for(rule):
     if rule.kind == "classifier":
-        return [[1 / len(rule.classes)] * len(rule.classes)]
+        width = len(rule.scorer.format.columns)
+        return [[1 / width] * width]
     if rule.kind == "binning":
         return [[0.5] * rule.input_dim]
     if rule.kind == "similarity":
