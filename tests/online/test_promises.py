@@ -181,5 +181,21 @@ def test_the_detector_is_quiet_on_noise_and_accepts_a_lasting_change():
     assert missed[:10_000].mean() <= 0.002 and missed[10_500:].mean() <= 0.002
 
 
+@pytest.mark.parametrize("start", range(480, 530, 7))
+def test_an_incident_raises_the_detectors_record_by_at_most_half_and_ends_with_it(start):
+    scores = np.tile([1.0, 2, 3, 2], 200)
+    scores[start : start + 30] = 900
+    thresholds = ScoreCalibrator("detector", alpha=0.001).replay(scores)
+    # The median is 2, and the record 3. A threshold stands 5% further from the median.
+    assert thresholds[200:].max() == pytest.approx(2 + 1.05 * 1.5 * (3 - 2))
+    assert not ((scores > thresholds) & (scores <= 2)).any()
+
+
+def test_a_spike_at_start_up_does_not_blind_the_detector():
+    scores = np.random.default_rng(0).exponential(size=1100)
+    scores[[5, 1000]] = 10_000, 50
+    assert ScoreCalibrator("detector", alpha=0.001).replay(scores)[1000] < 50
+
+
 def test_saocp_learns_from_the_thresholds_it_gave_out(real_data):
     assert miss_rate("saocp", real_streams(real_data)["taxi"], 24) == pytest.approx(0.1, abs=0.01)

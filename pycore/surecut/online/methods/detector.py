@@ -1,7 +1,7 @@
 """The method behind alarms, which is slow to learn from the scores that it flags."""
 
 from array import array
-from math import inf
+from math import inf, sqrt
 
 from surecut.online.history import LARGEST_SCORE, ScoreHistory
 from surecut.online.methods.method import Method, Params, Ticket
@@ -11,15 +11,19 @@ from surecut.online.state import Stateful
 BLOCKS = 80
 WARM_UP_BLOCKS = 4
 RUN = 12
-RUN_MARGIN = 1.1
+# A record is broken clearly when its height above the centre is passed by these factors.
+MARGIN = 1.05
+RUN_MARGIN = 1.2
 GROWTH = 1.5
+WARM_UP_GROWTH = 10.0
 
 
 class Record(Stateful):
     """The highest value of the last `BLOCKS` blocks, where no block raises it by much.
 
-    A block that breaks the record counts as at most `GROWTH` times the record's height above the
-    centre. That factor is squared for each further block in a row, so a lasting change is accepted.
+    An incident may straddle two blocks, so any two together raise it to at most `GROWTH` times its
+    height above the centre. That factor is squared for each further block in a row that passes it,
+    so a lasting change is accepted.
     """
 
     saved = ("peaks", "peak", "height", "growth")
@@ -31,23 +35,32 @@ class Record(Stateful):
         self.growth = GROWTH
 
     def close_block(self, centre: float, warm: bool) -> None:
-        peak, limit = self.peak, centre + self.growth * (self.height - centre)
+        peak, earlier = self.peak, max(self.peaks[:-1], default=centre)
+        limit = centre + max(GROWTH, sqrt(self.growth)) * (earlier - centre)
         if warm and centre < limit < peak:
             peak, self.growth = limit, min(self.growth**2, 1e100)
         else:
             self.growth = GROWTH
         self.peaks.append(peak)
         del self.peaks[:-BLOCKS]
+        if len(self.peaks) == WARM_UP_BLOCKS and not warm:
+            self._temper_warm_up(centre)
         self.peak, self.height = -LARGEST_SCORE, max(self.peaks)
+
+    def _temper_warm_up(self, centre: float) -> None:
+        """A spike at start-up had no record to hold it back, so the other blocks stand for one."""
+        limit = centre + WARM_UP_GROWTH * (sorted(self.peaks)[-2] - centre)
+        if limit > centre:
+            self.peaks = array("d", [min(peak, limit) for peak in self.peaks])
 
 
 class Detector(Method):
-    """Flags a score that is a record, or that makes the mean of the last 12 a clear record.
+    """Flags a score that is a clear record, or that makes the mean of the last 12 one.
 
-    With H the record of single scores, M that of means of 12, and c the long-run median,
-    q = min(H, max(c, 12 · (c + 1.1 · (M − c)) − the sum of the last 11 scores)). A record lasts
-    4 / alpha steps and an anomaly hardly raises it (see `Record`), so one incident does not hide
-    the next. Thresholds are infinite for the first 0.2 / alpha steps. Nothing is proved.
+    q = min(H, max(L, 12 · L − the sum of the last 11 scores)). Measured from the long-run median,
+    H is 1.05 times the record of single scores, and L is 1.2 times that of means of 12. A record
+    lasts 4 / alpha steps and an anomaly hardly raises it (see `Record`), so one incident does not
+    hide the next. Thresholds are infinite for the first 0.2 / alpha steps. Nothing is proved.
 
     Examples
     --------
@@ -73,11 +86,13 @@ class Detector(Method):
     def issue(self) -> Ticket:
         if len(self.medians) < WARM_UP_BLOCKS:
             return (inf,)
-        centre, record = self.centre, self.single.height
+        centre = self.centre
+        record = centre + MARGIN * (self.single.height - centre)
         mean_limit = centre + RUN_MARGIN * (self.means.height - centre)
         if mean_limit <= centre:
             return (record,)
-        return (min(record, max(centre, RUN * mean_limit - sum(self.latest))),)
+        # A score under the limit is not flagged for the incident that came before it.
+        return (min(record, max(mean_limit, RUN * mean_limit - sum(self.latest))),)
 
     def learn(self, ticket: Ticket, score: float) -> None:
         history, single, means = self.history, self.single, self.means
