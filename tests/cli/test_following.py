@@ -117,3 +117,15 @@ def test_rows_written_after_the_last_save_are_neither_lost_nor_doubled(
         for rows in (b"2\n", b"33\n4\n"):
             log.write(rows)
     assert (path.read_bytes(), log.position) == (expected, len(expected))
+
+
+@pytest.mark.parametrize("source", ["-", "log.csv"])
+@pytest.mark.parametrize("cut", [4, 9])
+def test_a_half_written_last_line_is_left_for_the_next_run(tmp_path, source, cut):
+    for text in ("".join([HEADER, *LINES[:30]])[:-cut], "".join([HEADER, *LINES[:60]])):
+        (tmp_path / "log.csv").write_text(text)
+        status, printed, errors = finish(tmp_path, [source, *SERVICE[1:]], text * (source == "-"))
+        assert status == 0
+        assert ("half written" in " ".join((printed + errors).split())) == (text[-1] != "\n")
+    history = surecut.load(tmp_path / "state.rule").resume("c").history
+    assert history.recent(20) == SCORES[2:60:3].tolist()

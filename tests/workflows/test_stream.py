@@ -117,7 +117,9 @@ def test_two_runs_joined_by_a_checkpoint_equal_one(tmp_path):
     rest = {"b": SCORES[:250], "a": SCORES[350:]}
     resumed = run(rest, resume=path, alpha=0.2)
     assert thresholds_of(resumed).tolist() == thresholds_of(whole)[350:].tolist()
-    assert not resumed.view.notes
+    assert [finding.code for finding in resumed.findings] == ["taken_as_new"]
+    with pytest.raises(ContractError, match="saved with alarms"):
+        run(rest, resume=path, alarms=True)
     with pytest.raises(ContractError, match="saved with alpha"):
         run(rest, resume=path, alpha=0.05)
 

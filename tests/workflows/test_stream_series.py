@@ -86,7 +86,7 @@ def test_the_series_are_ranked_by_trouble():
 
 
 def test_no_saved_file_names_a_series(tmp_path):
-    first = run(part(LONG, slice(2)))
+    first = run(part(LONG, slice(2)), alarms=True)
     result = run(part(LONG, slice(3, None)), resume=saved(first), alarms=True, focus="north-pump")
     with zipfile.ZipFile(result.save(tmp_path / "state")) as rule:
         contents = [rule.read(name) for name in rule.namelist()]
@@ -276,13 +276,73 @@ def test_alarms_are_joined_into_episodes_and_one_does_not_hide_the_next():
     times = HOURS[0] + np.arange(1200).astype("timedelta64[m]")
     result = run({"time": times, "score": scores}, alarms=True)
     assert [list(episode.values()) for episode in result.values["episodes"]] == [
-        [2, "2025-01-01 15:00:00", "2025-01-01 15:00:00", 20, "2025-01-01 15:00:00", 1],
-        [1, "2025-01-01 08:20:00", "2025-01-01 08:30:00", 90, "2025-01-01 08:25:00", 3],
+        [2, "2025-01-01 15:00:00", "2025-01-01 15:00:00", 20, "2025-01-01 15:00:00", 1, False],
+        [1, "2025-01-01 08:20:00", "2025-01-01 08:30:00", 90, "2025-01-01 08:25:00", 3, False],
     ]
     assert column(result, "episode")[[500, 510, 900]].tolist() == [1, 1, 2]
     assert result.values["alarm"] and not run({"score": scores[:500]}, alarms=True).values["alarm"]
     resumed = run({"score": scores}, resume=saved(run({"score": scores[:600]}, alarms=True)))
     assert [(item["episode"], item["start"]) for item in resumed.values["episodes"]] == [(2, 901)]
+
+
+def minutely(scores):
+    return {"time": HOURS[0] + np.arange(len(scores)).astype("timedelta64[m]"), "score": scores}
+
+
+def test_an_episode_that_spans_a_restart_is_not_told_as_new():
+    scores = np.tile([1.0, 2, 3, 2], 200)
+    scores[495:505] = scores[700] = 50
+    result = run(minutely(scores), resume=saved(run(minutely(scores[:500]), alarms=True)))
+    assert [episode["continues"] for episode in result.values["episodes"]] == [False, True]
+    assert result.headline.endswith("of which 1 began before this run.")
+
+
+@pytest.mark.parametrize("blank", [True, False])
+def test_rows_that_are_filled_in_later_are_answered_once_and_can_raise_an_alarm(blank):
+    scores, late = np.tile([1.0, 2, 3, 2], 150), np.arange(600) // 10 == 45
+    table = minutely(np.where(late, 50, scores))
+    early = minutely(np.where(late, np.nan, scores)) if blank else part(table, ~late)
+    result = run(table, resume=saved(run(part(early, slice(550)), alarms=True)))
+    assert [item["start"] for item in result.values["episodes"]] == ["2025-01-01 07:30:00"]
+    assert (column(result, "episode")[late] == 1).all()
+    assert "10 rows" in finding(result, "back_filled")
+    again = run(table, resume=saved(result))
+    assert (again.values["seen_rows"], saved(again).resume().history.count) == (600, 600)
+
+
+@pytest.mark.parametrize("stop", [30, 36, 40, 60])
+def test_an_hour_that_comes_twice_keeps_its_order_and_loses_no_row(stop):
+    minutes = 5 * np.arange(STEPS) - 60 * (np.arange(STEPS) >= 36)
+    table = {"time": HOURS[0] + minutes.astype("timedelta64[m]"), "score": SCORES[:, 0]}
+    result = run(table, resume=saved(run(part(table, slice(stop)))))
+    assert column(result)[stop:].tolist() == alone(SCORES[:, 0])[stop:].tolist()
+
+
+@pytest.mark.parametrize(
+    "row", [{"y": "inf"}, {"y": "#DIV/0!"}, {"unique_id": ""}, {name: name for name in LONG}]
+)
+def test_a_bad_cell_in_a_file_costs_one_row(row):
+    table = {name: cells.astype(str).tolist() for name, cells in LONG.items()}
+    for name, cell in row.items():
+        table[name][200] = cell
+    result = run(table)
+    assert (result.values["steps"], result.values["n_series"]) == (3 * STEPS - 1, 3)
+    assert "row 200" in finding(result, "unreadable_cells")
+
+
+def test_alarms_count_watched_scores_and_put_the_long_incident_first():
+    scores = np.tile([1.0, 2, 3, 2], (2, 150))
+    scores[0, [302, 402, 502]], scores[1, 300:305] = (10, 20, 40), 50
+    result = run({"host": np.repeat(["blips", "down"], 600), "score": scores.ravel()}, alarms=True)
+    assert result.values["series"][0]["series"] == "down"
+    assert result.view.figures[2].text == f"{result.values['misses'] / 800:.2%}"
+    assert not finding(result, "always_flagged")
+    assert finding(run({"score": np.arange(1000.0)}, alarms=True), "always_flagged")
+
+
+def test_a_bound_that_causes_the_misses_is_named():
+    table = {"forecast": np.full(STEPS, 100), "actual": 100 + SCORES[:, 0]}
+    assert "Widen the bounds" in finding(run(table, bounds="0:100"), "target_missed")
 
 
 def test_a_saved_file_of_many_series_still_resumes(fixtures):

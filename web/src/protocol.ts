@@ -43,7 +43,7 @@ export type Result = {
   remarks: { code: string; message: string; severity: string; setting: string | null }[];
   origin: [label: string, text: string][];
   assumptions: string[];
-  details: (Grid & { title: string; caption: string })[];
+  details: (Grid & { title: string; caption: string; unfolded: boolean })[];
   outputs: Output[];
   sequel: Sequel | null;
   askable: [column: string, example: string][];

@@ -73,7 +73,7 @@ class Following:
         save: Path | None,
         reading: ReadOptions,
     ) -> None:
-        self._reading = reading
+        self._reading = replace(reading, growing=save is not None)
         self._follower, self._out, self._printed, self._save = follower, out, printed, save
         self._log: Log | None = None
         self._pipe: BinaryIO | None = None
@@ -189,7 +189,7 @@ def _is_device(path: Path) -> bool:
 
 def _read_into(arrived: Queue[Table | Exception | None], reading: ReadOptions) -> None:
     def warn(error: ContractError) -> None:
-        click.echo(f"A row was read as blank. {error}", err=True)
+        click.echo(f"Passed over: {error}", err=True)
 
     try:
         # Never closed: closing would wait for the read that is under way.

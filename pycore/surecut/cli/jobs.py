@@ -79,6 +79,8 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     continued = {place.continues for place in paths}
     sources = _source_paths(workflow, inputs, {k: given[k] for k in given.keys() - continued})
     check_destinations(paths, sources)
+    # A job that follows rows, and goes on from its last run, may catch its file being written.
+    growing = bool(workflow.follow and continued & given.keys())
     fresh = _first_run(paths, given)
     rows_path = next((path for place, path in paths.items() if place.output == "rows"), None)
     rows_printed, stopped_by = False, 0
@@ -106,7 +108,7 @@ def _run(command: str, /, json: bool, scheduler: str | None = None, **options: A
     else:
         rows_path = None
         with progress_bar() as watch:
-            request = finish(prepare(workflow, inputs, given), watch)
+            request = finish(prepare(workflow, inputs, given, growing=growing), watch)
             result = finish(execute(job, request), watch)
     unwritten = {place: path for place, path in paths.items() if path is not rows_path}
     save_outputs(result, unwritten, sources)

@@ -32,11 +32,13 @@ class Rows(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """Where a series stands after its last row: see `Series.next_reach` and `Clock.gap`."""
+    """Where a series stands after its last row: see `Series` and `Clock.gap`."""
 
     reach: tuple[float, float]
     gap: tuple[float, float] | None
     is_new: bool
+    earlier_episodes: int
+    n_back_filled: int
 
 
 class Panel:
@@ -71,7 +73,7 @@ class Panel:
         """Of a series that `answer` has met."""
         series = self._live[key]
         reach = Series.unpack(series.pack(), self._plan).next_reach()
-        return Ending(reach, series.clock.gap, key not in self._resumed)
+        return self._ending(key, series, reach)
 
     def replaying(self, key: int, rows: Rows) -> Steps[tuple[Floats, Ending]]:
         """Answer all that a file holds of one series, oldest first, and put the series away.
@@ -99,7 +101,7 @@ class Panel:
             waiting = Series.awaiting(awaited, blank)
             state = replace(state, arrays={**state.arrays, "series/awaited": waiting})
         self._paused[key] = state
-        return answers, Ending(series.next_reach(), series.clock.gap, key not in self._resumed)
+        return answers, self._ending(key, series, series.next_reach())
 
     def checkpoint(self, columns: Mapping[str, str], reading: Mapping[str, Any]) -> Checkpoint:
         states = self._paused | {key: series.pack() for key, series in self._live.items()}
@@ -108,6 +110,12 @@ class Panel:
         hashes = np.array(keys, np.int64)
         names = None if self._names is None else HashedTexts(self._names.key, hashes)
         return Checkpoint(tuple(states[key] for key in keys), self._plan, columns, names, reading)
+
+    def _ending(self, key: int, series: Series, reach: tuple[float, float]) -> Ending:
+        is_new = key not in self._resumed
+        return Ending(
+            reach, series.clock.gap, is_new, series.earlier_episodes, series.n_back_filled
+        )
 
     def _opened(self, key: int) -> Series:
         if key in self._paused:

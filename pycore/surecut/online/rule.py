@@ -173,6 +173,10 @@ class Checkpoint(Rule):
         )
         names = HashedTexts.unpack(archive.part("names")) if "names" in manifest else None
         states = (state,) if names is None else unstacked(state, len(names))
+        if "series/awaited" in state.arrays:
+            # The times of the latest scores may be absent. No row then counts as back-filled.
+            no_times = {"series/scored": np.zeros(0)}
+            states = tuple(replace(each, arrays={**no_times, **each.arrays}) for each in states)
         # A trial costs as much as 65 steps, so only the first series takes a whole one.
         for position, each in enumerate(states):
             if not _runs(Series.unpack(each, plan), 1 if position else 65):

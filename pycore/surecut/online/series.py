@@ -1,6 +1,7 @@
 """One series of a table, row by row: its thresholds or intervals, its clock and its episodes."""
 
 from array import array
+from bisect import bisect_left, insort
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import inf, isnan, nan
@@ -17,6 +18,8 @@ from surecut.rulefile import Archive
 # Misses with at most this many steps from one to the next are one episode.
 EPISODE_GAP = 20
 NEVER = 2**53
+# A row that comes late is recognised as new if it is no older than this many of the latest scores.
+TIMES_KEPT = 1000
 
 
 class Plan(NamedTuple):
@@ -48,16 +51,19 @@ class Series(Stateful):
     An asymmetric interval has two calibrators, `above` for actual − forecast and `below` for
     forecast − actual, each at half of alpha. `awaited` are the times of the last rows whose actuals
     were still blank: they were answered, but a later file may bring them again, filled in.
+    `scored` are the times of the latest rows that had a score, in order.
     """
 
-    saved = ("clock", "awaited", "first_negative", "episodes", "last_miss")
+    saved = ("clock", "awaited", "scored", "first_negative", "episodes", "last_miss")
 
     def __init__(self, plan: Plan, above: Calibrator, below: Calibrator | None) -> None:
         self.plan, self.above, self.below = plan, above, below
         self.clock = Clock()
-        self.awaited = array("d")
+        self.awaited, self.scored = array("d"), array("d")
         self.first_negative = NEVER
         self.episodes = self.last_miss = 0
+        # These two are about the present run, and are not saved.
+        self.earlier_episodes = self.n_back_filled = 0
         self._answered = False
 
     @classmethod
@@ -87,6 +93,7 @@ class Series(Stateful):
             series.below = Calibrator.unpack(replace(archive, arrays=arrays))
         if "series/awaited" in archive.arrays:
             series.restore(archive, "series/")
+            series.earlier_episodes = series.episodes
         else:
             # Its earlier actuals are unknown, so they cannot vouch for a bound at zero.
             series.first_negative = 0
@@ -95,18 +102,27 @@ class Series(Stateful):
     def answer(self, time: float, value: float, forecast: float) -> Answer | None:
         """`value` is the score or the actual, NaN if blank. None is a row seen before a restart."""
         clock = self.clock
-        if clock.has_seen(time, value):
+        if not clock.has_seen(time, value):
+            if not self._answered:
+                self._answered = True
+                self.give_up_waiting(time)
+                clock.note_gap(time)
+            held = max(clock.advance(time, value), self.plan.delay - 1)
+        elif self._lacks(time) and not isnan(value + forecast if self.plan.intervals else value):
+            # It is answered as the next step, but the clock keeps its place.
+            clock.rows += 1
+            self.n_back_filled += 1
+            held = self.plan.delay - 1
+        else:
             return None
-        if not self._answered:
-            self._answered = True
-            self.give_up_waiting(time)
-            clock.note_gap(time)
-        held = max(clock.advance(time, value), self.plan.delay - 1)
         if self.plan.intervals:
             score, threshold, lower, upper, missed = self._interval(value, forecast, held)
         else:
             score, threshold, lower, upper = value, self.above.step(value, held), nan, nan
             missed = score > threshold
+        if not isnan(time + score):
+            insort(self.scored, time)
+            del self.scored[:-TIMES_KEPT]
         if missed:
             self.episodes += not self.episodes or clock.rows - self.last_miss > EPISODE_GAP
             self.last_miss = clock.rows
@@ -144,6 +160,11 @@ class Series(Stateful):
         if self.plan.intervals:
             return self._reach(nan, self.plan.delay - 1)
         return nan, self.above.step(nan, self.plan.delay - 1)
+
+    def _lacks(self, time: float) -> bool:
+        """Whether no score is known at this time, though one is both before and after it."""
+        at = bisect_left(self.scored, time)
+        return 0 < at < len(self.scored) and self.scored[at] != time
 
     def _reach(self, error: float, held: int) -> tuple[float, float]:
         if not self.below:

@@ -26,12 +26,15 @@ class Episode:
 
 
 class Tally:
-    """Takes a series' answers block by block, in constant memory."""
+    """Takes a series' answers block by block, in constant memory.
+
+    `n_bounded` counts the misses of intervals that would have held but for a bound.
+    """
 
     def __init__(self, alpha: float, skip: int, alarms: bool) -> None:
         self.scorecard = Scorecard(alpha, skip)
         self.episodes: deque[Episode] = deque(maxlen=EPISODES_KEPT)
-        self.n_episodes = self.n_seen = self.n_blank = self.n_lowest = 0
+        self.n_episodes = self.n_seen = self.n_blank = self.n_lowest = self.n_bounded = 0
         self._alarms, self._lowest = alarms, inf
 
     def add(self, answers: Floats, places: Floats) -> None:
@@ -41,6 +44,7 @@ class Tally:
         scores, thresholds, numbers = answers[new][:, [SCORE, THRESHOLD, EPISODE]].T
         missed = numbers > 0
         self.scorecard.add(scores, thresholds, missed)
+        self.n_bounded += int(np.count_nonzero(missed & (scores <= thresholds)))
         self.n_blank += int(np.count_nonzero(np.isnan(scores)))
         if (lowest := float(np.fmin.reduce(scores, initial=inf))) < self._lowest:
             self._lowest, self.n_lowest = lowest, 0

@@ -64,6 +64,16 @@ def _batches(
     decoder, parser, text = Decoder(name, options), None, ""
     for piece, is_last in decoder.pieces(stream, size):
         text += _CLOSING_FENCE.sub("", piece) if "```" in piece[-20:] else piece
+        findings = decoder.findings
+        if is_last and options.growing and text.rstrip(" ")[-1:] not in "\r\n":
+            text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
+            message = (
+                f"{name}: the last line has no line end, so it may be half written, and is left "
+                "for the next run. If it is whole, end it and give it again."
+            )
+            findings += (Finding("unfinished_line", message, "caution"),)
+            if options.on_bad_row:  # No block may follow to carry the finding.
+                options.on_bad_row(ContractError(message))
         if parser is None:
             head = masked_head(text)
             is_enough = len(head) >= (HEAD_ROWS // 4 if is_file(stream) else 2)
@@ -74,7 +84,7 @@ def _batches(
         batch, text = parser.take_rows(text, is_last)
         limits.check_row(len(text), name)
         if batch.size or is_last:
-            yield replace(batch, findings=decoder.findings), is_last
+            yield replace(batch, findings=findings), is_last
 
 
 @dataclass

@@ -22,13 +22,15 @@ class ReadOptions:
     """Each is guessed where it is None, and ignored by a format that has no use for it.
 
     `sheet` names a workbook's sheet, a file in a zip, or an array in an `.npz`. With
-    `on_bad_row`, a line of CSV that is no row is reported to it, and read as a blank one.
+    `on_bad_row`, a line of CSV that is no row is reported to it, and read as a blank one. In a
+    `growing` CSV file, a last line with no line end is still being written, and is left out.
     """
 
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     on_bad_row: Callable[[ContractError], None] | None = None
+    growing: bool = False
 
     def __post_init__(self) -> None:
         if (mark := self.delimiter) is not None and (len(mark) != 1 or mark in '"\r\n\0'):

@@ -60,8 +60,13 @@ def run_job(job: str, inputs: Sequence[object], settings: Mapping[str, object]) 
 
 
 def prepare(
-    workflow: Workflow, inputs: Sequence[object], settings: Mapping[str, object]
+    workflow: Workflow,
+    inputs: Sequence[object],
+    settings: Mapping[str, object],
+    *,
+    growing: bool = False,
 ) -> Steps[Request]:
+    """`growing` is as `ReadOptions` has it."""
     known = [parameter.key for parameter in workflow.parameters]
     keys = {python_name(key): key for key in known}
     settings = {keys.get(name, name): value for name, value in settings.items()}
@@ -73,7 +78,7 @@ def prepare(
         )
     given = _positional(workflow, inputs)
     given |= {slot: [settings[slot.key]] for slot in optional if settings.get(slot.key) is not None}
-    options = read_options(settings)
+    options = replace(read_options(settings), growing=growing)
     opened: dict[str, list[Input]] = {slot.key: [] for slot in given}
     for slot, sources in given.items():
         for source in sources:

@@ -23,13 +23,17 @@ class Figure:
 
 @dataclass(frozen=True)
 class Detail:
-    """A small table of formatted text. One that `quotes_data` is shown, but never saved."""
+    """A small table of formatted text. One that `quotes_data` is shown, but never saved.
+
+    The page shows an `unfolded` one without a click.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
     quotes_data: bool = False
+    unfolded: bool = False
 
 
 @dataclass(frozen=True)

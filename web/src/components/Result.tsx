@@ -62,7 +62,11 @@ export function Evidence({ from }: { from: Shown }) {
           </Fold>
         )}
         {result.details.map((detail) => (
-          <Fold key={detail.title} title={detail.title} open={result.figures.length === 0}>
+          <Fold
+            key={detail.title}
+            title={detail.title}
+            open={detail.unfolded || result.figures.length === 0}
+          >
             <small>{detail.caption}</small>
             <Table grid={detail} label={detail.title} />
           </Fold>

@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from surecut.errors import ContractError, listed
+from surecut.findings import Finding
 from surecut.numerics.arrays import Floats, Indices
 from surecut.online import panel
 from surecut.online.history import LARGEST_SCORE
@@ -14,6 +15,7 @@ from surecut.parameters import Names
 from surecut.schema import stream as schema
 from surecut.tables import Column, Table
 from surecut.workflows.request import Request
+from surecut.workflows.wording import counted
 
 SCORE = Names(
     "score", "Score column", help="Higher is worse. A blank is feedback that never comes."
@@ -37,6 +39,29 @@ TIME = Names(
 )
 
 
+class Readings(NamedTuple):
+    """A table's rows as numbers, with NaN for a cell that is blank or cannot be read.
+
+    `codes` give each row's position among the series' `names`, or −1 where it names none.
+    `n_faulty` rows have an unreadable number or no name, and `fault` tells of the first such cell.
+    """
+
+    values: Floats
+    forecasts: Floats
+    names: list[str]
+    codes: Indices
+    n_faulty: int
+    fault: ContractError | None
+
+
+def unreadable_cells(count: int, first: ContractError) -> Finding:
+    message = (
+        f"{counted(count, 'row')} had a number that could not be read, or no name of a series. "
+        f"Such a row counts as a blank, and is never a miss or an alarm. The first: {first}"
+    )
+    return Finding("unreadable_cells", message, "caution", quotes_data=True)
+
+
 class Roles(NamedTuple):
     """Column names: a score, or else a forecast and an actual. `hour` completes a whole date."""
 
@@ -54,42 +79,47 @@ class Roles(NamedTuple):
             roles["series" if position == 1 else f"series {position}"] = name
         return roles
 
-    def values(self, table: Table, *, strict: bool) -> tuple[Floats, Floats, int]:
-        """The scores or actuals, the forecasts, and how many rows have an unreadable one.
-
-        A blank is NaN. So is an unreadable cell, unless `strict`, which refuses it.
-        """
-        names = [self.score] if self.score else [self.actual, self.forecast]
-        largest = LARGEST_SCORE / len(names)
-        read, spoilt = [np.zeros(table.n_rows)] * 2, np.zeros(table.n_rows, bool)
-        for position, column in enumerate(table.select(names)):
-            if strict:
-                vast = np.abs(column.numbers(missing=True)) > largest
-                column.refuse(vast, f"which is larger in size than {largest:g}")
+    def read(self, table: Table) -> Readings:
+        columns = table.select([self.score] if self.score else [self.actual, self.forecast])
+        largest = LARGEST_SCORE / len(columns)
+        read, faulty = [np.zeros(table.n_rows)] * 2, np.zeros(table.n_rows, bool)
+        fault: ContractError | None = None
+        for position, column in enumerate(columns):
             numbers, unreadable = column.try_numbers()
-            unreadable = unreadable | (np.abs(numbers) > largest)
-            read[position] = np.where(unreadable, np.nan, numbers)
-            spoilt |= unreadable
-        return read[0], read[1], int(np.count_nonzero(spoilt))
+            vast = np.abs(numbers) > largest
+            read[position] = np.where(vast, np.nan, numbers)
+            faulty |= unreadable | vast
+            try:
+                column.refuse(vast, f"which is larger in size than {largest:g}")
+                column.numbers(missing=True)
+            except ContractError as error:
+                fault = fault or error
+        # A header that comes again, as where files were joined, names no series.
+        headers = columns[0].cells == columns[0].name if fault else faulty
+        names, codes = self._series_of(table, np.flatnonzero(~(headers & faulty)))
+        if (nameless := codes < 0).any() and not fault:
+            row = int(nameless.argmax())
+            blank = next(c for c in table.select(self.series) if not _series_name(c.cells[row]))
+            fault = blank.error(row, "where the name of a series is needed")
+        return Readings(read[0], read[1], names, codes, int((faulty | nameless).sum()), fault)
 
-    def series_of(self, table: Table, *, strict: bool) -> tuple[list[str], Indices]:
-        """The series' names, and each row's position among them: −1 where its name is blank."""
+    def _series_of(self, table: Table, rows: Indices) -> tuple[list[str], Indices]:
+        """The names in these rows, and the position among them of each row of the table, or −1."""
         if not self.series:
             return [""], np.zeros(table.n_rows, np.intp)
         columns = table.select(self.series)
-        if strict:
-            for column in columns:
-                column.refuse(column.nulls, "where the name of a series is needed")
-        _, firsts, codes = np.unique(
-            schema.joint_codes(columns), return_index=True, return_inverse=True
+        _, firsts, joint = np.unique(
+            schema.joint_codes(columns)[rows], return_index=True, return_inverse=True
         )
-        cells = zip(*(map(_series_name, column.cells[firsts].tolist()) for column in columns))  # noqa: B905
+        cells = (map(_series_name, column.cells[rows[firsts]].tolist()) for column in columns)
         positions: dict[str, int] = {}
         merged = [
             positions.setdefault(" / ".join(parts), len(positions)) if all(parts) else -1
-            for parts in cells
+            for parts in zip(*cells, strict=True)
         ]
-        return list(positions), np.array(merged, np.intp)[codes]
+        codes = np.full(table.n_rows, -1, np.intp)
+        codes[rows] = np.array(merged, np.intp)[joint]
+        return list(positions), codes
 
     def with_answers(self, table: Table, answers: Floats, alarms: bool) -> Table:
         scores, thresholds, lower, upper, episodes = answers.T

@@ -16,6 +16,7 @@ from surecut.schema.stream import with_dated_index
 from surecut.tables import Table
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
+from surecut.workflows.stream.columns import unreadable_cells
 from surecut.workflows.stream.order import LATE_SHARE, by_series, read_times, shared_times
 from surecut.workflows.stream.outcome import Outcome, by_trouble
 from surecut.workflows.stream.settings import RESUME, read_setup
@@ -46,7 +47,8 @@ class StreamFollower:
         self._latest: list[float] = []
         # Blocks of (series' position, time, row number, *answer).
         self._untallied: list[Floats] = []
-        self._n_rows = self._n_tallied = self._n_spoilt = self._n_late = self._n_tied = 0
+        self._n_rows = self._n_tallied = self._n_faulty = self._n_late = self._n_tied = 0
+        self._fault: ContractError | None = None
 
     def rows(self, block: Table) -> Table:
         readable = with_dated_index(block)
@@ -65,8 +67,7 @@ class StreamFollower:
         if times.day_first is not None:
             self._reading["day_first"] = times.day_first
 
-        values, forecasts, n_spoilt = roles.values(readable, strict=False)
-        names, codes = roles.series_of(readable, strict=False)
+        values, forecasts, names, codes, n_faulty, fault = roles.read(readable)
         named = np.flatnonzero(codes >= 0)
         positions = np.array(self._positions_of(names), np.intp)[codes[named]]
         rows = Rows(times.values, values, forecasts).take(named)
@@ -76,7 +77,8 @@ class StreamFollower:
         numbers = self._n_rows + named + 1
         self._untallied.append(np.column_stack([positions, rows.times, numbers, answers[named]]))
         self._n_rows += block.n_rows
-        self._n_spoilt += n_spoilt + block.n_rows - len(named)
+        self._n_faulty += n_faulty
+        self._fault = self._fault or fault
         if self._n_rows > self._n_tallied + TALLY_ROWS:
             self._tally()
         shown = np.flatnonzero((codes < 0) | ~np.isnan(answers[:, THRESHOLD]))
@@ -133,10 +135,6 @@ class StreamFollower:
             findings.append(Finding("late_rows", message))
         if self._n_tied > LATE_SHARE * self._n_rows:
             findings.append(shared_times(self._n_tied, time))
-        if self._n_spoilt:
-            message = (
-                f"{counted(self._n_spoilt, 'row')} had a number that could not be read, or no name "
-                "of a series. Nothing was learned from them, and their miss cell is blank."
-            )
-            findings.append(Finding("unreadable_cells", message, "caution"))
+        if self._fault:
+            findings.append(unreadable_cells(self._n_faulty, self._fault))
         return findings

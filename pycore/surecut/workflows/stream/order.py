@@ -13,8 +13,9 @@ from surecut.tables import Table
 from surecut.workflows.stream.columns import TIME, Roles
 from surecut.workflows.wording import counted
 
-# A clock that is put back for an hour leaves fewer rows than this behind, and their order is true.
+# With no more rows than this behind a later one, the file's order is taken to be the true one.
 LATE_SHARE = 0.01
+HOUR, YEAR = 3600, 365 * 86_400
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,24 @@ def count_late(times: Floats) -> int:
     return int(np.count_nonzero(times < np.fmax.accumulate(times)))
 
 
+def _only_put_back(seconds: Floats) -> bool:
+    """Whether the times run forwards but for an hour that comes twice, at most once a year."""
+    seconds = seconds[~np.isnan(seconds)]
+    steps = np.diff(seconds)
+    back = np.flatnonzero(steps < 0)
+    if not (steps > 0).any() or len(back) > 1 + np.ptp(seconds) / YEAR:
+        return False
+    usual = np.median(steps[steps > 0])
+    same_hour = seconds[back] // HOUR == seconds[back + 1] // HOUR
+    return bool((same_hour & (steps[back] + HOUR < 1.5 * usual)).all())
+
+
 def _ordered(rows: Indices, times: Times) -> Indices:
     readings = [reading[rows] for reading in times.readings]
     allowed = LATE_SHARE * len(rows)
     if any(count_late(reading) <= allowed for reading in readings):
+        return rows
+    if times.dated and any(map(_only_put_back, readings)):
         return rows
     # Rows that share a time are also reversed when the whole file is.
     if any(count_late(reading[::-1]) <= allowed * bool(times.fault) for reading in readings):

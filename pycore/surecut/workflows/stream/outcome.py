@@ -43,12 +43,12 @@ class Outcome:
 
 
 def by_trouble(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Most alarm episodes first, then the worst stretch of misses, then the highest miss rate."""
+    """Most scores in alarm episodes first, then the worst stretch of misses, then the miss rate."""
 
     def trouble(outcome: Outcome) -> tuple[float, ...]:
         result = outcome.result
         rates = (result.worst_window, result.miss_rate) if result.steps else (-1.0, -1.0)
-        return (outcome.tally.n_episodes, *rates)
+        return (result.misses if outcome.tally.n_episodes else 0, *rates)
 
     return sorted(outcomes, key=trouble, reverse=True)
 
@@ -90,6 +90,18 @@ def series_findings(outcomes: Sequence[Outcome], resumed: bool, dated: bool) -> 
             "answered again."
         )
         findings.append(Finding("seen_rows", message))
+    elif resumed and not any(outcome.timed or outcome.ending.is_new for outcome in outcomes):
+        message = (
+            "With no time column, all these rows were taken as new. If some may have been in the "
+            "last run too, name a column of times or a counter in the time setting."
+        )
+        findings.append(Finding("taken_as_new", message, setting="time"))
+    if late := sum(outcome.ending.n_back_filled for outcome in outcomes):
+        message = (
+            f"{counted(late, 'row')} had been missing or blank when the checkpoint passed that "
+            "time. Each was answered and learned now, before the newer rows."
+        )
+        findings.append(Finding("back_filled", message))
     if gaps := [(outcome.name, gap) for outcome in outcomes if (gap := outcome.ending.gap)]:
         findings.append(_gaps(gaps, dated))
     if resumed and (new := [outcome.name for outcome in outcomes if outcome.ending.is_new]):

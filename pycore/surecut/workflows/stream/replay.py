@@ -22,7 +22,7 @@ from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows.request import Request
 from surecut.workflows.result import Result
-from surecut.workflows.stream.columns import Roles
+from surecut.workflows.stream.columns import Roles, unreadable_cells
 from surecut.workflows.stream.order import Times, by_series, in_time_order, read_times
 from surecut.workflows.stream.outcome import Outcome, by_trouble
 from surecut.workflows.stream.settings import FOCUS, RANK, RANK_STEPS, STREAM, Setup, read_setup
@@ -30,6 +30,8 @@ from surecut.workflows.stream.view import summary, with_ranking
 
 # All the methods together get through this many steps in about half a second.
 QUICK_RANKING = 3000
+# Unreadable cells in more rows than this share mean the wrong column or format, and not a slip.
+FAULTY_SHARE = 0.01
 
 T = TypeVar("T")
 
@@ -59,7 +61,8 @@ def replay_table(request: Request) -> Steps[Result]:
         table = table.with_blank_rows()
     readable = yield from request.stage(_with_index, table)
     setup = read_setup(request, readable)
-    stream = yield from request.stage(_read, readable, setup.roles, setup.day_first)
+    resumed = setup.checkpoint is not None
+    stream = yield from request.stage(_read, readable, setup.roles, setup.day_first, resumed)
     replay = yield from request.stage(_replay, stream, setup)
     view = summary(setup, replay.outcomes, replay.checkpoint, table.n_rows)
 
@@ -85,12 +88,16 @@ def _with_index(table: Table) -> Steps[Table]:
     return with_dated_index(table)
 
 
-def _read(table: Table, roles: Roles, day_first: bool | None) -> Steps[Stream]:
+def _read(table: Table, roles: Roles, day_first: bool | None, resumed: bool) -> Steps[Stream]:
     yield Progress("Putting the rows in order")
-    values, forecasts, _ = roles.values(table, strict=True)
-    names, codes = roles.series_of(table, strict=True)
+    values, forecasts, names, codes, n_faulty, fault = roles.read(table)
+    # A checkpoint vouches for the columns, and its files may be short.
+    if fault and n_faulty > (0.5 if resumed else FAULTY_SHARE) * table.n_rows:
+        raise fault
     times = read_times(table, roles, day_first)
     ordered, findings = in_time_order(by_series(codes, len(names)), times, roles.time)
+    if fault:
+        findings.append(unreadable_cells(n_faulty, fault))
     series = dict(zip(names, ordered, strict=True))
     return Stream(Rows(times.values, values, forecasts), times, series, findings)
 
@@ -98,7 +105,7 @@ def _read(table: Table, roles: Roles, day_first: bool | None) -> Steps[Stream]:
 def _replay(stream: Stream, setup: Setup) -> Steps[Replay]:
     panel, reading = setup.panel(), setup.reading(stream.times)
     size = len(stream.rows.times)
-    answers, outcomes, done = np.empty((size, EPISODE + 1)), [], 0
+    answers, outcomes, done = np.full((size, EPISODE + 1), np.nan), [], 0
     timed = not np.isnan(stream.rows.times).all()
     keys = panel.keys(list(stream.series))
     for key, (name, rows) in zip(keys, stream.series.items(), strict=True):

@@ -145,9 +145,8 @@ def read_setup(request: Request, table: Table) -> Setup:
     before = checkpoint.plan if checkpoint else Plan()
     if checkpoint:
         _check_layout(checkpoint, roles)
-        settings = _resumed_settings(request, checkpoint)
-        detecting = checkpoint.reading.get("alarms", checkpoint.spec.id == DETECTOR.id)
-        alarms = request.switch(ALARMS, bool(detecting))
+        alarms = bool(checkpoint.reading.get("alarms", checkpoint.spec.id == DETECTOR.id))
+        settings = _resumed_settings(request, checkpoint, alarms)
     else:
         alarms = request.switch(ALARMS)
         settings = _settings(request, alarms)
@@ -172,12 +171,12 @@ def _settings(request: Request, alarms: bool) -> dict[str, Any]:
     }
 
 
-def _resumed_settings(request: Request, checkpoint: Checkpoint) -> dict[str, Any]:
+def _resumed_settings(request: Request, checkpoint: Checkpoint, alarms: bool) -> dict[str, Any]:
     """A state only makes sense under the settings that it was learned with."""
     settings = checkpoint.settings
     # The page hides these controls here, but keeps whatever values they had.
     given = {} if request.in_browser else request.settings
-    fixed = {**settings, ASYMMETRIC.key: checkpoint.plan.asymmetric}
+    fixed = {**settings, ASYMMETRIC.key: checkpoint.plan.asymmetric, ALARMS.key: alarms}
     if fixed["method"] == AUTO_V1.id:
         fixed["method"] = "auto"
     for key, saved in fixed.items():

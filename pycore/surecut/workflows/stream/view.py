@@ -37,7 +37,7 @@ def summary(setup: Setup, outcomes: Sequence[Outcome], checkpoint: Checkpoint, n
         values,
         _figures(result, outcomes, plan.asymmetric),
         [
-            *([] if setup.alarms else _advice(result, spec.id)),
+            *([] if setup.alarms else _advice(result, outcomes, spec.id)),
             *series_findings(outcomes, setup.checkpoint is not None, dated),
         ],
         assumptions=[
@@ -193,7 +193,7 @@ def _figures(result: Performance, outcomes: Sequence[Outcome], asymmetric: bool)
     return [rate, worst, loss, infinite, following]
 
 
-def _advice(result: Performance, method: str) -> list[Finding]:
+def _advice(result: Performance, outcomes: Sequence[Outcome], method: str) -> list[Finding]:
     notes = []
     if method == AUTO_V1.id:
         message = (
@@ -203,7 +203,14 @@ def _advice(result: Performance, method: str) -> list[Finding]:
         notes.append(Finding("first_auto", message, setting="resume"))
     settles = method in ("auto", AUTO_V1.id)
     remedy = "A longer stream should settle it." if settles else "Try the method auto."
-    if _overshot(result):
+    bounded = sum(outcome.tally.n_bounded for outcome in outcomes)
+    if _overshot(result) and 2 * bounded > result.misses - result.alpha * result.steps:
+        message = (
+            "The miss rate is clearly above its target, since the bounds alone kept "
+            f"{counted(bounded, 'actual value')} out of their intervals. Widen the bounds."
+        )
+        notes.append(Finding("target_missed", message, "caution", "bounds"))
+    elif _overshot(result):
         message = f"The miss rate is clearly above its target on this stream. {remedy}"
         notes.append(Finding("target_missed", message, "caution", "method"))
     if result.infinite_share > 0.05:
