@@ -36,10 +36,13 @@ LABELLED = Slot(
 def _run(request: Request) -> Steps[Result]:
     rule = request.rule(RULE)
     (table,), (name,) = yield from labelled_tables(request, rule, request.tables(LABELLED))
-    table, findings = yield from recent_rows(request, rule, table, name)
-    result, test = yield from recertifier(rule.kind)(request, rule, table, table.column(name))
+    if (group := getattr(rule.profile, "group", None)) and table.find(group):
+        request = replace(request, settings={GROUP.key: group, **request.settings})
+    recent, findings = yield from recent_rows(request, rule, table, name)
+    result, test = yield from recertifier(rule.kind)(request, rule, recent, recent.column(name))
+    view = result.view.with_findings(*findings)
     view = beside_the_old(
-        result.view.with_findings(*findings), rule, result.rule, table.take(test), name
+        view, rule, result.rule, recent.take(test), name, table.n_rows - recent.n_rows
     )
     return replace(result, view=view)
 

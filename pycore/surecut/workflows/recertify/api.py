@@ -35,7 +35,8 @@ def recertify(
     -------
     Result
         ``rule`` is the new rule. ``values`` has what the job that made the rule gives, and ``old``
-        and ``new``: both rules' figures on the same fresh rows.
+        and ``new``: both rules' figures on the same fresh rows. ``earlier_rows`` counts those
+        left out as being from before a change.
 
     Examples
     --------

@@ -14,8 +14,13 @@ from surecut.workflows.view import Detail, View
 from surecut.workflows.wording import counted, finite, percent
 
 
-def beside_the_old(view: View, old: Any, new: Any, rows: Table, truth: str) -> View:
-    """The new rule's own view, led by how the old one does on the rows that tested it."""
+def beside_the_old(
+    view: View, old: Any, new: Any, rows: Table, truth: str, earlier_rows: int
+) -> View:
+    """The new rule's own view, led by how the old one does on the rows that tested it.
+
+    `earlier_rows` were left out as being from before a change.
+    """
     promises = [rule.promises(rows, rows.column(truth)) for rule in (old, new)]
     before, after = (_measured(r, rows, made) for r, made in zip((old, new), promises, strict=True))
     names = list(dict.fromkeys([*before, *after]))
@@ -30,17 +35,23 @@ def beside_the_old(view: View, old: Any, new: Any, rows: Table, truth: str) -> V
     detail = Detail("Old beside new", ("Measure", "Old rule", "New rule"), lines, caption)
     lead = next((each for each in promises[0] if each.rate().counted), None)
     earlier = f" Under the old rule, {failures(lead, lead.rate())}." if lead else ""
+    hidden = view.without_cells
     return replace(
         view,
         headline=view.headline + earlier,
-        values={**view.values, "old": _finite(before), "new": _finite(after)},
+        values={
+            **view.values,
+            "old": _finite(before),
+            "new": _finite(after),
+            "earlier_rows": earlier_rows,
+        },
         details=[detail, *view.details],
         charts=lambda: [
             old_beside_new([titles[n] for n in names], shares, caption),
             *view.charts(),
         ],
-        without_cells=view.without_cells
-        and (lambda: beside_the_old(view.without_cells(), old, new, rows, truth)),  # type: ignore[misc]
+        without_cells=hidden
+        and (lambda: beside_the_old(hidden(), old, new, rows, truth, earlier_rows)),
     )
 
 

@@ -1,19 +1,24 @@
-"""Which of a dated table's rows come from after the change, and so can certify."""
+"""Which of a table's rows come from after the change, and so can certify."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from surecut.errors import ContractError
+from surecut.errors import ContractError, RefusalError, quoted
 from surecut.findings import Finding
+from surecut.monitoring import Ledger
+from surecut.monitoring.ledger import Batch
+from surecut.numerics.arrays import Bools
 from surecut.parameters import Names
-from surecut.schema.periods import compared
+from surecut.schema.periods import compared, times_of
 from surecut.schema.times import guess_time
 from surecut.stats.sequential import watch_rate
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
+from surecut.workflows.audit import LEVEL
 from surecut.workflows.audit.reading import Roles, read_batches
-from surecut.workflows.relations import TIME
+from surecut.workflows.relations import GROUP, TIME
 from surecut.workflows.request import Request
 from surecut.workflows.wording import counted
 
@@ -21,12 +26,10 @@ SINCE = Names(
     "since",
     "Use rows from",
     metavar="DATE",
-    help="The first date to certify on. By default, the day after an audit of these rows would "
-    "raise the alarm, if the old promise broke part of the way through them.",
+    help="The first date to certify on, or the first row if there are no dates. By default, the "
+    "rows after the alarm, if an audit of the table finds a change part of the way through it.",
 )
-_LEVEL = 0.01
-# A promise that broke within this share of the rows was broken for them all.
-_AT_THE_START = 0.1
+_RISE_LEVEL = 0.01
 
 
 def recent_rows(
@@ -34,15 +37,12 @@ def recent_rows(
 ) -> Steps[tuple[Table, list[Finding]]]:
     """Rows from before a change would make the new rule look better than it will be."""
     time = request.column(TIME, table, (yield from request.stage(_time, table, truth)))
-    if time is None:
-        return table, []
-    guess = yield from request.stage(_after_the_alarm, rule, table, truth, time.name)
-    if not (since := request.names(SINCE, guess)):
-        return table, []
-    recent = yield from request.stage(_rows_since, table, time, since[0])
-    why = ", after the old promise was found broken" if [*since] == guess else ""
-    message = f"Only the {counted(recent.n_rows, 'row')} from {since[0]} were used{why}."
-    return recent, [Finding("recent_rows", message, setting=SINCE.key)]
+    since = request.names(SINCE)
+    if SINCE.key in request.settings:
+        return (yield from request.stage(_rows_since, table, time, since))
+    group = request.column(GROUP, table) if GROUP.key in request.settings else None
+    roles = Roles(truth, group.name if group else None, time.name if time else None, True)
+    return (yield from request.stage(_after_the_alarm, rule, table, roles))
 
 
 def _time(table: Table, truth: str) -> Steps[Column | None]:
@@ -50,27 +50,69 @@ def _time(table: Table, truth: str) -> Steps[Column | None]:
     return guess_time(table, [truth])
 
 
-def _after_the_alarm(rule: Any, table: Table, truth: str, time: str) -> Steps[list[str]]:
-    """The alarm depends on no later row, so those are a fair sample whenever it came."""
-    _, files = yield from read_batches(rule, [table], [Roles(truth, None, time, False)], 0)
-    batch = files[0].batch
-    if batch.days is None or not batch.promises:
-        return []
-    promise = batch.promises[0]
-    rows = batch.sequence[promise.counted[batch.sequence]]
-    watch = watch_rate(promise.failed[rows], promise.limit, _LEVEL)
-    if watch.alarm is None or (watch.change or 0) < _AT_THE_START * len(rows):
-        return []
-    day = batch.days[rows[watch.alarm]] + 1
-    return [str(np.datetime64(int(day), "D"))] if day <= batch.days.max() else []
+def _after_the_alarm(rule: Any, table: Table, roles: Roles) -> Steps[tuple[Table, list[Finding]]]:
+    _, (labelled,) = yield from read_batches(rule, [table], [roles], 0)
+    batch = labelled.batch
+    # A sorted table without times has no order in which anything could have changed.
+    orderless = labelled.shuffled and not roles.time
+    if orderless or not batch.promises or (row := _last_alarm(batch)) is None:
+        return table, []
+    times = times_of(table.column(roles.time))[0] if roles.time else np.zeros(table.n_rows)
+    below = (np.arange(table.n_rows) > row) & (not labelled.shuffled)
+    later = (times > times[row]) | ((times == times[row]) & below)
+    dated = batch.days is not None
+    moment = f"on {times[row].astype('datetime64[D]')}" if dated else f"at row {row + 1:,}"
+    change = f"The old rule fails more often late in {table.name}, with an alarm {moment}"
+    if not later.any():
+        raise RefusalError(
+            f"{change}, and no row is from after it. Label later rows.", setting=SINCE.key
+        )
+    message = f"{change}. Only the {counted(int(later.sum()), 'row')} after it were used."
+    return _only(table, later, message)
 
 
-def _rows_since(table: Table, time: Column, since: str) -> Steps[Table]:
+def _last_alarm(batch: Batch) -> int | None:
+    """The row by which the last change was seen. What follows an alarm is still a fair sample."""
+    ledger, entry = Ledger.empty(len(batch.promises)).add(batch)
+    verdicts = ledger.verdicts([promise.limit for promise in batch.promises], LEVEL.default)
+    changes = [
+        (v.steps[v.watch.change], v.steps[v.watch.alarm]) for v in verdicts if v.watch.change
+    ]
+    latest = max((change for change, _ in changes), default=0)
+    last = min((alarm for _, alarm in changes if alarm >= latest), default=-1)
+    # Failures may also rise within the old promise, or after it has broken.
+    steps, failed = verdicts[0].steps, verdicts[0].failed
+    while (rest := failed[steps > last]).any() and not rest.all():
+        watch = watch_rate(rest, float(rest.mean()), _RISE_LEVEL)
+        if not watch.change:
+            break
+        last = steps[steps > last][watch.alarm]
+    return None if last < 0 else int(entry.counted[last])
+
+
+def _rows_since(
+    table: Table, time: Column | None, since: Sequence[str]
+) -> Steps[tuple[Table, list[Finding]]]:
     yield Progress("Choosing the recent rows")
-    rows = np.flatnonzero(compared(time, since, SINCE.key) >= 0)
-    if not rows.size:
+    if not since:
+        return table, []
+    if time:
+        first, later = since[0], compared(time, since[0], SINCE.key) >= 0
+    elif since[0].isdecimal():
+        first, later = f"row {since[0]}", np.arange(1, table.n_rows + 1) >= float(since[0])
+    else:
         raise ContractError(
-            f"{table.name} has no row from {since} or later. Give an earlier date.",
+            f"since is {quoted(since[0])}, but {table.name} has no column of dates. Give the "
+            "number of a row, or name the column with the time setting.",
             setting=SINCE.key,
         )
-    return table.take(rows)
+    if not later.any():
+        raise ContractError(
+            f"{table.name} has no row from {first} or later. Start earlier.", setting=SINCE.key
+        )
+    message = f"Only the {counted(int(later.sum()), 'row')} from {first} were used."
+    return _only(table, later, message)
+
+
+def _only(table: Table, rows: Bools, message: str) -> tuple[Table, list[Finding]]:
+    return table.take(np.flatnonzero(rows)), [Finding("recent_rows", message, setting=SINCE.key)]
