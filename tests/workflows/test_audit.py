@@ -7,6 +7,7 @@ from click.testing import CliRunner
 import surecut
 from surecut import ContractError, RefusalError
 from surecut.cli import main
+from surecut.errors import Question
 from surecut.tables import Table, csv_bytes
 
 
@@ -83,10 +84,67 @@ def test_groups_and_copies_count_once_across_files(rule):
         return {**scored(600, seed), "customer_id": [f"c{n % 60}" for n in range(600)]}
 
     first = surecut.audit(rule, visits(1))
-    assert surecut.audit(rule, visits(2), resume=first.rule).values["rows"] == 60
+    with pytest.raises(Question, match="customer_id"):
+        surecut.audit(rule, visits(2), resume=first.rule)
+    second = surecut.audit(rule, visits(2), resume=first.rule, group="customer_id")
+    assert (second.values["rows"], second.values["certified"]) == (60, False)
+    assert "was not checked: 600 of its rows have a 'customer_id'" in second.headline
+    assert surecut.audit(rule, visits(2), resume=second.rule, group="").values["new_rows"] == 600
     assert surecut.audit(rule, visits(2), group="").values["rows"] == 600
     copied = surecut.audit(rule, part(scored(300, 1), np.repeat(np.arange(300), 5)))
     assert copied.values["rows"] == 300
+
+
+@pytest.mark.parametrize("change", ["rounded", "undated", "rounded and shuffled"])
+def test_rows_are_recognised_in_another_kind_of_export(rule, change):
+    rows = {**scored(1_200, 1), "date": np.datetime64("2025-01-01") + np.arange(1_200) // 20}
+    if "shuffled" in change:
+        rows["ticket_id"] = [f"T{n}" for n in range(1_200)]
+    state = surecut.load(surecut.audit(rule, part(rows, slice(600))).rule.to_bytes())
+    if "rounded" in change:
+        rows["score"] = rows["score"].round(4)
+    else:
+        del rows["date"]
+    if "shuffled" in change:
+        rows = part(rows, np.random.default_rng(0).permutation(1_200))
+    assert surecut.audit(rule, rows, resume=state).values["new_rows"] == 600
+
+
+def test_identifiers_that_are_given_again_hide_no_row(rule):
+    names = [f"T{n}" for n in range(300)]
+    files = [{"ticket_id": names, **scored(300, seed, digits=1)} for seed in (1, 2)]
+    assert surecut.audit(rule, *files).values["rows"] == 600
+
+
+@pytest.mark.parametrize("name", ["order_id", "customer_id"])
+def test_the_same_scores_on_other_days_are_new_rows(rule, name):
+    rows = {**scored(300, 1), name: [f"n{n}" for n in range(300)]}
+    days = np.datetime64("2025-01-01") + np.arange(300) // 50
+    weeks = [{**rows, "date": days + shift} for shift in (0, 7)]
+    assert surecut.audit(rule, *weeks, group="").values["rows"] == 600
+
+
+def test_a_corrected_label_takes_the_place_of_the_wrong_one(rule):
+    rows = {**scored(600, 1), "ticket_id": [f"T{n}" for n in range(600)]}
+    first = surecut.audit(rule, {**rows, "label": [*["pending"] * 200, *rows["label"][200:]]})
+    second = surecut.audit(rule, rows, resume=first.rule)
+    assert (first.values["alarm"], second.values["new_rows"]) == (True, 0)
+    assert second.values["promises"] == surecut.audit(rule, rows).values["promises"]
+    assert "corrected" in [each.code for each in second.findings]
+
+
+def test_no_part_is_blamed_when_all_fail_alike(rule):
+    def blamed(seed):
+        rng = np.random.default_rng(seed)
+        label = rng.random(400) < 0.5
+        score = np.abs(np.where(label ^ (rng.random(400) < 0.25), 1, 0) - rng.random(400) / 100)
+        # The rule divides its rows under this name too.
+        other = rng.choice(["north", "south", "west"], 400)
+        rows = {"score": score, "label": label * 1, "predicted class": other}
+        return bool(surecut.audit(rule, rows).values["at_fault"])
+
+    # At a level of 1%, three of forty have a chance under one in a hundred.
+    assert sum(map(blamed, range(40))) < 3
 
 
 def test_row_numbers_that_start_again_hide_no_row(rule):
@@ -235,9 +293,38 @@ def test_recertify_keeps_the_settings_and_counts_unknown_labels_as_wrong():
     assert not surecut.recertify(old, rows, risk=0.03).values["certified"]
 
 
-def test_recertify_takes_only_the_rows_after_a_change(rule):
+@pytest.mark.parametrize("clock", ["date", "step", None])
+def test_recertify_takes_only_the_rows_after_a_change(rule, clock):
     rows = joined(scored(3_000, 1), less_sure(scored(3_000, 2), 2))
-    rows["date"] = np.datetime64("2025-01-01") + np.arange(6_000) // 50
+    if clock:
+        rows[clock] = np.arange(6_000) // 50 + (
+            np.datetime64("2025-01-01") if clock == "date" else 0
+        )
     result = surecut.recertify(rule, rows)
-    assert result.provenance.settings["since"] > str(rows["date"][3_000])
+    assert 3_000 < result.values["earlier_rows"] < 4_000
     assert result.values["new"]["error"] < 0.065 < result.values["old"]["error"]
+
+
+@pytest.mark.parametrize("before", [0, 0.04])
+def test_recertify_makes_no_promise_from_the_rows_before_a_late_break(rule, before):
+    rows = joined(scored(8_000, 1, before), scored(1_000, 2, flipped=0.25))
+    values = surecut.recertify(rule, rows, risk=0.1).values
+    assert values["earlier_rows"] > 8_000 and not values["certified"]
+
+
+def test_since_is_a_row_where_there_are_no_dates(rule):
+    rows = scored(2_000, 1)
+    assert surecut.recertify(rule, rows).values["earlier_rows"] == 0
+    assert surecut.recertify(rule, rows, since="501").values["earlier_rows"] == 500
+    with pytest.raises(ContractError, match="no column of dates"):
+        surecut.recertify(rule, rows, since="2025-01-01")
+
+
+def test_recertify_keeps_the_rules_group():
+    def visits(seed):
+        doctors = np.random.default_rng(seed).integers(300, size=3_000)
+        people = {"patient_id": np.arange(3_000) // 2, "doctor_id": doctors}
+        return {**scored(3_000, seed), **{k: [f"n{n}" for n in v] for k, v in people.items()}}
+
+    old = surecut.certify(visits(0), group="patient_id").rule
+    assert surecut.recertify(old, visits(1)).rule.profile.group == "patient_id"

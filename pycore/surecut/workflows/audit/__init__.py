@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from surecut.errors import ContractError, RefusalError
+from surecut.errors import ContractError, Question, RefusalError, quoted
 from surecut.jobs import JOBS
 from surecut.kinds import MODEL_FILE
 from surecut.monitoring import Ledger, Monitor
@@ -76,9 +76,24 @@ def _run(request: Request) -> Steps[Result]:
             "afresh: leave out the saved state."
         )
     audit = yield from request.stage(_count, state.ledger, files)
+    if GROUP.key not in request.settings:
+        _ask_about_returning_groups(audit, getattr(rule.profile, "group", None))
     level = request.number(LEVEL, state.audit_level)
     view = audit_view(audit, level, getattr(rule, "classes", ())).with_findings(*saved_voids(rule))
     return Result(view, replace(state, ledger=audit.ledger, audited=digest, audit_level=level))
+
+
+def _ask_about_returning_groups(audit: Audit, certified: str | None) -> None:
+    """A guess must not leave the audit blind. A rule's own group is no guess."""
+    for labelled, entry in zip(audit.files, audit.entries, strict=True):
+        if entry.unchecked and labelled.group and not certified:
+            name = labelled.group
+            raise Question(
+                f"Most new rows of {labelled.table.name} have a {quoted(name)} that an earlier "
+                "file had. If each counts only once, those rows go unchecked. Should they count?",
+                setting=GROUP.key,
+                options={"": "Yes: count every row", name: f"No: check only new values of {name}"},
+            )
 
 
 def _roles(

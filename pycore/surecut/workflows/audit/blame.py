@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from surecut.drift.counts import rate_test
 from surecut.numerics.arrays import Indices
 from surecut.numerics.tails import binomial_at_least
 from surecut.schema.groups import possible_segments
@@ -14,7 +15,8 @@ from surecut.stats.promises import Promise, Rate
 from surecut.workflows.audit.reading import Labelled
 
 MOST_SHOWN = 8
-_EVIDENCE = 0.05
+# The chance of blaming any part when all fail alike.
+_LEVEL = 0.01
 
 
 class Culprit(NamedTuple):
@@ -32,32 +34,36 @@ def culprits(
 ) -> list[Culprit]:
     """The parts of these rows that fail promise `place` more often than the rest, beyond chance.
 
-    Each part has a binomial test against the rate in all the other rows, at Bonferroni's level.
+    Each part has Fisher's test against all the other rows, at Bonferroni's level over all parts.
     """
     failed: list[NDArray[np.bool_]] = []
     divisions: dict[str, list[NDArray[Any]]] = {}
     for labelled, rows in files:
         promise = labelled.batch.promises[place]
         failed.append(promise.failed[rows])
-        for name, values in _divisions(labelled, promise):
+        for name, values in {**dict(_columns(labelled, promise)), **promise.parts}.items():
             divisions.setdefault(name, []).append(values[rows].astype(str))
-    outcomes, found = np.concatenate(failed), []
+    outcomes = np.concatenate(failed)
+    total, size = int(outcomes.sum()), len(outcomes)
+    suspects, tests = [], 0
     for name, parts in divisions.items():
-        if len(parts) < len(files) or not len(outcomes):
+        if len(parts) < len(files) or not size:
             continue
         values, codes = np.unique(np.concatenate(parts), return_inverse=True)
         counted, wrong = np.bincount(codes), np.bincount(codes, outcomes).astype(np.intp)
-        elsewhere = (outcomes.sum() - wrong + 1) / (len(outcomes) - counted + 2)
-        p = binomial_at_least(wrong, counted, elsewhere) * len(values)
-        for at in np.flatnonzero((p < _EVIDENCE) & (counted < len(outcomes))).tolist():
+        tests += len(values)
+        # This overstates the evidence, and spares the exact test of most parts.
+        rough = binomial_at_least(wrong, counted, (total - wrong + 1) / (size - counted + 2))
+        for at in np.flatnonzero((rough < _LEVEL) & (counted < size)).tolist():
             value, rate = str(values[at]), Rate(int(wrong[at]), int(counted[at]))
-            found.append(Culprit(name, value, value in classes, rate, float(p[at])))
+            _, p = rate_test(total - rate.failed, size - rate.counted, *rate)
+            suspects.append(Culprit(name, value, value in classes, rate, p))
+    found = (each for each in suspects if each.p * tests < _LEVEL)
     return sorted(found, key=lambda each: each.p)[:MOST_SHOWN]
 
 
-def _divisions(labelled: Labelled, promise: Promise) -> Iterator[tuple[str, NDArray[Any]]]:
+def _columns(labelled: Labelled, promise: Promise) -> Iterator[tuple[str, NDArray[Any]]]:
     truth, table = labelled.truth, labelled.table
-    yield from promise.parts.items()
     # A column that was made from the outcome, such as a reviewer's tick, explains nothing.
     others = [c for c in table.columns if c is not truth and not c.is_numeric]
     two_valued = [c for c in others if len(c.distinct.spellings) == 2]

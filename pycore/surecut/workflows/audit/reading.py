@@ -23,6 +23,8 @@ from surecut.tables import Column, Table, fold
 _DAY = 86_400
 # Scores are rounded to this many bits, so that every machine recognises a row.
 _SCORE_BITS = 30
+# So few that an export with fewer decimals seldom changes them.
+_SKETCH_BITS = 5
 
 
 class Roles(NamedTuple):
@@ -35,7 +37,8 @@ class Roles(NamedTuple):
 class Labelled(NamedTuple):
     """A table and its batch. It was `shuffled` if it came sorted.
 
-    `unread` gives the reason for each row that the rule could not read.
+    `unread` gives the reason for each row that the rule could not read. `group` names the column
+    each of whose values counts once.
     """
 
     table: Table
@@ -43,6 +46,7 @@ class Labelled(NamedTuple):
     batch: Batch
     unread: list[str]
     shuffled: bool
+    group: str | None
 
 
 def digest_of(rule: Rule) -> str:
@@ -76,8 +80,7 @@ def _labelled(
     promises, signals = rule.promises(screened, truth), rule.signals(screened)
     failed = promises[0].failed if promises else np.zeros(table.n_rows, bool)
     counted = np.any([truth.categories(missing=True).codes >= 0, *(p.counted for p in promises)], 0)
-    fraction, exponent = np.frexp(signals.score)
-    score = np.ldexp(np.rint(np.ldexp(fraction, _SCORE_BITS)), exponent - _SCORE_BITS)
+    score, answer = _rounded(signals.score, _SCORE_BITS), signals.answer.astype(np.float64)
     times, days = _times(table.column(roles.time)) if roles.time else (np.zeros(table.n_rows), None)
     group = table.column(roles.group) if roles.group else None
     copies = _copies(score, failed, np.flatnonzero(counted & ~np.isnan(score)))
@@ -88,12 +91,29 @@ def _labelled(
     if shuffled := is_sorted(table, classes, score[rows], failed[rows], times[rows]):
         rows = rng.permutation(rows)
         rows = rows[np.argsort(times[rows], kind="stable")]
-    keys = keys_of([score, signals.answer.astype(np.float64), times])
+    identifier = lone_identifier(table, [roles.truth])
+    # An individual who has one row in this file may have another in the next.
+    if identifier and named_like_individual(identifier.name):
+        group = group or (None if roles.independent else identifier)
+        identifier = lone_identifier(table, [roles.truth, identifier.name])
     batch = Batch(
-        table.name, promises, keys, counted, rows, _groups(table, roles, keys, digest), days
+        table.name,
+        promises,
+        keys_of([score, answer, times]),
+        keys_of([_rounded(score, _SKETCH_BITS), answer]).astype(np.uint8),
+        _hashes(identifier, digest) if identifier else np.zeros(table.n_rows, np.uint32),
+        counted,
+        rows,
+        _hashes(group, digest) if group else None,
+        days,
     )
     unread = screened.reasons.texts()[screened.reasons.given].tolist()
-    return Labelled(table, truth, batch, unread, shuffled)
+    return Labelled(table, truth, batch, unread, shuffled, group.name if group else None)
+
+
+def _rounded(score: Floats, bits: int) -> Floats:
+    fraction, exponent = np.frexp(score)
+    return np.asarray(np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits))
 
 
 def _copies(score: Floats, failed: Bools, rows: Indices) -> Indices | None:
@@ -114,17 +134,11 @@ def _times(column: Column) -> tuple[Floats, Floats | None]:
     return seconds, seconds // _DAY
 
 
-def _groups(table: Table, roles: Roles, keys: Keys, digest: str) -> Keys | None:
-    """What a later file must not count again: a group, or else an identified row."""
-    column = table.column(roles.group) if roles.group else lone_identifier(table, [roles.truth])
-    if column is None:
-        return None
+def _hashes(column: Column, digest: str) -> Keys:
+    """0 for an empty cell."""
     spellings, codes = column.distinct
     hasher = HashedTexts(bytes.fromhex(digest), np.empty(0, np.int64))
-    hashes = hasher.hash(map(fold, spellings)).astype(np.uint32)[codes]
-    whole = roles.group or (named_like_individual(column.name) and not roles.independent)
-    # Two files may give one number to different tickets, whose scores then differ.
-    return np.where(column.nulls, 0, hashes if whole else hashes ^ keys).astype(np.uint32)
+    return np.where(column.nulls, 0, hasher.hash(map(fold, spellings))[codes]).astype(np.uint32)
 
 
 def recent_rows(labelled: Labelled, numbers: Indices, since: Indices) -> Indices:

@@ -25,8 +25,8 @@ FEW_ROWS = 50
 _MOST_FIGURES = 3
 _POINTS, _FEWEST_IN_A_POINT = 24, 40
 _ASSUMPTIONS = (
-    "The labelled rows must be a random sample of the rule's answers. Rows that were picked for "
-    "review because they looked wrong will raise a false alarm.",
+    "The labelled rows must be a random sample of the rule's answers, and not those that made the "
+    "rule. Rows that were picked for review because they looked wrong will raise a false alarm.",
     "The false-alarm level covers every look at this audit, if each run resumes from the last. "
     "The intervals and the time of a change are estimates for this look alone.",
 )
@@ -77,27 +77,42 @@ def audit_view(audit: Audit, level: float, classes: Sequence[object], cells: boo
         "at_fault": [{"column": c.column, "value": c.value, **c.rate._asdict()} for c in blamed],
     }
     return View(
-        _alarm(ledger, lead, blamed) if broken else _quiet(lead, level),
+        _alarm(ledger, lead, blamed) if broken else _quiet(audit, lead, level),
         values,
         figures=list(_figures(ledger, [lead, *(t for t in tested if t is not lead)], level)),
         findings=list(_findings(audit, lead)),
         charts=partial(_charts, ledger, lead, blamed),
         details=list(_details(ledger, tested, blamed)),
         assumptions=_ASSUMPTIONS,
-        certified=not broken,
+        certified=not (broken or _unchecked(audit)),
         alarm=bool(broken),
         without_cells=partial(audit_view, audit, level, classes, False),
     )
 
 
-def _quiet(tested: _Tested, level: float) -> str:
+def _quiet(audit: Audit, tested: _Tested, level: float) -> str:
     promise, rate = tested.promise, tested.verdict.rate()
     if not rate.counted:
         return f"No alarm, but no {promise.rows} has been labelled yet."
     measured = f"{failures(promise, rate)}, and {promised(promise)}"
+    if unchecked := _unchecked(audit):
+        return f"{unchecked} Of the rows that did count, {measured}."
+    if not any(len(entry.counted) for entry in audit.entries):
+        return f"No new row was counted. Of the earlier ones, {measured}."
     if rate.share <= promise.limit:
         return f"The promise stands: {measured}."
     return f"No alarm yet: {measured}. At the {target(level)} level, that may still be chance."
+
+
+def _unchecked(audit: Audit) -> str:
+    """A sentence, if the latest file went mostly unchecked."""
+    labelled, entry = audit.files[-1], audit.entries[-1]
+    if not (entry.unchecked and labelled.group):
+        return ""
+    return (
+        f"Most of {labelled.table.name} was not checked: {entry.returning:,} of its rows have a "
+        f"{quoted(labelled.group)} that has been counted."
+    )
 
 
 def _alarm(ledger: Ledger, tested: _Tested, blamed: Sequence[Culprit]) -> str:
@@ -207,11 +222,18 @@ def _findings(audit: Audit, lead: _Tested) -> Iterator[Finding]:
     elif rate.share > lead.promise.limit:
         message = "The measured rate is worse than the promised one. Label more rows soon."
         yield Finding("above_limit", message, "caution")
+    if corrected := sum(entry.corrected for entry in audit.entries):
+        message = f"Since an earlier file, the outcome of {counted(corrected, 'row')} has changed."
+        yield Finding("corrected", f"{message} The later one counts.")
+    group = next((each.group for each in audit.files if each.group), None)
+    grouped = (
+        f", or whose {quoted(group or '')} has been counted. To count those, set group to none"
+    )
     reasons = {
         "seen": (sum(e.seen for e in audit.entries), "that an earlier file had"),
         "grouped": (
             sum(e.regrouped for e in audit.entries),
-            "that are copies, or of a group that has been counted",
+            "that are copies" + grouped * bool(group),
         ),
         "unlabelled": (sum(int((~f.batch.labelled).sum()) for f in audit.files), "with no label"),
     }
