@@ -49,6 +49,22 @@ def test_the_saved_rule_is_the_one_that_was_certified(trained, labelled):
     assert b"private" not in zipfile.ZipFile(io.BytesIO(saved.to_bytes())).read("manifest.json")
 
 
+def test_it_is_watched_audited_and_certified_again(trained, phrases):
+    rule, labels = surecut.load(trained.rule.to_bytes()), ["pets", "food"] * 300
+    usual = {"text": phrases(labels, 7), "label": labels}
+    strange = {"text": [*usual["text"][:400], *phrases(["other"] * 200, 8)]}
+    for reference in (rule, surecut.load(trained.outputs()["reference"].content())):
+        alarms = [surecut.check_drift(reference, rows).values["alarm"] for rows in (usual, strange)]
+        assert alarms == [False, True]
+    assert not surecut.audit(rule, usual).values["alarm"]
+    again = surecut.recertify(rule, usual)
+    new = surecut.load(again.rule.to_bytes())
+    assert again.values["certified"] and not surecut.check_drift(new, usual).values["alarm"]
+    assert set(new.predict([f"{t} cat" for t in strange["text"][400:]]).reasons.texts()) == {
+        OFF_TOPIC
+    }
+
+
 def test_off_topic_texts_abstain_and_few_others(trained, phrases):
     ordinary = trained.rule.predict(phrases(["pets", "food"] * 1000, 5)).reasons.given.mean()
     assert 0.005 < ordinary < 0.05

@@ -108,12 +108,14 @@ class Fault:
     """A sign of a broken feed, which raises the alarm without a test.
 
     `problem` is "lost" for a column that the batch lacks, "stray" for words or infinities among
-    numbers, "undated" for rows without a date, and "refused" if a rule cannot take the batch.
-    `rows` counts the cells. `detail` quotes the first of them, or the refusal.
+    numbers, "stuck" for a long run of one number, "undated" for rows without a date, "silent" for a
+    long time without rows, "empty" for a batch of none, and "refused" if a rule cannot take the
+    batch. `rows` counts the cells. `detail` quotes the first of them, or the refusal, or gives the
+    days of the silence.
     """
 
     column: str
-    problem: Literal["lost", "stray", "undated", "refused"]
+    problem: Literal["lost", "stray", "stuck", "undated", "silent", "empty", "refused"]
     rows: int = 0
     detail: str = ""
 

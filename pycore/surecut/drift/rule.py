@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from surecut.drift.comparisons import Fault
+from surecut.drift.feed import stuck_rows
 from surecut.drift.readings import Reading, ReadingKind
 from surecut.drift.sample import Sample, baseline_sample, rule_outputs, unpack_outputs
 from surecut.errors import ContractError, RefusalError, listed, quoted
@@ -159,7 +160,10 @@ class Reference(Rule):
 
     def beside(self, data: Any) -> Pairing:
         """The reference's rows and a batch's, both with just the columns that they share."""
-        table = _one_row_per_group(Table.of(data, "batch"), self.group, optional=True)
+        table = Table.of(data, "batch")
+        if table.n_rows == 0:
+            return Pairing(self.sample, Sample(0, ()), (Fault("", "empty"),), 0, {})
+        table = _one_row_per_group(table, self.group, optional=True)
         table = in_time_order(table, guess_time(table, self.columns))
         shared = [(old, c) for old in self.sample.readings if (c := table.find(old.column))]
         if self.rule is None and all(old.kind == "identifier" for old, _ in shared):
@@ -177,6 +181,8 @@ class Reference(Rule):
             pairs.append(old.beside(replace(new, column=old.column)))
             if new.has_strays and not old.has_strays:
                 faults.append(Fault(column.name, "stray", *_strays(column)))
+            if old.kind == "numeric" and (stuck := stuck_rows(old.present, new.present)):
+                faults.append(Fault(column.name, "stuck", stuck))
             if old.kind == "categorical":
                 respelt[old.column] = [*old.respelt(new), *column.categories(missing=True).merged]
         faults += _stray_inputs(getattr(self.rule, "profile", None) or Profile(), table)

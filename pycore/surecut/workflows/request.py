@@ -23,7 +23,8 @@ class Slot:
     """A file that a workflow takes: positional, or with `option` an optional `--<key> FILE`.
 
     `accepts` lists `TABLE` and kinds of rule. Given a folder, the file `in_folder` is read.
-    `help` says what the file must hold. A last slot of `many` files may be `optional`.
+    `help` says what the file must hold. A last slot of `many` files may be `optional`. With
+    `may_be_empty`, a file that has only a header is a table of nothing, and no error.
     """
 
     key: str
@@ -34,6 +35,7 @@ class Slot:
     in_folder: str | None = None
     help: str = ""
     optional: bool = False
+    may_be_empty: bool = False
 
 
 class TooLargeForBrowser(RefusalError):

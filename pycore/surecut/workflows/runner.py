@@ -15,6 +15,7 @@ from surecut.rulefile import Archive, is_rule_file
 from surecut.steps import Steps, finish
 from surecut.tables import ReadOptions, Table, unpack_table
 from surecut.tables.options import GUESSED
+from surecut.tables.reader import NoRows
 from surecut.workflows import catalogue
 from surecut.workflows.encoder import read_ahead
 from surecut.workflows.provenance import Provenance
@@ -137,8 +138,14 @@ def completed(job: str, result: Result, request: Request, tables: Sequence[Table
 def open_input(source: object, slot: Slot, options: ReadOptions = GUESSED) -> Steps[Input]:
     if isinstance(source, str | PathLike):
         path = input_path(Path(source), slot)
-        with reading(path) as stream:
-            item, name = (yield from unpack_input(stream, path.name, options)), path.name
+        name = path.name
+        try:
+            with reading(path) as stream:
+                item = yield from unpack_input(stream, name, options)
+        except NoRows:
+            if not slot.may_be_empty:
+                raise
+            item = Table.of({name: []}, name)
     elif isinstance(source, Input):
         item, name = source, "The input"
     else:

@@ -52,9 +52,10 @@ def _batches_and_roles(request: Request) -> tuple[tuple[Table, ...], Roles]:
     batches, tables = request.tables(BATCHES), request.tables(REFERENCE)
     if not (batches or tables):
         raise ContractError("A saved reference needs new rows to compare. Add a table of them.")
-    first = (batches or tables)[0]
-    date = request.column(DATE, first, None if batches else guess_time(first))
-    if date and len(batches) == 1 and tables and same_table(tables[0], first):
+    first = next((table for table in (*batches, *tables) if table.n_rows), (*batches, *tables)[0])
+    guess = None if batches else guess_time(first)
+    date = request.column(DATE, first, guess) if first.n_rows else None
+    if date and len(batches) == 1 and tables and same_table(tables[0], batches[0]):
         batches = []
     if not (batches or date):
         raise ContractError(
@@ -72,7 +73,7 @@ def _batches_and_roles(request: Request) -> tuple[tuple[Table, ...], Roles]:
         rule = request.rule(REFERENCE)
         tested = rule.columns if isinstance(rule, Reference) else ()
         ignore = request.names(IGNORE, offered=tested)
-        first.select(name for name in ignore if name not in tested)
+        first.select(name for name in ignore if first.n_rows and name not in tested)
     return tuple(batches), Roles(
         date.name if date else None,
         request.choice(PERIOD) if date else PERIOD.default,

@@ -91,6 +91,9 @@ def fault_clause(fault: Fault) -> str:
         "lost": f"column {column} is gone",
         "stray": f"column {column} has a word or an infinity in place of a number in {rows}",
         "undated": f"column {column} has no date in {rows}",
+        "stuck": f"column {column} has one and the same value for {rows} on end",
+        "silent": f"no row came between {fault.detail}",
+        "empty": "there are no rows",
         "refused": "the rule cannot read the rows",
     }[fault.problem]
 
@@ -101,14 +104,19 @@ def faults(name: str, check: DriftCheck) -> Iterator[Finding]:
             rest = ". If it is a label, or was dropped on purpose, name it in the ignore setting."
         elif fault.problem == "refused":
             rest = f". {fault.detail}"
+        elif fault.problem == "stuck":
+            rest = ". Check the system that fills it."
+        elif fault.problem in ("silent", "empty"):
+            rest = ". Check the system that sends them."
         else:
             rest = f", the first being {fault.detail}. Check the system that fills it."
+        of_column = fault.problem in ("lost", "stray", "stuck")
         yield Finding(
-            f"{fault.problem}_{'rows' if fault.problem in ('refused', 'undated') else 'column'}",
+            f"{fault.problem}_{'column' if of_column else 'rows'}",
             f"In {name}, {fault_clause(fault)}{rest}",
             "caution",
             setting="ignore" if fault.problem == "lost" else None,
-            quotes_data=bool(fault.detail),
+            quotes_data=bool(fault.detail) and fault.problem != "silent",
         )
 
 
@@ -188,7 +196,9 @@ def cautions(check: DriftCheck) -> Iterator[Finding]:
             "there must exceed the swings that the reference itself has.",
             setting="independent",
         )
-    if (fewest := min(check.rows, check.reference_rows)) < FEW_ROWS:
+    if (fewest := min(check.rows, check.reference_rows)) < FEW_ROWS and (
+        fewest or not check.faults
+    ):
         yield Finding(
             "few_rows",
             f"With only {counted(fewest, 'row')} on one side, only a gross change can be seen.",

@@ -10,11 +10,12 @@ import numpy as np
 
 from surecut.drift import DriftCheck, Fault, Reference
 from surecut.drift.api import checking
+from surecut.drift.feed import silences
 from surecut.errors import ContractError, listed, quoted
 from surecut.findings import Finding
-from surecut.numerics.arrays import Bools
+from surecut.numerics.arrays import Bools, Indices
 from surecut.rulefile import Rule
-from surecut.schema.periods import compared, in_time_order, periods_of
+from surecut.schema.periods import compared, in_time_order, periods_of, times_of
 from surecut.schema.watched import is_label
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -70,7 +71,7 @@ def check_batches(
         name: replace(check, faults=check.faults + batch.faults)
         for (name, batch), check in zip(batches.items(), found, strict=True)
     }
-    findings += _column_notes(source, reference, tables, roles)
+    findings += _column_notes(source, reference, [t for t in tables if t.n_rows], roles)
     return Series(reference, rows, checks, tuple(findings))
 
 
@@ -119,7 +120,7 @@ def _earlier_and_later(table: Table, roles: Roles) -> tuple[Table, dict[str, _Ba
             setting="until",
         )
     message = f"The reference is the {np.count_nonzero(earlier):,} rows {end}."
-    later = _cut(table.take(np.flatnonzero(~earlier)), roles)
+    later = _cut(table.take(np.flatnonzero(~earlier)), roles, column)
     finding = Finding("earlier_rows", message, setting="until")
     return table.take(np.flatnonzero(earlier)), later, finding
 
@@ -131,24 +132,51 @@ def _batches(tables: Sequence[Table], roles: Roles) -> dict[str, _Batch]:
     for place, table in enumerate(tables, 1):
         name = table.name if uses[table.name] == 1 else f"{table.name} {place}"
         column = table.find(roles.date) if roles.date else None
-        if roles.date is None:
+        if roles.date is None or table.n_rows == 0:
             batches[name] = _Batch(table)
         elif column is None or column.nulls.all():
             batches[name] = _Batch(table, (Fault(roles.date, "lost"),))
         else:
-            for start, batch in _cut(table, roles).items():
+            for start, batch in _cut(table, roles, column).items():
                 batches[start if len(tables) == 1 else f"{start} ({name})"] = batch
     return batches
 
 
-def _cut(table: Table, roles: Roles) -> dict[str, _Batch]:
-    assert roles.date
-    column = table.column(roles.date)
+def _cut(table: Table, roles: Roles, history: Column) -> dict[str, _Batch]:
+    """`history` has the dates of these rows, and of any that came before them."""
+    column = table.column(history.name)
     periods = periods_of(column, roles.period)
+    parts = periods.rows()
     return {
-        name: _Batch(table.take(rows), _undated(column.take(rows), periods.undated[rows]))
-        for name, rows in zip(periods.names, periods.rows(), strict=True)
+        name: _Batch(table.take(rows), silent + _undated(column.take(rows), periods.undated[rows]))
+        for name, rows, silent in zip(
+            periods.names, parts, _silences(column, parts, history), strict=True
+        )
     }
+
+
+def _silences(column: Column, parts: Sequence[Indices], history: Column) -> list[tuple[Fault, ...]]:
+    """A silence that is longer than any batch is a fault of the batch that ends it."""
+    times = times_of(column)[0]
+    if times.dtype.kind == "f":
+        return [()] * len(parts)
+    own, every = (
+        t.astype("datetime64[s]").astype(np.float64) for t in (times, times_of(history)[0])
+    )
+    spans = [(own[rows].min(), own[rows].max()) for rows in parts]
+    found = silences(every, max(last - first for first, last in spans))
+    return [
+        tuple(
+            Fault(column.name, "silent", detail=f"{_day(start)} and {_day(end)}")
+            for start, end in found
+            if first <= end <= last
+        )
+        for first, last in spans
+    ]
+
+
+def _day(seconds: float) -> np.datetime64:
+    return np.datetime64(int(seconds // 86_400), "D")
 
 
 def _undated(column: Column, undated: Bools) -> tuple[Fault, ...]:

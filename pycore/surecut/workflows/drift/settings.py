@@ -16,6 +16,7 @@ BATCHES = Slot(
     "New batches",
     many=True,
     optional=True,
+    may_be_empty=True,
     help="Oldest first. With none, a dated table's later rows are compared with its earlier ones.",
 )
 RESUME = Slot(
