@@ -8,8 +8,8 @@ import pytest
 
 import surecut
 from e2e.driver import assert_same_figures
-from samples.events import MARKERS, blood_cells
-from surecut.tables import Table, csv_bytes
+from samples.events import MARKERS, blood_cells, resonance
+from surecut.tables import Table, csv_bytes, read_table
 from tests.events.toys import jets, without
 
 
@@ -55,3 +55,14 @@ def test_fcs_files_are_classes_by_their_names(app, tmp_path):
     app.upload(*paths)
     app.set("job", "events")
     assert_same_figures(app.values, surecut.bin_events(*paths, classifier="small").values, rel=1e-4)
+
+
+def test_the_page_applies_the_desktops_ensemble(app, fixtures, tmp_path):
+    rule, events = (
+        fixtures / "rules" / "events-v2_ensemble.rule",
+        without(resonance(500, 1), "label"),
+    )
+    app.upload(rule, written(tmp_path / "new.csv", events))
+    app.set("job", "predict")
+    bins = read_table(app.download("rows", tmp_path)).column("bin").numbers()
+    assert bins.tolist() == surecut.load(rule).predict(events).tolist()
