@@ -80,7 +80,21 @@ def test_blank_rows_keep_their_places_and_abstain(folder, monkeypatch):
     Path("new.csv").write_text("p_cat,p_dog\n" + "0.999,0.001\n,\n" * 30 + ",\n" * 30)
     rows = cli("predict", "a.rule", "new.csv").stdout.splitlines()[1:]
     assert [row.split(",")[5] for row in rows] == ["false", "true"] * 30 + ["true"] * 30
-    assert surecut.run("predict", "a.rule", "new.csv").rows().n_rows == 90
+    assert sum(row.endswith(",the row is blank") for row in rows) == 60
+    assert json.loads(cli("predict", "a.rule", "new.csv", "--json").stdout)["blank_rows"] == 60
+    whole = surecut.run("predict", "a.rule", "new.csv")
+    assert (whole.rows().n_rows, whole.values["blank_rows"]) == (90, 60)
+
+
+def test_a_row_of_totals_says_what_it_is(folder):
+    Path("new.csv").write_text("id,p_cat,p_dog\n" + "a,0.75,0.25\n" * 4 + ",,\nTotal,3,1\n")
+    result = surecut.run("predict", "a.rule", "new.csv")
+    assert result.rows().column("reason").texts()[3:] == [
+        "",
+        "the row is blank",
+        "the row is a total",
+    ]
+    assert "2 blank or total rows" in " ".join(result.view.notes)
 
 
 def test_separator_and_encoding_overrule_the_guesses(folder):

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -30,6 +31,13 @@ def test_round_trip_is_byte_for_byte():
     assert opened.texts("names") == ("a",)
     assert opened.floats("x", 2, None).tolist() == [[1, 0], [0, 1]]
     assert opened.to_bytes() == SAVED
+
+
+@pytest.mark.parametrize(("depth", "opens"), [(99, True), (100, False)])
+def test_a_deeply_nested_manifest_is_refused_before_it_is_parsed(depth, opens):
+    content = zipped({"format_version": 1, "deep": json.loads("[" * depth + "]" * depth)})
+    with nullcontext() if opens else pytest.raises(ContractError, match="is damaged"):
+        unpack(content)
 
 
 def test_every_truncation_is_refused():

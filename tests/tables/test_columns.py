@@ -105,8 +105,6 @@ def test_unreadable_numbers_are_marked():
     values, unreadable = cells.try_numbers()
     np.testing.assert_array_equal(values, [0.12, np.nan, np.nan, np.nan, 3])
     assert unreadable.tolist() == [False, False, True, True, False]
-    assert cells.is_percent
-    assert not column("12", "50% off").is_percent
 
 
 def test_order_of_day_and_month_is_given_shown_or_undecided():

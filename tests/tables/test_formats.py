@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -175,3 +176,13 @@ def test_parquet_values_are_unchanged():
         json.dumps(vector),
     ]
     assert {second for _, second in cells} == {""}
+
+
+def test_a_workbooks_long_numbers_and_durations_stay_as_they_were_typed():
+    book, content = pytest.importorskip("openpyxl").Workbook(), io.BytesIO()
+    for row in (["id", "took"], [1e16, timedelta(hours=30)], [1.23e17, timedelta(seconds=61)]):
+        book.active.append(row)
+    book.save(content)
+    table = read(content.getvalue())
+    assert table.column("id").texts() == ["10000000000000000", "123000000000000000"]
+    assert table.column("took").texts() == ["30:00:00", "0:01:01"]

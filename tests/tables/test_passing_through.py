@@ -163,6 +163,11 @@ def test_encoding_is_found_and_named(encoding):
         assert [finding.code for finding in table.findings] == ["encoding"]
 
 
+def test_a_nul_is_named_by_its_line():
+    with pytest.raises(ContractError, match="NUL in line 3"):
+        read("a,b\n1,x\n2,\0y\n")
+
+
 def test_a_row_in_another_encoding_is_named(monkeypatch):
     content = ("city,x\n" + "Köln,1\n" * 50).encode() + "Zürich,2\n".encode("cp1252")
     with pytest.raises(ContractError, match="line 52"):

@@ -70,6 +70,22 @@ def pairs():
     return {"similarity": data["p_yes"], "match": data["label"], **items}
 
 
+def decision():
+    data = only("label", "p_yes", "p_no", "site", "email", "user_id")
+    return surecut.run("certify", data, recall=0.8, positive="yes", group="user_id")
+
+
+def events():
+    return surecut.run(
+        "bin", only("label", "p_yes", "forecast", "site"), label="label", classifier="logistic"
+    )
+
+
+def resumed_audit(rule):
+    state = surecut.run("audit", rule, planted(1)).rule
+    return surecut.run("audit", rule, planted(2), resume=state)
+
+
 RUNS = {
     "train": model,
     "certify": classifier,
@@ -85,8 +101,16 @@ RUNS = {
     "predict": lambda: surecut.run("predict", model().rule, changed()),
     "audit": lambda: surecut.run("audit", classifier().rule, planted(1)),
     "recertify": lambda: surecut.run("recertify", classifier().rule, planted(1), group="user_id"),
-    "bin": lambda: surecut.run(
-        "bin", only("label", "p_yes", "forecast", "site"), label="label", classifier="logistic"
+    "bin": events,
+    "fit": lambda: surecut.run("fit", events().rule, only("p_yes", "forecast", "site", "email")),
+    "decision": decision,
+    "recertify a decision": lambda: surecut.run(
+        "recertify", decision().rule, planted(1), group="user_id"
+    ),
+    "audit's state": lambda: resumed_audit(classifier().rule),
+    "audit's state, of a decision": lambda: resumed_audit(decision().rule),
+    "alarms": lambda: surecut.run(
+        "stream", only("actual", "site"), series="site", alarms=True, alpha=0.05
     ),
 }
 

@@ -34,7 +34,7 @@ from surecut.workflows.runner import (
     prepare,
     prepare_to_follow,
 )
-from surecut.workflows.workflow import UNANSWERED, Destination, EndlessFollower, Follower, Workflow
+from surecut.workflows.workflow import Destination, EndlessFollower, Follower, Workflow
 
 ALARM = 3
 
@@ -173,18 +173,15 @@ def _follow(
 ) -> Result:
     """Pass the `followed` inputs through block by block, writing their rows as they are made."""
     with ExitStack() as stack:
-        blocks = stack.enter_context(closing(_blocks(followed, request)))
+        # A job that writes rows is also given the blank ones that may end a file.
+        every_row = any(place.output == "rows" for place in catalogue.workflow(job).destinations)
+        blocks = stack.enter_context(closing(_blocks(followed, request, every_row)))
         sink = stack.enter_context(replacing(rows_path)) if rows_path else sys.stdout.buffer
         watch = stack.enter_context(progress_bar(shown=not rows_printed))
         n_rows = 0
         findings: dict[str, Finding] = {}
         for block in blocks:
-            if block.n_rows:
-                rows = follower.rows(block)
-            else:  # The file ends in blank rows, which have nothing to answer.
-                rows = block.with_columns(
-                    dict.fromkeys(rows.names[len(block.names) :], ()), UNANSWERED
-                )
+            rows = follower.rows(block)
             findings = {finding.code: finding for finding in block.findings} | findings
             if rows_path or rows_printed:
                 sink.write(csv_bytes(rows, header=n_rows == 0))
@@ -196,11 +193,17 @@ def _follow(
         return completed(job, follower.result(), request, [summary])
 
 
-def _blocks(sources: Sequence[str], request: Request) -> Generator[Table, None, None]:
+def _blocks(
+    sources: Sequence[str], request: Request, every_row: bool
+) -> Generator[Table, None, None]:
     for source in sources:
         if source == STANDARD_INPUT:
             with open(sys.stdin.fileno(), "rb", closefd=False) as piped:
-                yield from read_blocks(piped, "standard input", request.reading, every_row=True)
+                yield from read_blocks(
+                    piped, "standard input", request.reading, every_row=every_row
+                )
         else:
             with reading(Path(source)) as stream:
-                yield from read_blocks(stream, Path(source).name, request.reading, every_row=True)
+                yield from read_blocks(
+                    stream, Path(source).name, request.reading, every_row=every_row
+                )

@@ -8,6 +8,7 @@ from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
+from surecut.json_text import from_json
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.rulefile import Archive, HashedTexts, hiding_order
 
@@ -111,10 +112,10 @@ class Reading:
         values[np.isinf(values)] = np.nan
         entries = archive.manifest
         if "names" in archive.arrays:
-            keys, names, known = json.loads(archive.arrays["names"].tobytes()), [], None
+            keys, names, known = from_json(archive.arrays["names"].tobytes().decode()), [], None
         else:
-            keys, names, known = json.loads(
-                archive.arrays["places"].tobytes().replace(b"#", rb"\u0000")
+            keys, names, known = from_json(
+                archive.arrays["places"].tobytes().replace(b"#", rb"\u0000").decode()
             )
         reading = cls(
             str(entries["column"]),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from surecut.errors import ContractError, quoted
 from surecut.files import reading
+from surecut.json_text import from_json
 from surecut.numerics.arrays import Floats, Indices, array_from_npy
 
 FORMAT_VERSIONS = (1, 2)
@@ -61,7 +62,7 @@ class Archive:
     def unpack(cls, file: IO[bytes], name: str) -> Self:
         with _damage_refused(name), zipfile.ZipFile(file) as container:
             _check_members(container, name)
-            manifest = json.loads(_member(container, MANIFEST))
+            manifest = from_json(_member(container, MANIFEST).decode("utf-8-sig"))
             version = manifest["format_version"]
             if version not in FORMAT_VERSIONS:
                 raise ContractError(

@@ -149,14 +149,6 @@ class Column:
             return True
         return spelling.mostly_numbers(self._sample)
 
-    @cached_property
-    def is_percent(self) -> bool:
-        """Whether any number was written with a % sign. `12%` is read as 0.12."""
-        if self.source.numbers is not None:
-            return False
-        signed = (np.strings.find(self.cells, "%") >= 0) | (np.strings.find(self.cells, "％") >= 0)
-        return any(map(spelling.is_number, self.cells[signed].flat))
-
     def numbers(self, *, missing: bool = False) -> Floats:
         """Finite numbers, and with `missing` NaN for a missing cell. Do not write to the result."""
         values, words, ambiguous = self._parsed
@@ -264,15 +256,6 @@ class Column:
             for dates in both_readings([*uses])
         )
         return spelling.far_outnumber(len(sample) - strays, strays)
-
-    def possible_dates(self) -> list[Moments]:
-        """The cells that are dates, in each order of day and month that reads the most of them."""
-        from surecut.tables.dates import both_readings
-
-        spellings, codes = self.distinct
-        readings = [np.array(dates, "datetime64[s]")[codes] for dates in both_readings(spellings)]
-        readings = [dates[~np.isnat(dates)] for dates in readings]
-        return [dates for dates in readings if len(dates) == max(map(len, readings))]
 
     def refuse(self, bad: Bools, problem: str, advice: str = "") -> None:
         """Raise for the first row where `bad` holds, if there is one."""

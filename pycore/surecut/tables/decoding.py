@@ -73,7 +73,11 @@ class Decoder:
 
     def _decoded(self, piece: bytes) -> str:
         if b"\0" in piece:
-            raise self._error("is not text, or is UTF-16 without a byte-order mark")
+            line = self._line(piece, piece.index(b"\0"))
+            raise self._error(
+                f"has a NUL in line {line}: it is damaged there, is not text, or is UTF-16 without "
+                "a byte-order mark"
+            )
         if self.encoding is None and not piece.isascii():
             self.encoding = "utf-8" if _is_utf8(piece) else _detected(piece)
             self._guessed = self.encoding != "utf-8"

@@ -235,7 +235,8 @@ def _simply_quoted(text: str, separator: str) -> bool:
 
 def _malformed(name: str, row: int, error: csv.Error) -> ContractError:
     return ContractError(
-        f"{name}, row {row}: a quoted cell is not closed, or is too long ({error}). "
+        f"{name}, row {row}: a quoted cell is not closed, holds a lone quote, or is too long "
+        f"({error}). "
         'Close the quote, and write a quote inside a cell as "".'
     )
 

@@ -78,11 +78,11 @@ def table_of(batches: Sequence[Batch], name: str, *, is_whole: bool) -> Table:
         table = replace(table, verbatim=verbatim)
     kept = np.ones(size, bool)
     kept[[number - first for batch in batches for number in batch.blank]] = False
-    rows = np.flatnonzero(kept)
+    rows, total = np.flatnonzero(kept), None
     if is_whole and len(rows) > 2 and _is_total(table, int(rows[-1])):
         findings.append(Finding("total_row", f"{name}: the last row is a total, and is not used."))
-        rows = rows[:-1]
-    return replace(table, findings=tuple(findings)).keeping(rows)
+        rows, total = rows[:-1], int(rows[-1])
+    return replace(table, findings=tuple(findings)).keeping(rows, total)
 
 
 def _joined_cells(batches: Sequence[Batch], at: int) -> Cells:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from surecut.errors import ContractError, listed
+from surecut.json_text import from_json
 from surecut.steps import Progress, Steps
 from surecut.tables import limits
 from surecut.tables.column import Column, Origin
 from surecut.tables.decoding import Decoder
 from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table
-from surecut.tables.values import from_json
 
 Record = tuple[int, dict[str, Any]]
 

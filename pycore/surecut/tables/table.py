@@ -28,10 +28,14 @@ class Verbatim(NamedTuple):
 
 
 class Whole(NamedTuple):
-    """Every row of a file, and the positions of those that are observations."""
+    """Every row of a file, and the positions of those that are observations.
+
+    The others are blank, but for a row of totals at position `total`.
+    """
 
     table: "Table"
     rows: Indices
+    total: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +138,11 @@ class Table:
         index, frame = self.index and self.index.take(rows), self.frame and self.frame.take(rows)
         return replace(self, columns=columns, index=index, frame=frame, whole=None)
 
-    def keeping(self, rows: Indices) -> "Table":
-        """As `take`, but `with_columns` will bring the other rows back."""
-        return (
-            self if len(rows) == self.n_rows else replace(self.take(rows), whole=Whole(self, rows))
-        )
+    def keeping(self, rows: Indices, total: int | None = None) -> "Table":
+        """As `take`, but `with_columns` will bring the other rows back. See `Whole`."""
+        if len(rows) == self.n_rows:
+            return self
+        return replace(self.take(rows), whole=Whole(self, rows, total))
 
     def with_blank_rows(self) -> "Table":
         """For a job to which a row that holds nothing still counts, as a step in time does."""
@@ -168,7 +172,7 @@ class Table:
         """This table and more columns. One of the user's that has the same name gains `input_`.
 
         The result lines up with the file, so it also has the rows that are no observations. Their
-        added cells are blank, or as `unanswered` gives them.
+        added cells are blank, or as `unanswered` gives them: one value, or one for each row.
         """
         if self.whole:
             spread = {}

@@ -1,12 +1,10 @@
 """Values that were given with a type, in a list or array, and how each is written as a cell."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -22,8 +20,6 @@ Typed: TypeAlias = Literal["text", "integer", "float", "boolean", "time", "list"
 
 _FRAME_LIBRARIES = {"pandas", "polars", "pyarrow"}
 _TRUTH_VALUES = np.array(["false", "true"], object)
-MAX_JSON_DEPTH = 100
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _SEQUENCES = (list, tuple, np.ndarray)
 # The first that covers every value wins: a bool is an int, and an int is a fair float.
 _TYPES: dict[Typed, tuple[type, ...]] = {
@@ -124,16 +120,6 @@ def cell_text(item: object) -> str:
     if isinstance(item, bytes):
         return item.hex()
     return str(item).lower() if isinstance(item, bool | np.bool_) else str(item)
-
-
-def from_json(text: str) -> Any:
-    """Deep nesting is refused first: in a browser it would overflow the stack and end Python."""
-    if text.count("[") + text.count("{") > MAX_JSON_DEPTH:
-        brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
-        depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
-        if max(depths, default=0) > MAX_JSON_DEPTH:
-            raise ValueError(f"nested more than {MAX_JSON_DEPTH} deep")
-    return json.loads(text)
 
 
 def _plain(item: object) -> object:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from surecut.json_text import from_json
 from surecut.numerics.arrays import Floats
 from surecut.tables.column import Column
 from surecut.tables.limits import check_columns, check_size
-from surecut.tables.values import from_json
 
 # A component's name holds the length, so that a rule never takes vectors of another.
 COMPONENT = re.compile(r".*\[\d+ of \d+\]", re.DOTALL)

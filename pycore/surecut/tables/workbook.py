@@ -5,7 +5,8 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
+from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -97,8 +98,15 @@ def _text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
+    if isinstance(value, timedelta):
+        # Excel shows a duration in hours, however many there are.
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
     if type(value) is int and value >= 0 and _PADDING.fullmatch(cell.number_format):
         return str(value).zfill(cell.number_format.count("0"))
+    # Python would write these long identifiers with an exponent.
+    if isinstance(value, float) and 1e16 <= value < 1e21:
+        return f"{Decimal(repr(value)):f}"
     return cell_text(value)
 
 

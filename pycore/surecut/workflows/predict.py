@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from surecut.errors import ContractError
+from surecut.findings import Finding
 from surecut.jobs import PREDICTING_KINDS
 from surecut.kinds import MODEL_FILE
 from surecut.rulefile import Rule
@@ -19,7 +20,8 @@ from surecut.workflows.catalogue import application
 from surecut.workflows.evidence import saved_voids
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
-from surecut.workflows.workflow import UNANSWERED, Destination, Workflow
+from surecut.workflows.wording import counted
+from surecut.workflows.workflow import Destination, Workflow
 
 RULE = Slot("rule", "Rule", accepts=PREDICTING_KINDS, in_folder=MODEL_FILE)
 NEW = Slot("new", "New rows")
@@ -30,6 +32,11 @@ EMBEDDINGS = Slot(
     help="A row for each item, if a similarity rule's new pairs only name their items.",
 )
 ROWS_PER_STEP = 50_000
+
+
+@dataclass(frozen=True)
+class _SetAside:
+    """The key that counts a file's rows which are no observations."""
 
 
 @dataclass
@@ -58,7 +65,19 @@ class Predictor:
         return getattr(self.rule, "profile", None) or Profile()
 
     def rows(self, block: Table) -> Table:
-        return block.with_columns(self.answers(block), UNANSWERED)
+        unanswered = self.unanswered(block)
+        return block.with_columns(self.answers(block), unanswered)
+
+    def unanswered(self, block: Table) -> Mapping[str, Any]:
+        """Count the blank rows and any row of totals. Returns what stands beside them."""
+        if block.whole is None:
+            return {}
+        whole, observed, total = block.whole
+        reasons = np.full(whole.n_rows, "the row is blank", object)
+        if total is not None:
+            reasons[total] = "the row is a total"
+        self.counts[_SetAside()] += whole.n_rows - len(observed)
+        return {"abstain": True, "reason": reasons}
 
     def answers(self, block: Table) -> Mapping[str, Any]:
         found = self._looked_up(block)
@@ -78,7 +97,16 @@ class Predictor:
         view = application(self.rule.kind).summary(self.rule, tally)
         view = view.with_findings(*saved_voids(self.rule), *self.profile.findings(self.counts))
         view = checks.with_failures(view, self.counts)
-        return Result(checks.with_reasons(view, self.counts, sum(tally.values())))
+        n_rows, n_aside = sum(tally.values()), self.counts[_SetAside()]
+        view = checks.with_reasons(view, self.counts, n_rows)
+        view = replace(view, values={**view.values, "blank_rows": n_aside})
+        if n_aside:
+            message = (
+                f"The file also has {counted(n_aside, 'blank or total row')}, which these figures "
+                "leave out. Each keeps its place in the output, with a reason and no answer."
+            )
+            view = view.with_findings(Finding("blank_rows", message))
+        return Result(view)
 
     def _looked_up(self, block: Table) -> dict[str, Any]:
         if self.embeddings is None:
@@ -105,7 +133,8 @@ def _predict(request: Request) -> Steps[Result]:
         rows = np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))
         parts.append(predictor.answers(screened.take(rows)))
     added = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Result(predictor.result().view, rows=lambda: table.with_columns(added, UNANSWERED))
+    unanswered = predictor.unanswered(table)
+    return Result(predictor.result().view, rows=lambda: table.with_columns(added, unanswered))
 
 
 WORKFLOW = Workflow(

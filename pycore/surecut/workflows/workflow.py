@@ -16,9 +16,6 @@ from surecut.workflows.view import View
 # From a rule, fresh rows and their truth to the new rule's result, and the rows that tested it.
 Recertifier: TypeAlias = Callable[[Request, Any, Table, Column], Steps[tuple[Result, Indices]]]
 
-# What stands in these columns, if a job adds them, beside a blank row or a row of totals.
-UNANSWERED = {"abstain": True, "reason": "the row is blank, or a total"}
-
 
 @dataclass(frozen=True)
 class Destination:
