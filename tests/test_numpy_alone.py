@@ -45,7 +45,8 @@ def rows_for(rule):
     if rule.kind == "decision":
         columns = rule.model.columns if rule.model else rule.score.format.columns
         return {name: [0.5] for name in columns}
-    return {name: ["2024-03-05" if name == "opened" else 1.0] for name in rule.columns}
+    share = 1 / len(rule.columns)
+    return {name: ["2024-03-05" if name == "opened" else share] for name in rule.columns}
 
 
 def test_every_kind_of_rule_predicts_with_numpy_alone(fixtures, tmp_path):
