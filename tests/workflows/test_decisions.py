@@ -198,3 +198,51 @@ def test_saved_rules_still_give_their_outputs(fixtures):
     assert trained.predict({"risk_score": [300, 700]}).decision.tolist() == ["clear", "flag"]
     judge = surecut.load(fixtures / "rules" / "classifier_outcome-v2.rule")
     assert judge.predict([0.01, 0.99]).abstain.tolist() == [True, False]
+
+
+def test_a_good_model_s_tied_scores_are_no_copies():
+    rng = np.random.default_rng(0)
+    scores = rng.choice(rng.random(300), 1500)
+    table = {"label": (scores > 0.5) != (rng.random(1500) < 0.03), "score": scores}
+    assert surecut.certify(table, recall=0.9).values["rows"]["certify"] == 1500
+
+
+@pytest.mark.parametrize("extra", ["date", "region"])
+def test_the_only_column_of_yes_and_no_is_the_label(extra):
+    others = {"date": np.datetime64("2020-01-01") + np.arange(3000), "region": ["a", "b"] * 1500}
+    table = {"anomaly_score": SCORES, "is_fraud": FRAUD * 1, extra: others[extra]}
+    assert surecut.certify(table, recall=0.9).values["positives"] == FRAUD.sum()
+
+
+def test_a_segment_is_said_to_have_no_effect():
+    result = surecut.certify({**TABLE, "region": ["a", "b"] * 1500}, recall=0.9, segment="region")
+    assert any("'segment' had no effect" in note for note in result.view.notes)
+    assert "segment" not in result.provenance.columns
+
+
+def test_a_class_1_that_has_nearly_every_row_is_asked_about():
+    table = {"label": 1 - 2 * FRAUD, "score": -SCORES}
+    with pytest.raises(Question, match="which class"):
+        surecut.certify(table, recall=0.9)
+    found = surecut.certify(table, recall=0.9, positive="-1", low_scores=True)
+    assert found.values["positives"] == FRAUD.sum()
+
+
+def test_an_anomaly_score_is_no_percentage():
+    scores = np.exp((SCORES - 400) / 90)
+    assert 0 < np.mean(scores > 100) < 0.01
+    result = surecut.certify({"anomaly_score": scores, "is_fraud": FRAUD})
+    assert "unbalanced" in {finding.code for finding in result.findings}
+
+
+def test_triage_that_half_fails_says_which_half_holds():
+    headline = surecut.certify(TABLE, recall=0.9, fpr=0.0001).headline
+    assert headline.startswith("Triage cannot be certified. A false-alarm rate of 0.01% takes")
+    assert headline.endswith("The recall alone can be certified.")
+
+
+def test_a_few_unlucky_flags_do_not_rule_a_precision_out():
+    positive = np.arange(400) < 20
+    scores = -np.where(positive, np.arange(400) * 1.3 + 0.5, np.arange(400) * 4.0 - 80)
+    headline = surecut.certify({"label": positive, "score": scores}, precision=0.85).headline
+    assert "With luck" in headline and "would not help" not in headline

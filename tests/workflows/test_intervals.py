@@ -14,6 +14,7 @@ from surecut.steps import finish
 from surecut.tables import Table
 from surecut.workflows.intervals import recertify
 from surecut.workflows.request import Request
+from surecut.workflows.wording import number
 
 
 def widening(n_rows, seed=0):
@@ -226,3 +227,41 @@ def test_an_audit_notices_one_segment_that_has_gone_wrong(segment):
     assert not surecut.audit(rule, rows).values["alarm"]
     rows["minutes"] = np.where(rows["weather"] == "rain", 2, 1) * rows["minutes"]
     assert surecut.audit(rule, rows).values["alarm"]
+
+
+def test_the_promise_counts_only_the_segments_that_get_an_interval():
+    rows = widening(600) | {"region": np.array(["north", "south"] * 298 + ["isle"] * 4)}
+    result = surecut.intervals(rows, segment="region")
+    assert "for each of 2 of the 3 values of 'region'." in result.headline
+    assert any("'isle'" in each.message for each in result.findings if each.severity == "caution")
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_one_width_for_all_keeps_the_same_promise(strict):
+    rows = widening(200) | {"region": np.array(["north", "south"] * 100)}
+    result = surecut.intervals(rows, segment="region", widths="constant", strict=strict)
+    widest = number(2 * result.rule.calibration.factors.max())
+    assert f"One width for all would be {widest}" in result.view.figures[1].help
+
+
+@pytest.mark.parametrize("leak", ["ratio", "difference", "named", "twice"])
+def test_features_that_give_the_actual_away_together_are_left_out(leak):
+    rng = np.random.default_rng(0)
+    area, cost, age = rng.uniform(30, 200, 500), rng.normal(0, 3e5, 500), rng.uniform(0, 9, 500)
+    predicted = 2000 * area * rng.lognormal(0, 0.1, 500)
+    price = predicted * rng.lognormal(0, 0.1, 500)
+    extra = {
+        "ratio": {"area": area, "rate": price / area},
+        "difference": {"cost": cost, "profit": price - cost},
+        "named": {"price_per_m2": price / area},
+        "twice": {"area": area, "rate": price / area, "rate_in_feet": price / area / 10.76},
+    }[leak]
+    rows = {"predicted_price": predicted, "price": price, "age": age, **extra}
+    assert {"age"} <= set(surecut.intervals(rows).rule.inputs.features) <= {"age", "area", "cost"}
+    assert surecut.intervals(rows, feature=[*extra]).rule.inputs.features == (*extra,)
+
+
+def test_predictions_in_another_unit_get_a_caution(result):
+    rows = widening(300)
+    assert "units" in codes(surecut.intervals(rows | {"prediction": np.log(rows["prediction"])}))
+    assert "units" not in codes(result)

@@ -130,3 +130,26 @@ def test_real_answers_to_exam_questions(real_data):
     assert np.array_equal(answered, sure >= result.values["raw_threshold"])
     assert answered.sum() == abstention_threshold(sure, right, 0.3).answered
     assert right[answered].mean() > 0.7
+
+
+def test_a_fault_judges_a_confidence_but_is_what_a_detector_finds():
+    judged = surecut.certify({"confidence": SURE, "hallucinated": ~RIGHT}, risk=0.25)
+    assert judged.values["answered"] == BEST.answered / 800
+    detected = surecut.certify({"confidence": 1 - SURE, "hallucinated": ~RIGHT})
+    assert detected.rule.scorer.format.layout == "binary"
+
+
+def test_the_advice_for_a_perplexity_certifies_the_same_answers():
+    table = {"perplexity": 1 / SURE, "correct": RIGHT}
+    with pytest.raises(ContractError, match="--low-scores"):
+        surecut.certify(table)
+    rule = surecut.certify(table, precision=0.75, low_scores=True).rule
+    assert np.array_equal(rule.predict(table).flagged, BEST.threshold <= SURE)
+
+
+@pytest.mark.parametrize("calibration", ["temperature", "platt", "isotonic", "none"])
+def test_the_grid_never_certifies_on_rows_that_moved_its_cuts(calibration):
+    table = {"confidence": SURE, "correct": RIGHT}
+    uses = surecut.certify(table, abstention="grid", calibration=calibration).rows()
+    shared = any("calibrate|certify" in use for use in uses.column("used_to").texts())
+    assert shared == (calibration == "none")

@@ -94,7 +94,7 @@ def certify(
     allowed = None if split is None else allowed_parts(as_column(split, "split", n), Split._fields)
     design = Design(joined_groups(named, data.copies() if join_repeats else None), None, allowed)
     apart = CALIBRATE_SHARE.coerce(calibrate_share) or calibrating_share(
-        data.format, chosen.calibration
+        data.format, chosen.calibration, chosen.abstention
     )
     shares = apart, TEST_SHARE.coerce(test_share)
     parts = Split.of(n, *shares, chosen.seed, design, width=len(data.format.classes))

@@ -13,7 +13,7 @@ from surecut.classifier.held_out import LabelledScores, Segmented
 from surecut.classifier.rule import ClassifierRule
 from surecut.classifier.sets import SetScore
 from surecut.classifier.settings import Settings
-from surecut.classifier.split import Split
+from surecut.classifier.split import Split, calibrating_share
 from surecut.steps import Steps
 
 T = TypeVar("T")
@@ -40,7 +40,8 @@ def certify_steps(
     """Fit and test a rule. `stage` may remember each stage's result by its arguments."""
     delta, search = settings.delta, settings.abstention
     shared = split.shares_calibration
-    assert not shared or data.format.keeps_order(settings.calibration), "the promise would be void"
+    needed = calibrating_share(data.format, settings.calibration, search)
+    assert not (shared and needed), "the promise would be void"
     fit = yield from stage(calibrate, data, split, settings.calibration)
     curves = yield from stage(rank_answers, fit, settings.per_class_risk)
     answers = yield from stage(cut_answers, fit, curves, settings.risk, delta, search)

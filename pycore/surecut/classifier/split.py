@@ -97,9 +97,12 @@ class Split(NamedTuple):
         return [Fold(piece, np.bincount(places[piece], minlength=n) == 0) for piece in pieces]
 
 
-def calibrating_share(format: ScoreFormat, calibration: str) -> float:
-    """The share of the rows that this calibrator must have to itself."""
-    if format.keeps_order(calibration):
+def calibrating_share(format: ScoreFormat, calibration: str, abstention: str) -> float:
+    """The share of the rows that this calibrator must have to itself.
+
+    The grid covers only its own fixed cuts, and any calibrator moves those along the score.
+    """
+    if calibration == "none" or (format.keeps_order(calibration) and abstention != "grid"):
         return 0.0
     return 0.1 if calibration == "temperature" else 0.2
 

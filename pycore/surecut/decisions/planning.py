@@ -7,6 +7,8 @@ import numpy as np
 
 from surecut.decisions.cuts import Cuts, certified_cuts, class_counts, cuts_for
 from surecut.decisions.settings import Measure, Targets
+from surecut.numerics.arrays import Floats
+from surecut.numerics.tails import clopper_pearson_lower
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.planner import answers_needed, least_rows
 from surecut.stats.settings import ABSTENTION
@@ -14,6 +16,8 @@ from surecut.stats.settings import ABSTENTION
 _MULTIPLES = (1, 2, 4, 10)
 # With this many rows of each class, more would hardly move a cut.
 _PLENTY = 20_000
+# The hopeful end of a plan takes the error at its lower bound, which fails this often.
+_UNLUCKY = 0.1
 
 
 class Rates(NamedTuple):
@@ -43,11 +47,13 @@ class Rates(NamedTuple):
 class Shortfall(NamedTuple):
     """A promise that these rows cannot certify, and how many times as many rows would.
 
-    That `multiple` is infinite if no number will do. `best` is then the highest precision in sight.
+    That `multiple` is infinite if no number is known to do. For a precision it is an estimate, and
+    `hopeful` would do if these rows were unlucky. `best` is the highest precision in sight.
     """
 
     measure: Measure
     multiple: float
+    hopeful: float = math.inf
     best: float = math.nan
 
 
@@ -72,11 +78,16 @@ def _precision_shortfall(curve: RiskCurve, limit: float, level: float) -> Shortf
     flags, seen = curve.answered[points], curve.errors[points] / curve.answered[points]
     # The best-looking of several cuts was lucky, so each is charged a third of an error more.
     errors = seen + np.minimum(1 / flags, (limit - seen).clip(0)) / 3
-    needed = (
-        answers_needed(error, count / curve.n_rows, limit, level, ABSTENTION.default) / count
-        for error, count in zip(errors.tolist(), flags.tolist(), strict=True)
-    )
-    return Shortfall("precision", min(needed), float(1 - seen.min()))
+    hoped = clopper_pearson_lower(curve.errors[points], flags, _UNLUCKY)
+
+    def multiple(rates: Floats) -> float:
+        needed = (
+            answers_needed(rate, count / curve.n_rows, limit, level, ABSTENTION.default) / count
+            for rate, count in zip(rates.tolist(), flags.tolist(), strict=True)
+        )
+        return float(min(needed))
+
+    return Shortfall("precision", multiple(errors), multiple(hoped), float(1 - seen.min()))
 
 
 def with_more_rows(curve: RiskCurve, targets: Targets) -> dict[int, Rates]:

@@ -107,19 +107,30 @@ def calibrate(
         if settings.strict or np.count_nonzero(broken) == 1:
             scores[broken] = np.inf
 
-    if segments is None:
-        counts, parts = np.array([len(rows)], np.intp), [scores]
-    else:
-        counts = np.bincount(segments[rows], minlength=n_segments)
-        parts = np.split(scores[np.argsort(segments[rows])], np.cumsum(counts)[:-1])
-    delta = settings.delta / n_segments if settings.strict else None
+    codes = None if segments is None else segments[rows]
+    counts = (
+        np.array([len(rows)], np.intp)
+        if codes is None
+        else np.bincount(codes, minlength=n_segments)
+    )
+    factors, ranks = segment_quantiles(scores, codes, counts, settings)
+    return Calibration(band, settings.side, support.kept_by(actual), factors, ranks, counts)
+
+
+def segment_quantiles(
+    scores: Floats, codes: Indices | None, counts: Indices, settings: Settings
+) -> tuple[Floats, Indices]:
+    """Each segment's conformal quantile and its rank. `counts` are those of the `codes`."""
+    parts = (
+        [scores] if codes is None else np.split(scores[np.argsort(codes)], np.cumsum(counts)[:-1])
+    )
+    delta = settings.delta / len(counts) if settings.strict else None
     ranks = conformal_ranks(counts, settings.coverage, delta)
     factors = [
         np.partition(part, rank - 1)[rank - 1] if rank <= len(part) else np.inf
         for part, rank in zip(parts, ranks.tolist(), strict=True)
     ]
-    kept = support.kept_by(actual)
-    return Calibration(band, settings.side, kept, np.array(factors), ranks, counts)
+    return np.array(factors), ranks
 
 
 def conformity_scores(band: ErrorBand, inputs: Inputs, actual: Floats, side: str) -> Floats:

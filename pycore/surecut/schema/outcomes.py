@@ -19,6 +19,8 @@ _RIGHT = {
     "agree",
 }
 _WRONG = {"incorrect", "wrong", "mistake", "misclassified"}
+# A detector's score predicts these, and a model's confidence in its own answer is judged by them.
+_FAULTS = {"hallucinated", "hallucination", "error", "failed"}
 _RIGHT_NAMES = {"exact match", "em", "acc", "accuracy"}
 # Each is the word for a wrong answer, then for a right one.
 _VERDICTS = (("incorrect", "correct"), ("wrong", "right"), ("wrong", "correct"))
@@ -27,10 +29,14 @@ _HEAD = 200
 _STRAYS = 0.02
 
 
-def is_outcome(column: Column) -> bool:
-    """`answer_correct` is one, but `correct_answer` is a label, even if it says yes or no."""
+def is_outcome(column: Column, faults: bool = False) -> bool:
+    """`answer_correct` is one, but `correct_answer` is a label, even if it says yes or no.
+
+    With `faults`, so is a name such as `hallucinated`.
+    """
     name = spaced(column.name).split() or [""]
-    if name[-1] in _RIGHT | _WRONG or " ".join(name) in _RIGHT_NAMES:
+    named = _RIGHT | _WRONG | (_FAULTS if faults else set())
+    if name[-1] in named or " ".join(name) in _RIGHT_NAMES:
         cells = _usual_cells(column)
         return any(cells <= set(pair) for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES))
     return not column.is_numeric and _usual_cells(column) in map(set, _VERDICTS)
@@ -42,7 +48,7 @@ def outcome_classes(column: Column) -> tuple[str, ...]:
     for pair in (*TRUTH_VALUES, *_VERDICTS, *_GRADES):
         if cells <= set(pair):
             name = spaced(column.name).split() or [""]
-            negated = (name[-1] in _WRONG) != ("not" in name)
+            negated = (name[-1] in _WRONG | _FAULTS) != ("not" in name)
             return pair[::-1] if negated and pair in TRUTH_VALUES else pair
     raise ContractError(
         f"Column {quoted(column.name)} holds {listed(sorted(cells))}, which does not say whether "

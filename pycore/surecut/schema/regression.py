@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from surecut.errors import ContractError, Question, listed
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Bools, Floats
 from surecut.schema.kinds import column_kind
 from surecut.schema.names import spaced, words
 from surecut.schema.times import named_like_time
@@ -28,6 +28,9 @@ _ERROR = {"error", "err", "residual", "residuals", "resid", "ape", "mae", "mse",
 _CLASSES = {"class", "label", "confidence", "prob", "proba", "probability"}
 # A feature that follows the error this closely was worked out from the actual value.
 _LEAKING_CORRELATION = 0.98
+# Of features that give the error away together, each that explains this share of it is suspect.
+_TELLING_SHARE = 0.05
+_RIDGE = 1e-9
 
 
 def guess_prediction(table: Table, taken: Collection[str] = ()) -> Column | None:
@@ -67,12 +70,18 @@ def guess_quantiles(table: Table, prediction: Column, taken: Collection[str]) ->
 
 
 def guess_features(
-    table: Table, taken: Collection[str], prediction: Floats, actual: Floats
+    table: Table, taken: Collection[str], truth: str, prediction: Floats, actual: Floats
 ) -> list[Column]:
-    """The numbers and categories that will be known before the actual value is."""
+    """The numbers and categories that will be known before the actual value, `truth`, is.
+
+    Leaving out an honest feature costs only width, so one in doubt, as `price_per_m2` is beside
+    `price`, is left out.
+    """
     found: list[Column] = []
+    subject = words(truth) - _ACTUAL
     for column in table.columns:
-        if column.name in taken or words(column.name) & (_ERROR | _ACTUAL):
+        name = words(column.name)
+        if column.name in taken or name & (_ERROR | _ACTUAL) or (subject and subject <= name):
             continue
         try:
             kind = column_kind(column)
@@ -84,7 +93,9 @@ def guess_features(
             found.append(column)
         if len(found) == MOST_FEATURES:
             break
-    return found
+    numeric = [column for column in found if column.is_numeric]
+    telling = _telling_together(numeric, prediction, actual)
+    return [column for column in found if column.name not in telling]
 
 
 def looks_like_regression(table: Table) -> bool:
@@ -171,6 +182,40 @@ def _gives_away(column: Column, prediction: Floats, actual: Floats) -> bool:
         for form in forms
         for each in (form, np.abs(form))
     )
+
+
+def _telling_together(columns: Sequence[Column], prediction: Floats, actual: Floats) -> set[str]:
+    """Those that take part in a sum or a product which more than halves the model's error."""
+    rows = np.column_stack(
+        [
+            values[:2000]
+            for values in (actual, prediction, *(c.try_numbers().values for c in columns))
+        ]
+    )
+    if not columns or len(rows) < 3 * rows.shape[1] + 10:
+        return set()
+    found = np.zeros(len(columns), bool)
+    with np.errstate(all="ignore"):
+        for form in (rows, np.where((rows <= 0).any(axis=0), rows, np.log(rows))):
+            found |= _explain_the_error(form)
+    return {column.name for column, tells in zip(columns, found, strict=True) if tells}
+
+
+def _explain_the_error(rows: Floats) -> Bools:
+    """By least squares of the actual, in column 0, on the prediction and the features after it."""
+    known = np.isfinite(rows)
+    centred = np.where(known, rows - rows.sum(axis=0, where=known) / known.sum(axis=0), 0)
+    unit = np.nan_to_num(centred / np.linalg.norm(centred, axis=0))
+    gram = unit.T @ unit
+    # What is left of each product once the prediction has explained what it can.
+    left = gram - np.outer(gram[1], gram[1])
+    error, shared, among = left[0, 0], left[0, 2:], left[2:, 2:] + _RIDGE * np.eye(len(left) - 2)
+    inverse = np.linalg.inv(among)
+    weights = inverse @ shared
+    if error - shared @ weights >= error / 4:
+        return np.zeros(len(shared), bool)
+    alone, beside_the_rest = shared**2 / among.diagonal(), weights**2 / inverse.diagonal()
+    return np.asarray(np.maximum(alone, beside_the_rest) > _TELLING_SHARE * error)
 
 
 def _ranks(values: Floats) -> Floats:

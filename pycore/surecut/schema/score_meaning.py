@@ -16,13 +16,16 @@ from surecut.schema.class_columns import (
 from surecut.schema.class_names import class_key, families
 from surecut.schema.labels import read_classes
 from surecut.schema.names import words
-from surecut.schema.scores import Roles
+from surecut.schema.outcomes import is_outcome, outcome_classes
+from surecut.schema.scores import CONFIDENCE_WORDS, DOUBT_WORDS, Roles
 from surecut.stats.probabilities import SLACK, Unit, adds_up, partial_fault
 from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import MISSING_TEXT, is_number
 
 _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud", "anomaly"}
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "ham", "normal", "not", "non"}
+_UNBOUNDED = {"anomaly", "outlier", "novelty", "distance", "reconstruction"}
+_SHARES = PROBABILITY_WORDS | {"percent", "pct"}
 
 
 def guess_unit(table: Table, roles: Roles, is_confidence: bool = False) -> Unit:
@@ -35,7 +38,8 @@ def guess_unit(table: Table, roles: Roles, is_confidence: bool = False) -> Unit:
         named_like_logprob(name) or (is_confidence and not name & LOGIT_WORDS)
     ):
         return "logprob" if values.max() <= SLACK else "logit"
-    if name & LOGIT_WORDS:
+    unbounded = name & (_UNBOUNDED | DOUBT_WORDS) and not name & _SHARES
+    if name & LOGIT_WORDS or (unbounded and (values.min() < 0 or values.max() > 1 + SLACK)):
         return "logit"
     # A few strays among probabilities are mistakes, and reading them will say so.
     if np.mean((values >= 0) & (values <= 1 + SLACK)) >= 0.9:
@@ -43,6 +47,17 @@ def guess_unit(table: Table, roles: Roles, is_confidence: bool = False) -> Unit:
     if np.mean((values >= 0) & (values <= 100)) >= 0.99 and values.max() > 10:
         return "percent"
     return "probability" if name & PROBABILITY_WORDS and values.min() >= 0 else "logit"
+
+
+def judges_answers(label: Column, score: Column) -> bool:
+    """Whether the label says if an answer was right. `hallucinated` does where it goes with a low
+    `confidence`; with a high one, the score is a detector's.
+    """
+    if is_outcome(label):
+        return True
+    if not (words(score.name) & CONFIDENCE_WORDS and is_outcome(label, faults=True)):
+        return False
+    return falls_with(score.numbers(), label.codes_for(outcome_classes(label)) == 0)
 
 
 def guess_positive(label: Column, score: Column) -> tuple[tuple[str, ...], str | None]:

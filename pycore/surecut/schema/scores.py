@@ -15,17 +15,19 @@ from surecut.schema.class_columns import (
 )
 from surecut.schema.class_names import class_key
 from surecut.schema.identifiers import named_like_identifier
-from surecut.schema.labels import TRUTH_NAMES, read_classes
+from surecut.schema.labels import TRUTH_NAMES, TRUTH_VALUES, read_classes
 from surecut.schema.names import words
 from surecut.schema.outcomes import is_outcome
 from surecut.schema.times import named_like_time
-from surecut.tables import Column, Table
-from surecut.tables.spelling import parse_number
+from surecut.tables import Column, Table, fold
+from surecut.tables.spelling import MISSING_TEXT, parse_number
 
 _TRUTH_WORDS = {"true", "truth", "actual", "gold", "label", "target", "class", "expected"}
 _PREDICTION_WORDS = {"pred", "predicted", "prediction", "preds", "guess", "yhat", "hat", "top"}
 _MODEL_WORDS = {"model", "output", "llm", "ai", "auto", "classifier", "inferred", "estimated"}
-_SCORE_WORDS = {"score", "scores", "confidence", "conf"} | PROBABILITY_WORDS | LOGIT_WORDS
+CONFIDENCE_WORDS = {"confidence", "conf"}
+DOUBT_WORDS = {"perplexity", "ppl", "entropy", "uncertainty", "nll"}
+_SCORE_WORDS = {"score", "scores"} | CONFIDENCE_WORDS | PROBABILITY_WORDS | LOGIT_WORDS
 OUTPUT_WORDS = _PREDICTION_WORDS | _SCORE_WORDS
 _MOST_LABEL_CANDIDATES = 20
 
@@ -65,6 +67,8 @@ def guess_label(table: Table) -> Column | None:
     unnamed = [name for name in candidates if not named_like_identifier(name)]
     tried = named or unnamed[:_MOST_LABEL_CANDIDATES]
     fitting = [name for name in tried if guess_roles(sample, name).sure]
+    if len(fitting) != 1 and any(words(name) & _SCORE_WORDS for name in table.names):
+        fitting = [name for name in fitting or tried if _says_yes_or_no(sample.column(name))]
     return table.column(fitting[0]) if len(fitting) == 1 else None
 
 
@@ -95,7 +99,8 @@ def guess_roles(table: Table, label_name: str, taken: tuple[str, ...] = ()) -> R
 def _outcome(table: Table, labels: list[Column]) -> Column | None:
     """Whether each answer was right, beside a score, unless the table has the answers' labels."""
     scored = sum(bool(words(name) & _SCORE_WORDS) for name in table.names)
-    found = [column for column in table.columns if is_outcome(column)] if scored else []
+    hinted = scored or any(words(name) & DOUBT_WORDS for name in table.names)
+    found = [column for column in table.columns if is_outcome(column)] if hinted else []
     if len(found) != 1 or (scored > 1 and not guess_roles(table, found[0].name).sure):
         return None
     return None if any(_explains(table, label, found[0]) for label in labels) else found[0]
@@ -136,6 +141,11 @@ def _is_plain(label: Column, others: list[Column]) -> bool:
 def _is_discrete(column: Column) -> bool:
     values = (parse_number(cell, ".") or parse_number(cell, ",") for cell in column.head(200))
     return not any(value and math.isfinite(value) and value % 1 for value in values)
+
+
+def _says_yes_or_no(column: Column) -> bool:
+    cells = set(map(fold, column.head(200))) - MISSING_TEXT
+    return bool(cells) and any(cells <= set(pair) for pair in TRUTH_VALUES)
 
 
 def _is_prediction(column: Column, label: Column) -> bool:

@@ -6,8 +6,11 @@ from surecut.errors import ContractError, Question, listed, quoted
 from surecut.numerics.arrays import Indices
 from surecut.schema.score_meaning import conventional_class, named_class
 from surecut.tables import fold
+from surecut.tables.spelling import is_number
 
 _MINORITY = 1 / 3
+# A class 1 with this share more likely marks the ordinary rows, as in an isolation forest.
+_NEARLY_ALL = 0.9
 _MOST_OPTIONS = 20
 
 
@@ -17,7 +20,8 @@ def guess_sought(classes: tuple[str, ...], labels: Indices, score: str | None) -
         shares = np.array([np.mean(labels == 0), np.mean(labels == 1)])
         minority = classes[int(shares.argmin())] if shares.min() <= _MINORITY else None
         if found := conventional_class(classes) or minority:
-            return found
+            doubtful = is_number(found) and shares[classes.index(found)] > _NEARLY_ALL
+            return None if doubtful else found
     return named_class(score, classes) if score else None
 
 

@@ -10,7 +10,7 @@ from surecut.errors import RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.similarity.precision import Trial
 from surecut.stats.abstention import RiskCurve
-from surecut.stats.copies import copy_groups
+from surecut.stats.copies import copy_groups, misranked
 
 _BLOCK_CELLS = 1 << 20
 # At least this share of the items is kept out of the certificate to give the mean.
@@ -107,12 +107,6 @@ class Pairs:
             for side in (self.matches, self.others)
         )
         return recall, false_matches
-
-
-def misranked(similarity: Floats, match: Bools) -> Bools:
-    """The pairs on the wrong side of the cut-off that accepts as many pairs as are matches."""
-    cutoff = np.quantile(similarity, 1 - match.mean()) if len(match) else 0
-    return np.asarray((similarity > cutoff) != match)
 
 
 def copied_pairs(similarity: Floats, match: Bools) -> Indices | None:

@@ -87,6 +87,12 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     return _runs(keys, copies[inputs])
 
 
+def misranked(scores: Floats, positive: Bools) -> Bools:
+    """The rows on the wrong side of the cut that flags as many rows as are positive."""
+    cutoff = np.quantile(scores, 1 - positive.mean()) if len(positive) else 0
+    return np.asarray((scores > cutoff) != positive)
+
+
 def row_keys(columns: Sequence[NDArray[Any]]) -> Indices:
     """One code for each distinct row, counting from 0. Missing values equal each other."""
     return np.unique(_row_hashes(columns), return_inverse=True)[1]

@@ -27,6 +27,7 @@ LEVEL = 0.01
 MOST_UNREAD = 0.2
 _FEW_UNREAD = 5
 _TITLES = {"error": "error", "fpr": "false-positive rate"}
+_FATES = {"recall": "were missed", "fpr": "were flagged", "precision": "were wrong"}
 
 
 class _Reason(NamedTuple):
@@ -104,7 +105,8 @@ def with_failures(view: View, counts: Mapping[Any, int]) -> View:
         else:
             measured, bound = 1 - every.share, f"at least {target(1 - limit)}"
         where = f" for {claim.scope}" if claim.scope else ""
-        rows = f"{every.failed:,} of {counted(every.counted, claim.noun)}{where} failed"
+        fate = _FATES.get(claim.measure, "failed")
+        rows = f"{every.failed:,} of {counted(every.counted, claim.noun)}{where} {fate}"
         if not claim.scope:
             values[f"measured_{claim.measure}"] = measured
             figures.append(

@@ -16,9 +16,14 @@ from surecut.numerics.arrays import Indices
 from surecut.parameters import Choice, Names, Switch
 from surecut.schema.groups import repeated_sources
 from surecut.schema.labels import TRUTH_NAMES
-from surecut.schema.outcomes import is_outcome, outcome_classes
+from surecut.schema.outcomes import outcome_classes
 from surecut.schema.profile import Profile
-from surecut.schema.score_meaning import guess_positive, guess_unit, with_positive_last
+from surecut.schema.score_meaning import (
+    guess_positive,
+    guess_unit,
+    judges_answers,
+    with_positive_last,
+)
 from surecut.schema.scores import Roles, guess_label, guess_roles
 from surecut.schema.unlabelled import refuse_selective_labels, unlabelled_rows
 from surecut.stats.probabilities import Unit
@@ -162,7 +167,7 @@ def _read(
     request: Request, table: Table, label: Column, roles: Roles
 ) -> Steps[tuple[LabelledScores, list[Finding]]]:
     lone = len(roles.scores) == 1 and not roles.predicted
-    outcome = lone and request.switch(OUTCOME, is_outcome(label))
+    outcome = lone and request.switch(OUTCOME, judges_answers(label, table.column(roles.scores[0])))
     guessed = yield from request.stage(_guess_unit, table, roles, outcome or bool(roles.predicted))
     unit = request.choice(UNIT, guessed)
     classes = outcome_classes(label) if outcome else ()
@@ -176,9 +181,9 @@ def _read(
 
 
 def _roles(request: Request, table: Table, label: Column) -> Steps[Roles]:
-    taken = tuple(
-        c.name for role in (GROUP, SEGMENT, TIME, SPLIT) for c in request.columns(role, table)
-    )
+    related = [c.name for role in (GROUP, TIME, SPLIT) for c in request.columns(role, table)]
+    # Not read through the request, which would count it as used where there are no label sets.
+    taken = (*related, *SEGMENT.coerce(request.settings.get(SEGMENT.key, ())))
     guess = yield from request.stage(_guess_roles, table, label.name, taken)
     scores = request.columns(SCORE, table, table.select(guess.scores))
     if not scores:

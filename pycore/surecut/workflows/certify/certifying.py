@@ -64,7 +64,8 @@ def split_for(
     """The rows' uses, for scores of this `format`, or with None for a cut with no calibrator."""
     apart, width = 0.0, 2
     if format:
-        needed = calibrating_share(format, request.choice(described.CALIBRATION, calibration))
+        method = request.choice(described.CALIBRATION, calibration)
+        needed = calibrating_share(format, method, request.choice(ABSTENTION))
         apart, width = request.number(described.CALIBRATE_SHARE) or needed, len(format.classes)
     shares = apart, request.number(described.TEST_SHARE)
     return request.stage(_split, n_rows, *shares, request.integer(SEED), design, width, latest)

@@ -49,7 +49,8 @@ def labelled_scores(
     if outcome and falls_with(data.values[:, 0], labels == 1):
         raise ContractError(
             f"Column {quoted(roles.scores[0])} is lower where {quoted(label.name)} says that the "
-            "answer was right, so it is no confidence. If it measures doubt, give its negative.",
+            "answer was right, so it is no confidence. If it measures doubt, promise a precision "
+            "on its low values, as with --precision 0.9 --low-scores, or give its negative.",
             setting="score",
         )
     return data, [

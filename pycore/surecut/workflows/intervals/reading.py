@@ -119,7 +119,7 @@ def read_rows(
         if earlier:
             features = table.select(earlier.features)
         elif FEATURE.key not in request.settings:
-            features = yield from request.stage(_guess_features, labelled, used)
+            features = yield from request.stage(_guess_features, labelled, used, actual.name)
         features = request.columns(FEATURE, table, features)
     if actual.name in [column.name for column in (*spread, *features, segment) if column]:
         raise ContractError(
@@ -191,9 +191,9 @@ def _copies(labelled: Labelled) -> Steps[Indices | None]:
     return copy_groups([labelled.prediction, labelled.actual])
 
 
-def _guess_features(labelled: Labelled, taken: tuple[str, ...]) -> Steps[list[Column]]:
+def _guess_features(labelled: Labelled, taken: tuple[str, ...], truth: str) -> Steps[list[Column]]:
     yield Progress("Looking for features")
-    return guess.guess_features(labelled.table, taken, labelled.prediction, labelled.actual)
+    return guess.guess_features(labelled.table, taken, truth, labelled.prediction, labelled.actual)
 
 
 def _columns(

@@ -25,7 +25,9 @@ _HOLDS = {
 def promise(rule: IntervalRule) -> str:
     settings, segment = rule.settings, rule.inputs.segment
     opening = f"With {target(1 - settings.delta)} confidence" if settings.strict else "On average"
-    each = f", for each {quoted(segment)}" if segment else ""
+    served = np.isfinite(rule.calibration.factors)
+    which = "" if served.all() else f"of {served.sum():,} of the {len(served):,} values of "
+    each = f", for each {which}{quoted(segment)}" if segment else ""
     return (
         f"{opening}, {quoted(rule.truth_column)} is {_HOLDS[settings.side]} at least "
         f"{target(settings.coverage)} of the time{each}{scope_clause(rule.profile)}."
@@ -96,6 +98,14 @@ def findings(fit: Fit, n_unlabelled: int) -> Iterator[Finding]:
         )
     if not len(fit.held_out):
         return
+    usual = float(np.median(parts.inputs.prediction[fit.held_out]))
+    if not fit.actual.min() <= usual <= fit.actual.max():
+        message = (
+            f"A typical prediction is {number(usual)}, but the actual values run from "
+            f"{number(fit.actual.min())} to {number(fit.actual.max())}. If the two are in "
+            "different units, convert the predictions: the intervals may get narrower."
+        )
+        yield Finding("units", message, "caution", quotes_data=True)
     if rule.settings.widths == "learned" and not len(parts.learning):
         yield Finding(
             "widths_not_learned",
@@ -153,4 +163,6 @@ def _segment_findings(fit: Fit) -> Iterator[Finding]:
         )
         yield Finding("small_segments", message, "caution", SEGMENT.key)
         names = listed(fit.parts.segment_names[k] for k in small)
-        yield Finding("small_segment_names", f"The small segments are {names}.", quotes_data=True)
+        # Apart from the count, which a saved rule keeps.
+        message = f"The small segments are {names}."
+        yield Finding("small_segment_names", message, "caution", quotes_data=True)

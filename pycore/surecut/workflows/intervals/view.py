@@ -9,7 +9,7 @@ from surecut.charts import Chart
 from surecut.charts import regression as draw
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats
-from surecut.regression.calibration import Bounds, conformity_scores
+from surecut.regression.calibration import Bounds, conformity_scores, segment_quantiles
 from surecut.regression.metrics import covered, equal_parts, interval_score
 from surecut.regression.planner import least_rows, rows_for_margin
 from surecut.stats.promises import Rate
@@ -41,7 +41,7 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
         return View(sentences.too_few(fit), values, (), findings, details=details, certified=False)
 
     actual, prediction = fit.actual[fit.held_out], fit.parts.inputs.prediction[fit.held_out]
-    constant = _constant_bounds(prediction, actual, settings.coverage, settings.side)
+    constant = _constant_bounds(fit, prediction, actual)
     width, plain = (_mean_width(each, prediction, settings.side) for each in (fit.bounds, constant))
     tested = Rate(int(np.count_nonzero(~fit.test_inside)), len(fit.tested))
     served = np.isfinite(rule.calibration.factors)
@@ -60,6 +60,9 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
     }
     label = "Mean width" if both else "Mean margin"
     typical = float(np.median(_widths(fit.bounds, prediction, settings.side)))
+    uneven = ""
+    if tenths and plain < width and min(plain_tenths) < min(tenths):
+        uneven = f", but cover only {percent(min(plain_tenths), 0)} of its worst tenth"
     figures = [
         Figure(
             "Coverage in the test",
@@ -69,7 +72,8 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
         Figure(
             label,
             number(width),
-            f"Half are at most {number(typical)}. One width for all would be {number(plain)}.",
+            f"Half are at most {number(typical)}. One width for all would be {number(plain)}"
+            f"{uneven}.",
         ),
         Figure(
             "True coverage",
@@ -109,11 +113,15 @@ def _mean_width(bounds: Bounds, prediction: Floats, side: str) -> float:
     return float(np.mean(_widths(bounds, prediction, side)))
 
 
-def _constant_bounds(prediction: Floats, actual: Floats, coverage: float, side: str) -> Bounds:
-    """For comparison: the one margin that covers this share of these rows."""
-    errors = actual - prediction
+def _constant_bounds(fit: Fit, prediction: Floats, actual: Floats) -> Bounds:
+    """For comparison: the one margin with which the held-out rows certify the same promise."""
+    settings, segments = fit.rule.settings, fit.parts.segments
+    errors, side = actual - prediction, settings.side
     scores = {"both": np.abs(errors), "upper": errors, "lower": -errors}[side]
-    margin = np.quantile(scores, coverage, method="higher")
+    codes = np.zeros(len(actual), np.intp) if segments is None else segments[fit.held_out]
+    counts = np.bincount(codes, minlength=fit.rule.inputs.n_segments)
+    margins, _ = segment_quantiles(scores, codes, counts, settings)
+    margin = margins[counts > 0].max()
     return Bounds(
         prediction - (np.inf if side == "upper" else margin),
         prediction + (np.inf if side == "lower" else margin),

@@ -17,10 +17,10 @@ from surecut.similarity.pairs import (
     both_written,
     copied_pairs,
     cosines,
-    misranked,
     text_cosines,
 )
 from surecut.similarity.rule import SimilarityRule
+from surecut.stats.copies import misranked
 from surecut.stats.splits import one_per_group
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table

@@ -15,7 +15,7 @@ from surecut.numerics.arrays import Indices
 from surecut.rulefile.baseline import Baseline
 from surecut.schema.groups import repeated_sources
 from surecut.schema.profile import Profile
-from surecut.stats.copies import copy_groups
+from surecut.stats.copies import copy_groups, misranked
 from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -78,7 +78,7 @@ def decided(
 def _copies(table: Table, taken: tuple[str, ...], sought: Sought) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
     return joined_groups(
-        copy_groups([sought.scores], sought.positive),
+        copy_groups([sought.scores], misranked(sought.scores, sought.positive)),
         repeated_sources(table, taken, sought.positive.astype(np.intp)),
     )
 

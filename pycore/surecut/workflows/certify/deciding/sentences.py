@@ -42,7 +42,11 @@ def is_triage(rule: DecisionRule) -> bool:
 def headline(fit: DecisionFit, rule: DecisionRule, n_rows: int) -> str:
     if not fit.cuts.certified:
         reasons = (_shortfall(each, fit, rule.score.phrase, n_rows) for each in fit.shortfalls)
-        return f"Nothing can be certified. {' '.join(reasons)}"
+        met = fit.targets.asked.keys() - {each.measure for each in fit.shortfalls}
+        alone = (f"The {TITLES[measure]} alone can be certified." for measure in met)
+        return " ".join(
+            [f"{'Triage cannot' if met else 'Nothing can'} be certified.", *reasons, *alone]
+        )
     if is_triage(rule):
         return f"{promise(rule)}. A person gets {percent(fit.rates.review, 0)} of all rows."
     if len(fit.targets.asked) > 1:
@@ -68,7 +72,8 @@ def assumptions(fit: DecisionFit, name: str) -> Iterator[str]:
     if fit.targets.precision is None:
         yield (
             f"It holds however common {name} is, so these rows may have more than their share of "
-            "it. The precision and the share flagged then differ on new rows."
+            "it, as long as their scores had no say in which were labelled. The precision and the "
+            "share flagged then differ on new rows."
         )
     else:
         yield f"Precision falls if {name} becomes rarer than it is in these rows."
@@ -85,9 +90,13 @@ def _shortfall(lack: Shortfall, fit: DecisionFit, name: str, n_rows: int) -> str
         which = f"of {name}" if measure == "recall" else f"that are not {name}"
         needed = f"at least {counted(least, 'row')} {which}"
         return f"{goal} takes {needed}, and {have:,} could certify. {remedy}"
-    if more or not have:
-        return f"{goal} takes more than these {counted(have, 'row')} of {name}. {remedy}"
-    return (
-        f"{goal} is out of this score's reach: even its highest values are {name} only "
-        f"{percent(lack.best, 0)} of the time, so more labels would not help."
-    )
+    if not have:
+        return f"{goal} takes some rows of {name}, and there are none. {remedy}"
+    seen = f"the best cut's flags are {name} {percent(lack.best, 0)} of the time"
+    if not (fewest := rows_to_add(lack.hopeful, n_rows)):
+        return f"{goal} is out of this score's reach: even {seen}, so more labels would not help."
+    if not more:
+        remedy = f"With luck {fewest:,} more rows like these would do, but perhaps no number will."
+    elif more > 2 * fewest:
+        remedy = f"It may take anything from {fewest:,} to {more:,} more rows like these."
+    return f"{goal} is not proved by these {counted(have, 'row')} of {name}: {seen}. {remedy}"

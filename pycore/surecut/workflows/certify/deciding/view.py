@@ -79,7 +79,8 @@ def _figures(fit: DecisionFit, rule: DecisionRule, rates: Rates) -> Iterator[Fig
     }
     asked = {str(measure): value for measure, value in fit.targets.asked.items()}
     for measure, meaning in meanings.items():
-        limit = f" The limit is {target(asked[measure])}." if measure in asked else ""
+        end = "at most" if measure == "fpr" else "at least"
+        limit = f" The target is {end} {target(asked[measure])}." if measure in asked else ""
         yield Figure(_LABELS[measure], percent(getattr(rates, measure)), meaning + limit)
     yield Figure("Flagged", percent(rates.flagged), rule.score.condition(rule.cuts))
     if triage:
@@ -105,7 +106,8 @@ def _outlook(fit: DecisionFit, n_rows: int) -> Iterator[Detail]:
     ]
     caption = (
         "With more labels, a cut needs less of a margin to keep its promise. These are estimates: "
-        "what each cut would do with the present rows."
+        "what each cut would do with the present rows. Those rows chose it, so the first line may "
+        "look better than the figures above, which judge each row by a cut found without it."
     )
     header = ["Labelled rows", *_LABELS.values(), *["To a person"] * triage]
     yield Detail("With more labels", header, rows, caption)
