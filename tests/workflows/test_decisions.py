@@ -158,7 +158,7 @@ def test_a_trained_model_decides_on_raw_rows(tmp_path, monkeypatch):
     assert measured["certified"] and measured["measured_recall"] > 0.88
     assert measured["flagged"] < 1000
     rule = surecut.load("m")
-    assert rule.predict({"a": [3, -3, 900], "b": [0] * 3}).decision.tolist() == [
+    assert rule.predict({"a": [3, -3, 900], "b": [0.1, 0.2, 0.3]}).decision.tolist() == [
         "flag",
         "clear",
         "review",

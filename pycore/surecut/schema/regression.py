@@ -78,7 +78,7 @@ def guess_features(
     `price`, is left out.
     """
     found: list[Column] = []
-    subject = words(truth) - _ACTUAL
+    subject = words(truth) - _ACTUAL - _TARGET
     for column in table.columns:
         name = words(column.name)
         if column.name in taken or name & (_ERROR | _ACTUAL) or (subject and subject <= name):
