@@ -32,6 +32,7 @@ def test_the_printed_edges_reproduce_the_rule(case):
     edges, score = np.array(result.values["edges"]), events[name]
     bins = result.rule.predict({name: score})
     assert len(edges) == 7
+    assert result.view.details[-1].rows[1][1] == f"{edges[0]} to {edges[1]}"
     assert (np.digitize(score, edges) == bins).all()
     assert (np.digitize(score.astype(np.float32), edges.astype(np.float32), True) == bins).all()
     assert all(edge == float(f"{edge:.5g}") for edge in edges)

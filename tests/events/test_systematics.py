@@ -91,15 +91,48 @@ def test_few_bins_never_keep_more_than_the_best_count_does():
 
 def test_shifted_events_are_found_by_their_numbers_in_any_order():
     up = rows_of(UP, np.flatnonzero(UP["pt"] > 20)[::-1])
-    files = {"nominal": NOMINAL, "jes_up": up, "jes_down": rows_of(DOWN, DOWN["label"] == "b")}
+    files = {"nominal": NOMINAL, "jes_up": up, "jes_down": DOWN}
     rule = surecut.load(surecut.bin_events(files, **QUICK).rule.to_bytes())
     templates = rule.templates
     assert templates.variations == ("jes",)
     assert templates.up[..., 0] == pytest.approx(sums_by_bin(rule, up))
-    assert templates.down[:, 0, 0] == pytest.approx(sums_by_bin(rule, DOWN)[:, 0])
-    assert templates.down[:, 1, 0] == pytest.approx(templates.yields[:, 1])
+    assert templates.down[..., 0] == pytest.approx(sums_by_bin(rule, DOWN))
     doubled = rule.fill(NOMINAL | {"weight": 2 * NOMINAL["weight"]})
     assert doubled.slopes == pytest.approx(2 * templates.slopes)
+
+
+def sample(events, name):
+    return without(rows_of(events, events["label"] == name), "label")
+
+
+SAMPLES = {
+    f"{name}{side}": sample(events, name)
+    for name in "bs"
+    for side, events in (("", NOMINAL), ("_jes_up", UP), ("_jes_down", DOWN))
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "shifted", "message"),
+    [
+        ("b_jes_up s_jes_down", "jes=b_jes_up:s_jes_down", "'b' is in b_jes_up, but not in s_jes"),
+        ("b_jes_up s_jes_down", None, "some go up and some down"),
+        ("b_jes_up b_jes_down s_jes_up", None, "only one in 's_jes_up'"),
+        ("b_jes_up", ["jes=b_jes_up"] * 2, "has a file twice"),
+    ],
+)
+def test_sides_that_do_not_match_are_refused(names, shifted, message):
+    files = {name: SAMPLES[name] for name in ["b", "s", *names.split()]}
+    with pytest.raises(ContractError, match=message):
+        surecut.bin_events(files, shifted=shifted, score="mass")
+
+
+def test_files_of_one_name_are_all_read_and_a_class_without_any_stays_put():
+    names = ["b", "s", "b_jes_up"]
+    years = [{name: rows_of(SAMPLES[name], slice(at, None, 2)) for name in names} for at in (0, 1)]
+    rule = surecut.bin_events(*years, score="mass").rule
+    assert rule.templates.up[:, 0, 0] == pytest.approx(sums_by_bin(rule, UP)[:, 0])
+    assert rule.templates.up[:, 1, 0] == pytest.approx(rule.templates.yields[:, 1])
 
 
 def test_without_numbers_shifted_events_take_the_folds_of_their_rows():

@@ -77,6 +77,72 @@ def test_rows_labelled_data_are_observed_and_never_a_background():
     assert surecut.fit_signal(RULE, both).values == surecut.fit_signal(RULE, data).values
 
 
+@pytest.mark.parametrize("name", ["dataB2", "data_tail", "run2019", "s_region", "data17"])
+def test_every_unweighted_file_is_fitted_whatever_its_name(name):
+    data = observed(2)
+    parts = [Table.of(rows_of(data, slice(at, None, 2)), ("data17", name)[at]) for at in (0, 1)]
+    simulated = Table.of(without(rows_of(SIMULATED, SIMULATED["label"] == "b"), "label"), "b.csv")
+    result = surecut.fit_signal(RULE, *parts, simulated)
+    assert result.values == surecut.fit_signal(RULE, data).values
+    assert "'b.csv'" in result.findings[codes(result).index("observed_rows")].message
+
+
+@pytest.mark.parametrize(
+    ("more", "named"), [({"weight": [2.0, 1.0]}, "'data18'"), ({"label": ["muons"] * 2}, "'muons'")]
+)
+def test_rows_that_are_neither_observed_nor_of_a_class_are_not_dropped(more, named):
+    with pytest.raises(ContractError, match=f"2 rows of {named}"):
+        surecut.fit_signal(RULE, observed(1), Table.of({"p_s": [0.2, 0.4]} | more, "data18"))
+
+
+def test_observed_events_with_a_weight_of_zero_count_once_beside_simulated_ones():
+    data = observed(2)
+    found = surecut.fit_signal(RULE, data | {"weight": 0 * data["p_s"]}, SIMULATED)
+    assert found.values == surecut.fit_signal(RULE, data).values
+
+
+@pytest.mark.parametrize("values", [[-999], [-5, -5, -5]])
+def test_a_code_for_no_score_stops_the_fit(values):
+    with pytest.raises(ContractError, match="a code for no value"):
+        surecut.fit_signal(RULE, {"p_s": np.r_[observed(1)["p_s"], values]})
+
+
+def test_a_code_in_a_feature_stops_the_fit_unless_the_labelled_events_had_it():
+    events, data = jets(600, 0), without(jets(300, 1), "label", "weight")
+    data["angle"][5] = -999
+    with pytest.raises(ContractError, match=r"row 5, column 'angle'.*a code for no value"):
+        surecut.fit_signal(surecut.bin_events(events, classifier="logistic").rule, data)
+    events["angle"][7] = -999
+    rule = surecut.bin_events(events, classifier="logistic").rule
+    assert sum(surecut.fit_signal(rule, data).values["bin_counts"]) == 300
+
+
+def test_an_event_far_in_the_tail_is_counted_and_pointed_out():
+    data = np.r_[observed(1)["p_s"], 3.7]
+    result = surecut.fit_signal(RULE, {"p_s": data})
+    assert result.values["bin_counts"] == np.bincount(np.digitize(data, RULE.edges)).tolist()
+    assert "far_scores" in codes(result)
+
+
+@pytest.mark.parametrize("name", ["dataD", "data18_periodA", "SingleMuon"])
+def test_observed_events_of_weight_one_never_pass_quietly_as_a_background(name):
+    score = observed(1)["p_s"][::20]
+    real = {"p_s": score, "weight": np.ones(len(score))}
+    result = surecut.bin_events({"simulated": SIMULATED, name: real})
+    if name in result.rule.classes:
+        assert name == "SingleMuon" and "unweighted_class" in codes(result)
+    else:
+        assert result.rule.templates.sums == pytest.approx(
+            surecut.bin_events(SIMULATED).rule.templates.sums
+        )
+
+
+def test_a_yield_of_zero_has_no_lower_error():
+    result = surecut.fit_signal(RULE, {"p_s": 0.97 * observed(0)["p_s"]})
+    assert result.values["mu"] == 0
+    assert "−" not in result.headline
+
+
 def test_events_that_the_templates_do_not_describe_are_not_trusted():
     result = surecut.fit_signal(RULE, {"p_s": np.random.default_rng(0).beta(8, 12, 20_000)})
     assert "do not trust it" in result.headline
@@ -121,7 +187,9 @@ def test_one_file_for_each_sample_gives_what_one_table_does(tmp_path, monkeypatc
     assert apart["uncertainty"] == pytest.approx(together["uncertainty"])
     refilled = cli("templates", "a.rule", "s.csv", "b.csv")
     assert refilled["uncertainty"] == pytest.approx(apart["uncertainty"])
-    assert sum(cli("fit", "a.rule", "data.csv", "data.csv")["bin_counts"]) == 3000
+    assert sum(cli("fit", "a.rule", "data.csv", "b.csv")["bin_counts"]) == 1500
+    for job, twice in (("fit", "data.csv"), ("templates", "s.csv")):
+        assert "would count twice" in cli(job, "a.rule", twice, "b.csv", twice, status=2)
     assert cli("inspect", "a.rule", "--pyhf", "a.json")["uncertainty"] == apart["uncertainty"]
     assert "jes" in (tmp_path / "a.json").read_text()
     refusal = cli("bin", "all.csv", *settings, "--templates", "b_high.csv", status=2)

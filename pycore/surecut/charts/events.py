@@ -42,7 +42,7 @@ def bin_counts(
     }
     return Chart(
         "How many bins?",
-        "Expected uncertainty from held-out labelled events; lower is better. The dashed line is "
+        "Expected uncertainty from the labelled templates; lower is better. The dashed line is "
         "the current choice.",
         {"layer": [lines, _dashed("x", "bins", chosen, GREY)]},
     )

@@ -148,7 +148,7 @@ class EventRule(Rule):
 
     def filled(self, labelling: Labelling, block: Table, first: int) -> gate.Counted:
         """The sums of the block that starts at row `first`. Add them up for `templates_of`."""
-        seen, events = Counter[Any](), labelling.read(block)
+        seen, events = gate.marks_of(block, self.columns), labelling.read(block)
         block = gate.screened_whole(self.profile, block, seen)
         if self.event_id:
             require_numbers(block, self.event_id)
@@ -158,6 +158,7 @@ class EventRule(Rule):
 
     def templates_of(self, filled: gate.Counted) -> Templates:
         gate.refuse_changed_columns(self.profile, filled.seen)
+        gate.refuse_repeated_files(filled.seen)
         found: Templates = filled.sums
         if isinstance(self.classifier, CrossFitted) and not self.event_id:
             gate.refuse_moved_bins(self.templates, found, by_size=self.opening is None)
@@ -171,13 +172,14 @@ class EventRule(Rule):
 
     def counted(self, block: Table, weights: Floats) -> gate.Counted:
         """One block's sums of `weights` [ways, rows] in each bin. Add them up for `counts_of`."""
-        seen = Counter[Any]()
+        seen = gate.marks_of(block, self.columns)
         bins = self._bins(gate.screened_whole(self.profile, block, seen))
         sums = [np.bincount(bins, each, self.n_bins) for each in weights]
         return gate.Counted(np.array(sums, np.float64), seen)
 
     def counts_of(self, counted: gate.Counted) -> Floats:
         gate.refuse_changed_columns(self.profile, counted.seen)
+        gate.refuse_repeated_files(counted.seen)
         counts: Floats = counted.sums
         return counts
 

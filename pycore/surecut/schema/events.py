@@ -9,11 +9,13 @@ import numpy as np
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.schema import identifiers
 from surecut.schema.class_names import families
+from surecut.schema.column_profile import ColumnProfile
 from surecut.schema.groups import group_codes
 from surecut.schema.kinds import FEW_VALUES, ColumnKind, column_kind
 from surecut.schema.leakage import leaking_columns
 from surecut.schema.names import spaced, words
 from surecut.schema.weights import named_like_weight
+from surecut.stats.magnitudes import magnitude_counts
 from surecut.stats.probabilities import adds_up
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -22,7 +24,10 @@ from surecut.tables import Column, Table
 PROCESS_NAMES = ("label", "process", "population")
 
 _SIGNAL_NAMES = ("s", "sig", "signal")
-_OBSERVED_NAME = re.compile(r"(real |observed )?data( ?\d+)*|obs|observed|data obs")
+# As in `data18_periodB`, but not `data_driven_qcd`, which is a background.
+_PERIOD = r"\d+|[a-z]|period|run|era|part|all|obs"
+_OBSERVED_NAME = re.compile(rf"(real |observed )?data( ({_PERIOD}))*|obs|observed")
+_MISSING_CODES = (-99.0, -999.0, -9_999.0, -99_999.0)
 _OUTPUT_WORDS = {
     "p", "prob", "proba", "probability", "posterior", "pred", "prediction", "score", "output",
     "logit", "classifier", "discriminant", "bdt", "bdtg", "nn", "dnn", "knn", "gnn", "mlp", "mva",
@@ -64,6 +69,25 @@ def is_observed(label: str) -> bool:
 def observed_rows(labels: Column) -> Bools:
     spellings, codes = labels.distinct
     return np.array([*map(is_observed, spellings)], bool)[codes]
+
+
+def missing_codes(values: Floats, known: ColumnProfile) -> Bools:
+    """The values that stand for none, such as −999, where the `known` events had none like them.
+
+    Far outside a score's range, so does any value that recurs.
+    """
+    distinct, counts = np.unique(
+        values[(values < known.low) | (values > known.high)], return_counts=True
+    )
+    unseen = [
+        code
+        for code in _MISSING_CODES
+        if known.role == "numeric"
+        and not magnitude_counts(np.array([code])).keys() & known.magnitudes
+    ]
+    return np.isin(
+        values, [*unseen, *distinct[(counts > 2) | np.isin(-abs(distinct), _MISSING_CODES)]]
+    )
 
 
 def named_signal(classes: Sequence[str]) -> str | None:

@@ -19,6 +19,12 @@ def class_in_name(file_name: str, classes: Collection[str]) -> str | None:
     return max((name for name in classes if f" {spaced(name)} " in text), key=len, default=None)
 
 
+def names_both_sides(file_names: Sequence[str]) -> bool:
+    """Whether some of these files are named as an upper side, and some as a lower."""
+    matches = (_SIDE.fullmatch(spaced(stem(name))) for name in file_names)
+    return len({match["side"] == "up" for match in matches if match}) > 1
+
+
 def guess_shifted(file_names: Sequence[str], labelled: Collection[str]) -> list[str]:
     """Settings such as `jes=ttbar_jes_up.root:ttbar_jes_down.root`, for files that end in a side.
 

@@ -1,10 +1,11 @@
 """What a rule checks in new events before it counts them: their columns, and that none can leak."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from math import inf
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from surecut.events.reading.trained import CrossFitted
 from surecut.events.templates import Templates, effective_events
 from surecut.numerics.arrays import Bools, Indices
 from surecut.schema.column_profile import ColumnProfile, Role
+from surecut.schema.events import missing_codes
 from surecut.schema.profile import Profile
 from surecut.stats.magnitudes import magnitude_counts
 from surecut.tables import Table
@@ -25,6 +27,8 @@ ALIKE = 0.35
 RUN_ROWS = 20
 # Rounding alone moves fewer events than this to another fold, and to another bin.
 MOVED_FOLDS, MOVED_BINS = 0.02, 0.002
+# A block is known by its first rows, if those hold too many characters for chance to repeat.
+MARK_ROWS, FEWEST_CHARACTERS = 20, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,36 @@ class Counted:
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.sums + other.sums, self.seen + other.seen)
+
+
+class _Mark(NamedTuple):
+    """A digest of a block's first rows and their place in the `file`."""
+
+    digest: bytes
+    file: str
+
+
+def marks_of(block: Table, features: Sequence[str]) -> Counter[Any]:
+    """What `refuse_repeated_files` needs to have seen of this block."""
+    heads = [set(column.head(MARK_ROWS)) for column in map(block.find, features) if column]
+    if sum(len("".join(cells)) for cells in heads if len(cells) > 1) < FEWEST_CHARACTERS:
+        return Counter()
+    place = int(block.columns[0].origin.row_number(0))
+    opening = repr((place, [column.head(MARK_ROWS) for column in block.columns]))
+    return Counter([_Mark(blake2b(opening.encode(), digest_size=16).digest(), block.name)])
+
+
+def refuse_repeated_files(seen: Mapping[Any, int]) -> None:
+    """Overlapping patterns give one file twice. Names cannot tell: each year may have its own."""
+    files: dict[bytes, list[str]] = {}
+    for mark in (key for key in seen if isinstance(key, _Mark)):
+        names = files.setdefault(mark.digest, [])
+        names += [mark.file] * seen[mark]
+        if names[1:]:
+            raise ContractError(
+                f"{names[0]} and {names[1]} hold the same events, which would count twice. Give "
+                "each file once."
+            )
 
 
 def events_profile(table: Table, roles: Mapping[str, Role], labels: Indices) -> Profile:
@@ -66,7 +100,20 @@ def screened_whole(profile: Profile | None, block: Table, seen: Counter[Any]) ->
         for fault, rows in known.read(column).faults.items():
             if fault != "outside" and not known.usual_share(fault):
                 column.refuse(rows, "which is unlike any value that the rule was fitted on")
+        if known.role in ("numeric", "score"):
+            column.refuse(
+                missing_codes(column.try_numbers().values, known),
+                "which is far from the labelled values, and looks like a code for no value",
+                "Give such events a value, or cut them from the labelled and the new events",
+            )
     return profile.screen(block, seen)
+
+
+def far_scores(profile: Profile | None, seen: Mapping[Any, int]) -> dict[str, int]:
+    """By column, how many of the rows `seen` lay far outside the labelled range."""
+    columns = profile.columns if profile else ()
+    counts = {each.name: seen.get((each.name, each.role, "outside"), 0) for each in columns}
+    return {name: count for name, count in counts.items() if count}
 
 
 def refuse_changed_columns(

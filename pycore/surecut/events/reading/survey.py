@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.binning.solvers.cells import as_points, cell_sums
-from surecut.errors import RefusalError, quoted
+from surecut.errors import ContractError, RefusalError, quoted
 from surecut.events.bootstrap import GROUPS
 from surecut.events.calibration import Calibration
 from surecut.events.crossfit import Classified
@@ -15,9 +15,10 @@ from surecut.events.edges import ScoreGrid
 from surecut.events.grid import OutputGrid
 from surecut.events.labelled import Events
 from surecut.events.likelihood import Likelihood
-from surecut.events.reading.dataset import total
+from surecut.events.reading.dataset import head, total
 from surecut.events.reading.outputs import GivenProbabilities, ScoreColumn
 from surecut.events.reading.sampling import TrainingSample
+from surecut.events.reading.shifted import Shifted
 from surecut.events.reading.sources import (
     Analysis,
     Classifier,
@@ -30,7 +31,7 @@ from surecut.events.scorer import Scorer
 from surecut.events.tally import Survey, Tally
 from surecut.events.templates import Templates
 from surecut.events.voronoi import ScoreCells
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
@@ -152,10 +153,12 @@ def _scorers(
         label = "Comparing the shifted events"
         nominal = yield from total(analysis.data, partial(reader.moments, scorer), label)
     for place, sides in enumerate(sources):
-        moved = []
+        moved, held = [], []
         for side in sides:
             sums = yield from total(side.data, partial(side.reader.moments, scorer), label)
             moved.append(side.adjusted(sums, sums[0], nominal, nominal[0]))
+            held.append(sums[0] != 0)
+        _require_same_classes(analysis.shifted[place], held, events.classes)
         up, down = both_sides(moved, nominal)
         shifts[..., place] = (up - down) / 2 / nominal[0]
     scorer = scorer.with_responses(classified, events, shifts)
@@ -179,6 +182,17 @@ def _with_shifted(tally: Tally, surveyor: Surveyor, name: str, sides: list[Sourc
     unmoved = tally.by_donor.yields
     by_donor = tally.by_donor.with_variation(name, unmoved, unmoved)
     return replace(tally, grouped=varied["grouped"], on_grid=varied["on_grid"], by_donor=by_donor)
+
+
+def _require_same_classes(shifted: Shifted, held: list[Bools], classes: tuple[str, ...]) -> None:
+    """`held` says which classes each side has. One that stood still on one side would halve it."""
+    for label in np.flatnonzero(held[0] != held[-1]):
+        has, lacks = (head(side).name for side in shifted.sides[:: 1 if held[0][label] else -1])
+        raise ContractError(
+            f"The sides of {quoted(shifted.name)} hold different samples: {quoted(classes[label])} "
+            f"is in {has}, but not in {lacks}. Give both sides of each sample, or one side alone.",
+            setting="alternative" if shifted.independent else "shifted",
+        )
 
 
 def _require_positive_sides(templates: Templates) -> None:

@@ -182,7 +182,8 @@ def _not_in_every_file(data: Samples, label: str, weight: str | None) -> list[st
     if weight and (bare := [table.name for table in simulated if not table.find(weight)]):
         raise ContractError(
             f"{listed(bare)} has no column {quoted(weight)}, by which the other files are "
-            "weighted. Add it, or use another column or none in the weight setting.",
+            "weighted. If it holds observed events, name it data. If not, add the column, or use "
+            "another or none in the weight setting.",
             setting=WEIGHT.key,
         )
     names = dict.fromkeys(name for table in data.tables for name in table.names)

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from surecut.events import Likelihood, Templates, pyhf_workspace
+from surecut.events import EventRule, Likelihood, Templates, pyhf_workspace
+from surecut.events.edges import ScoreGrid
 from surecut.numerics.arrays import Floats
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.result import Output
@@ -39,8 +40,8 @@ def template_values(templates: Templates) -> dict[str, Any]:
     }
 
 
-def template_table(templates: Templates, effective_events: Floats) -> Detail:
-    """With many classes, a bin is described by its main one."""
+def template_table(rule: EventRule, templates: Templates, effective_events: Floats) -> Detail:
+    """With many classes, a bin is described by its main one. A score's bins show their ranges."""
     yields = templates.yields
     if len(templates.classes) <= 4:
         header, cells = templates.classes, [[*map(number, row)] for row in yields]
@@ -54,6 +55,10 @@ def template_table(templates: Templates, effective_events: Floats) -> Detail:
             ]
             for row in yields
         ]
+    if isinstance(rule.cells, ScoreGrid):
+        ends = ["−∞", *map(repr, rule.cells.edges.tolist()), "∞"]
+        header = (f"Range of {rule.columns[0]}", *header)
+        cells = [[f"{ends[at]} to {ends[at + 1]}", *row] for at, row in enumerate(cells)]
     return Detail(
         "Expected events in each bin",
         ("Bin", *header, "Effective events"),

@@ -1,6 +1,7 @@
 """How the labelled events were read, as findings."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -32,6 +33,7 @@ def reading_findings(
         yield Finding("unused_columns", left_out(proposal, used), setting="features")
     if labelling.weight:
         yield Finding("weighted", f"Events are weighted by {labelling.weight!r}.", setting="weight")
+    yield from _unweighted_findings(rule)
     yield from _classifier_findings(rule)
     yield from _nuisance_findings(rule, analysis)
     if copies.rows:
@@ -73,6 +75,18 @@ def variation_findings(variations: tuple[Variation, ...]) -> Iterator[Finding]:
     if lopsided := [each.name for each in variations if not each.down]:
         sentences.append(f"{listed(lopsided)} has one side, and the other is its reflection.")
     yield Finding("variations", " ".join(sentences), setting="variation")
+
+
+def _unweighted_findings(rule: EventRule) -> Iterator[Finding]:
+    """Observed events under another name, such as SingleMuon, would be taken for a background."""
+    plain = (rule.templates.yields == rule.templates.rows).all(axis=0)
+    if rule.labelling.weight and plain.any() and np.count_nonzero(~plain) > 1:
+        yield Finding(
+            "unweighted_class",
+            f"Every event of {listed(compress(rule.classes, plain))} has a weight of 1, unlike the "
+            "other classes. If these are observed events, name or label them data.",
+            "caution",
+        )
 
 
 def _classifier_findings(rule: EventRule) -> Iterator[Finding]:

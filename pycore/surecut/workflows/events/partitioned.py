@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from surecut.desktop.cluster import Partitions, find_partitions
 from surecut.events.reading.dataset import aligned
@@ -20,12 +21,14 @@ from surecut.workflows.result import Result
 
 def bin_partitions(request: Request, data: Partitions) -> Steps[Result]:
     """Partitions that have labels are taken to have the same columns. Others are samples."""
-    given = {path.name: path for path in data.paths}
+    given: dict[str, list[Path]] = {}
+    for path in data.paths:
+        given.setdefault(path.name, []).append(path)
     named = LABEL.coerce(request.settings.get(LABEL.key, ""))
     has_labels = data.head().find(*(named or PROCESS_NAMES))
     variations = samples.read_sides(request, guess_shifted([*given], given if has_labels else ()))
     texts = [text for each in variations for text in (*each.up, *each.down)]
-    found = {text: (given[text],) if text in given else find_partitions(text) for text in texts}
+    found = {text: given.get(text) or find_partitions(text) for text in texts}
     taken = {path for paths in found.values() for path in paths}
     nominal = replace(data, paths=tuple(path for path in data.paths if path not in taken))
     firsts = [nominal.head()] if has_labels else nominal.first_rows()

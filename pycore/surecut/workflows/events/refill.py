@@ -142,7 +142,7 @@ def _result(rule: EventRule, labelling: Labelling, templates: Templates) -> Resu
         ],
         notes,
         lambda: [charts.templates(templates)],
-        [template_table(templates, effective)],
+        [template_table(rule, templates, effective)],
     )
     return Result(view, extras=handover(templates, likelihood))
 

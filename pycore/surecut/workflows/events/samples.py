@@ -12,7 +12,7 @@ from surecut.events.reading.shifted import Shifted
 from surecut.parameters import Names
 from surecut.schema.events import PROCESS_NAMES, is_observed
 from surecut.schema.labels import LABEL_NAMES
-from surecut.schema.sample_files import class_in_name, guess_shifted, stem
+from surecut.schema.sample_files import class_in_name, guess_shifted, names_both_sides, stem
 from surecut.steps import Steps
 from surecut.tables import ReadOptions, Table
 from surecut.workflows.events.settings import ALTERNATIVE, LABEL, SHIFTED
@@ -60,11 +60,12 @@ class Inputs(NamedTuple):
 
 def read_inputs(request: Request, tables: Sequence[Table]) -> Steps[Inputs]:
     """A variation's file is one of `tables`, by its name, or on the desktop any path."""
-    given = {table.name: table for table in tables}
+    # Files in different folders, one for each year, may have one name.
+    given = {table.name: [each for each in tables if each.name == table.name] for table in tables}
     labelled = [table.name for table in tables if table.find(*PROCESS_NAMES)]
     variations = read_sides(request, guess_shifted(list(given), labelled))
     patterns = tuple(dict.fromkeys(text for each in variations for text in (*each.up, *each.down)))
-    found = {text: [given[text]] for text in patterns if text in given}
+    found = {text: given[text] for text in patterns if text in given}
     if absent := tuple(text for text in patterns if text not in found):
         if request.in_browser:
             raise ContractError(
@@ -100,16 +101,29 @@ def read_sides(request: Request, guess: Sequence[str] = ()) -> tuple[Sides, ...]
         for text in texts:
             name, sides = _parsed(setting, text)
             new = Sides(name, sides[:1], sides[1:], setting is ALTERNATIVE)
-            if old := found.get(name):
-                if (bool(old.down), old.independent) != (bool(new.down), new.independent):
-                    raise ContractError(
-                        f"The variation {quoted(name)} is given in two ways. Give each of its "
-                        "samples the same sides, or use two names.",
-                        setting=setting.key,
-                    )
-                new = new._replace(up=old.up + new.up, down=old.down + new.down)
-            found[name] = new
+            found[name] = _joined(found[name], new, setting) if name in found else new
     return tuple(found.values())
+
+
+def _joined(old: Sides, new: Sides, setting: Names) -> Sides:
+    name, up, down = quoted(new.name), old.up + new.up, old.down + new.down
+    if old.independent != new.independent:
+        problem = f"{name} names both shifted and alternative samples. Use two names."
+    elif bool(old.down) != bool(new.down):
+        problem = (
+            f"The variation {name} has two sides for some samples, but only one in "
+            f"{listed((new if old.down else old).up)}. Add the other, or give one side for all."
+        )
+    elif not down and names_both_sides(up):
+        problem = (
+            f"Of {listed(up)}, some go up and some down, but they would make one side of {name}. "
+            "Add the other sides, or give the same side for all."
+        )
+    elif len(set(up)) < len(up) or len(set(down)) < len(down):
+        problem = f"The variation {name} has a file twice among {listed(up + down)}. Give it once."
+    else:
+        return new._replace(up=up, down=down)
+    raise ContractError(problem, setting=setting.key)
 
 
 def files_in(settings: Mapping[str, object]) -> list[str]:

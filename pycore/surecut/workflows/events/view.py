@@ -8,11 +8,12 @@ import numpy as np
 from surecut.charts import Chart
 from surecut.charts import events as charts
 from surecut.events import EventRule
+from surecut.events.reading.trained import CrossFitted
 from surecut.events.study import NEAR_BEST, Binning, EventFit, Study
 from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.workflows.events.handover import template_table, template_values
-from surecut.workflows.events.verdict import METHODS, NOTICEABLE, Shown, remarks_on, warnings_of
+from surecut.workflows.events.verdict import METHODS, Shown, remarks_on, warnings_of
 from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
 
@@ -21,9 +22,11 @@ ASSUMPTIONS = (
     "The classifier need not be right: the uncertainty is computed from labelled templates.",
     "The uncertainty is the asymptotic one of a binned Poisson fit, with the nuisances profiled. "
     "It is approximate when the bins that matter expect only a few events.",
-    "A trained classifier never scores an event that it was trained on. Probabilities that are "
-    "given must come from a classifier that was trained on other events.",
 )
+IF_TRAINED = "The classifier never scores an event that it was trained on."
+IF_GIVEN = "The scores do not come from a classifier that was trained on these same events."
+# The fit job counts the templates' own error, so the headline gives it wherever it shows.
+WORTH_STATING = 1.03
 
 
 def events_view(
@@ -38,8 +41,8 @@ def events_view(
         _figures(study, shown),
         [*warnings, *remarks_on(shown), *notes],
         lambda: _charts(study, shown),
-        [_uncertainty_table(shown), template_table(rule.templates, fit.effective_events)],
-        ASSUMPTIONS,
+        [_uncertainty_table(shown), template_table(rule, rule.templates, fit.effective_events)],
+        (*ASSUMPTIONS, IF_TRAINED if isinstance(rule.classifier, CrossFitted) else IF_GIVEN),
     )
 
 
@@ -58,7 +61,7 @@ def _headline(shown: Shown) -> str:
     unit = " percentage points" if shown.fractions else "%"
     sentence = f"With {bins}, a fit should measure {subject} to ±{number(100 * sigma)}{unit}"
     sentence += " or better." if len(shown.names) > 1 else "."
-    if (full := shown.value(fit.with_simulation)) > NOTICEABLE * sigma:
+    if (full := shown.value(fit.with_simulation)) > WORTH_STATING * sigma:
         sentence += f" Counting the templates' own statistical error, ±{number(100 * full)}{unit}."
     if shown.rule.spread and shown.new_donor is not None:
         sentence += (
@@ -77,7 +80,7 @@ def _figures(study: Study, shown: Shown) -> list[Figure]:
         Figure(
             f"{shown.symbol} of {shown.names[shown.position]}",
             shown.text(fit.uncertainties),
-            f"From held-out labelled events. 95% bootstrap interval: {number(low)} to "
+            f"From the labelled templates. 95% bootstrap interval: {number(low)} to "
             f"{number(high)}.",
         ),
         Figure(

@@ -9,6 +9,7 @@ from surecut.charts import Chart
 from surecut.charts import signal_fit as charts
 from surecut.errors import listed
 from surecut.events import FREE, EventRule, Likelihood, SignalFit
+from surecut.events.histfactory import multiplier_name
 from surecut.findings import Finding
 from surecut.workflows.view import Detail, Figure, View
 from surecut.workflows.wording import finite, number
@@ -26,7 +27,7 @@ ASSUMPTIONS = (
 
 
 def fit_view(fit: SignalFit, rule: EventRule, likelihood: Likelihood) -> View:
-    n_free = likelihood.normalisations.count(FREE)
+    n_free, measured = likelihood.normalisations.count(FREE), multiplier_name(fit.signal)
     parameters = [*zip(fit.names, fit.values.tolist(), fit.errors.tolist(), strict=True)]
     values = {
         "signal": fit.signal,
@@ -51,10 +52,17 @@ def fit_view(fit: SignalFit, rule: EventRule, likelihood: Likelihood) -> View:
         nuisances = (fit.names[n_free:], fit.values[n_free:], fit.errors[n_free:])
         return [*drawn, charts.pulls(*nuisances)] if fit.names[n_free:] else drawn
 
+    rows = [
+        (name, f"{value:.3f}", _sides(fit) if name == measured else number(error))
+        for name, value, error in parameters[:n_free]
+    ]
+    rows += [
+        (name, f"{pull:+.2f} σ", f"{error:.2f} σ") for name, pull, error in parameters[n_free:]
+    ]
     table = Detail(
         "Parameters",
         ("Parameter", "Value", "Error"),
-        [(name, f"{value:.3f}", number(error)) for name, value, error in parameters],
+        rows,
         "A multiplier is 1 at the expected yield. A nuisance is in its own standard deviations.",
     )
     findings = [*_findings(fit, likelihood, n_free)]
@@ -70,14 +78,21 @@ def _headline(fit: SignalFit) -> str:
         verdict += f", and μ is below {number(fit.upper_limit)} at 95% confidence"
     if fit.p_value is not None and fit.p_value < MISFIT:
         verdict = "But the templates do not describe these events, so do not trust it"
-    return f"The yield of {fit.signal!r} is μ = {_measured(fit)} times the expected. {verdict}."
+    measured = f"{fit.mu:.{_digits(fit)}f} {_sides(fit)}"
+    return f"The yield of {fit.signal!r} is μ = {measured} times the expected. {verdict}."
 
 
-def _measured(fit: SignalFit) -> str:
-    """To the two leading digits of the interval's half-width."""
+def _digits(fit: SignalFit) -> int:
+    """The decimals that show two leading digits of the interval's half-width."""
     low, high = fit.interval
-    digits = int(np.clip(1 - np.floor(np.log10(np.clip((high - low) / 2, 1e-9, 1e9))), 0, 9))
-    return f"{fit.mu:.{digits}f} +{high - fit.mu:.{digits}f} −{fit.mu - low:.{digits}f}"
+    return int(np.clip(1 - np.floor(np.log10(np.clip((high - low) / 2, 1e-9, 1e9))), 0, 9))
+
+
+def _sides(fit: SignalFit) -> str:
+    """`+0.22 −0.21`. A yield of 0 has no lower side."""
+    (low, high), digits = fit.interval, _digits(fit)
+    above = f"+{high - fit.mu:.{digits}f}" if math.isfinite(high) else "+∞"
+    return f"{above} −{fit.mu - low:.{digits}f}" if fit.mu > low else above
 
 
 def _figures(fit: SignalFit) -> list[Figure]:
