@@ -9,9 +9,9 @@ import numpy as np
 
 from surecut.drift.comparisons import Aspect, Comparison, Shares, Spread
 from surecut.drift.counts import category_test
+from surecut.drift.encoded import Reading
 from surecut.drift.ordered import Stretches
 from surecut.drift.ranks import ks_test
-from surecut.drift.readings import Reading
 from surecut.drift.tails import tail_test
 from surecut.numerics.arrays import Floats
 

@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from surecut.drift.readings import is_hidden
+from surecut.drift.encoded import is_hidden
 from surecut.numerics.arrays import Floats
 
 Aspect: TypeAlias = Literal[

@@ -1,30 +1,34 @@
-"""The rows that new batches are compared with, and how a table is read for that comparison."""
+"""The rows that new batches are compared with."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from surecut.drift.comparisons import Fault
-from surecut.drift.feed import stuck_rows
-from surecut.drift.readings import Reading, ReadingKind
+from surecut.drift.encoded import Reading, ReadingKind
+from surecut.drift.prediction import mean_dates, model_outputs
+from surecut.drift.reading import (
+    column_faults,
+    one_row_per_group,
+    read_again,
+    read_column,
+    stray_inputs,
+)
 from surecut.drift.sample import Sample, baseline_sample, rule_outputs, unpack_outputs
-from surecut.errors import ContractError, RefusalError, listed, quoted
+from surecut.errors import ContractError, RefusalError, listed
 from surecut.models import ModelRule
-from surecut.models.encoders import DateEncoder
 from surecut.models.text import TextEncoder
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats
 from surecut.rulefile import Archive, HashedTexts, Rule
 from surecut.rulefile.baseline import Watchable
 from surecut.schema.known_texts import known_texts, repeats
 from surecut.schema.periods import in_time_order
 from surecut.schema.profile import Profile
 from surecut.schema.times import guess_time
-from surecut.schema.watched import UNTESTED, coded, is_label, tested_kind, watched_kinds
-from surecut.stats.splits import one_per_group
-from surecut.tables import Column, Table, fold
+from surecut.schema.watched import UNTESTED, is_label, tested_kind, watched_kinds
+from surecut.tables import Table, fold
 
 _READ_AS: Mapping[str, ReadingKind] = {
     "numeric": "numeric",
@@ -112,7 +116,7 @@ class Reference(Rule):
         """
         if isinstance(data, Rule):
             return cls._of_rule(data)
-        table = _one_row_per_group(Table.of(data, "reference"), group)
+        table = one_row_per_group(Table.of(data, "reference"), group)
         table = in_time_order(table, guess_time(table))
         kinds: dict[str, str]
         if model:
@@ -124,7 +128,7 @@ class Reference(Rule):
         set_aside = {name: kind for name, kind in kinds.items() if kind in UNTESTED}
         reference = cls(Sample(0, ()), model, group, set_aside)
         readings = tuple(
-            reference._read(table.column(name), _READ_AS[kind])
+            read_column(table.column(name), _READ_AS[kind], reference._text_encoders)
             for name, kind in kinds.items()
             if kind in _READ_AS
         )
@@ -163,7 +167,7 @@ class Reference(Rule):
         table = Table.of(data, "batch")
         if table.n_rows == 0:
             return Pairing(self.sample, Sample(0, ()), (Fault("", "empty"),), 0, {})
-        table = _one_row_per_group(table, self.group, optional=True)
+        table = one_row_per_group(table, self.group, optional=True)
         table = in_time_order(table, guess_time(table, self.columns))
         shared = [(old, c) for old in self.sample.readings if (c := table.find(old.column))]
         if self.rule is None and all(old.kind == "identifier" for old, _ in shared):
@@ -177,15 +181,12 @@ class Reference(Rule):
         faults = [Fault(name, "lost") for name in lost if self.model or not is_label(name)]
         pairs, respelt = [], {}
         for old, column in shared:
-            new = self._read(column, old.kind)
+            new = read_column(column, old.kind, self._text_encoders)
             pairs.append(old.beside(replace(new, column=old.column)))
-            if new.has_strays and not old.has_strays:
-                faults.append(Fault(column.name, "stray", *_strays(column)))
-            if old.kind == "numeric" and (stuck := stuck_rows(old.present, new.present)):
-                faults.append(Fault(column.name, "stuck", stuck))
+            faults += column_faults(column, old, new)
             if old.kind == "categorical":
                 respelt[old.column] = [*old.respelt(new), *column.categories(missing=True).merged]
-        faults += _stray_inputs(getattr(self.rule, "profile", None) or Profile(), table)
+        faults += stray_inputs(getattr(self.rule, "profile", None) or Profile(), table)
         try:
             outputs = self._outputs(table)
         except ContractError as error:
@@ -252,7 +253,7 @@ class Reference(Rule):
         sample = Sample(size, readings, outputs, bool(entries.get("ordered", _in_order(outputs))))
         reference = cls(sample, model, group, set_aside, pinned_dates, known)
         if archive.version == 1:
-            readings = tuple(map(reference._read_again, readings))
+            readings = tuple(read_again(each, reference._text_encoders) for each in readings)
         return replace(reference, sample=replace(sample, readings=readings))
 
     @classmethod
@@ -265,24 +266,6 @@ class Reference(Rule):
                 "from Surecut 0.1.0 do not. Give those rows as the reference, or certify it again."
             )
         return cls(baseline_sample(rule.baseline), rule=rule)
-
-    def _read(self, column: Column, kind: ReadingKind) -> Reading:
-        if kind == "numeric":
-            values, strays = column.try_numbers()
-            return Reading(column.name, kind, values, has_strays=bool(strays.any()))
-        values, keys, names = coded(column, kind)
-        reading = Reading(column.name, kind, values, keys, names if kind == "categorical" else ())
-        encoder = self._text_encoders.get(fold(column.name))
-        if encoder is None or kind != "text":
-            return reading
-        return replace(reading, vocabulary=_known(encoder, set(" ".join(keys).split())))
-
-    def _read_again(self, saved: Reading) -> Reading:
-        """A format 1 reading, whose keys are the cells as they were written."""
-        if saved.kind == "numeric":
-            return saved
-        cells = np.array([*saved.keys, ""], object)[np.nan_to_num(saved.values, nan=-1).astype(int)]
-        return self._read(Table.of({saved.column: cells}).columns[0], saved.kind)
 
     @property
     def _text_encoders(self) -> dict[str, TextEncoder]:
@@ -299,11 +282,7 @@ class Reference(Rule):
     def _with_outputs(self, table: Table, label: str | None) -> Self:
         if self.model is None:
             return self
-        encoders = self.model.model.featuriser.encoders
-        dates = (e for e in encoders if isinstance(e, DateEncoder) and e.column in self.set_aside)
-        # The mean moment of the training rows, which is no cell of theirs.
-        means = {each.column: str(np.datetime64(int(each.moment.centre), "s")) for each in dates}
-        pinned = replace(self, pinned_dates=means)
+        pinned = replace(self, pinned_dates=mean_dates(self.model, self.set_aside))
         outputs = pinned._outputs(table)
         if label:
             labels = table.column(label).labels_among(self.model.model.classes, "model's classes")
@@ -316,47 +295,7 @@ class Reference(Rule):
             return rule_outputs(self.rule.baseline, self.rule.signals(table))
         if self.model is None:
             return {}
-        probabilities = timeless = self.model.probabilities(table)
-        if self.pinned_dates:
-            dates = table.select(self.pinned_dates)
-            others = tuple(column for column in table.columns if column not in dates)
-            pinned = Table.of({n: [cell] * table.n_rows for n, cell in self.pinned_dates.items()})
-            timeless = self.model.probabilities(Table(table.name, others + pinned.columns))
-        # Rounded, as equal rows must tie on every machine and whatever rows come with them.
-        confidence = timeless.max(axis=1).round(10)
-        predictions = timeless.argmax(axis=1).astype(np.float64)
-        return {
-            "probabilities": probabilities,
-            "confidence": confidence,
-            "predictions": predictions,
-        }
-
-
-def _one_row_per_group(table: Table, group: str | None, *, optional: bool = False) -> Table:
-    if table.n_rows == 0:
-        raise ContractError(f"{table.name} has no rows. A drift check needs some on both sides.")
-    if not group or (optional and not table.find(group)):
-        return table
-    codes, rows = table.column(group).categories(missing=True).codes, np.arange(table.n_rows)
-    groups: Indices = np.where(codes < 0, table.n_rows + rows, codes)
-    return table.take(one_per_group(rows, groups, np.random.default_rng(0)))
-
-
-def _known(encoder: TextEncoder, used: set[str]) -> frozenset[str]:
-    return frozenset(compress(used, encoder.vocabulary.positions(used) >= 0))
-
-
-def _strays(column: Column) -> tuple[int, str]:
-    rows = np.flatnonzero(column.try_numbers().unreadable)
-    return len(rows), f"{quoted(column.cells[rows[0]])} in row {column.origin.row_number(rows[0])}"
-
-
-def _stray_inputs(profile: Profile, table: Table) -> list[Fault]:
-    """Words among a rule's numbers, where its own rows had none."""
-    numeric = (each for each in profile.columns if each.role in ("numeric", "score"))
-    found = (table.find(each.name) for each in numeric if not each.usual_share("unreadable"))
-    spoilt = (column for column in found if column and column.try_numbers().unreadable.any())
-    return [Fault(column.name, "stray", *_strays(column)) for column in spoilt]
+        return model_outputs(self.model, table, self.pinned_dates)
 
 
 def _in_order(outputs: Mapping[str, Floats]) -> bool:

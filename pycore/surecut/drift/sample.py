@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surecut.drift.readings import Reading
+from surecut.drift.encoded import Reading
 from surecut.numerics.arrays import Bools, Floats, Indices, all_differ
 from surecut.numerics.splitmix import scrambled, uniform
 from surecut.rulefile import Archive

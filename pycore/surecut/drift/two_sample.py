@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from surecut.drift.columns import FEWEST_TEXTS
+from surecut.drift.encoded import Reading, is_hidden
 from surecut.drift.ranks import rank_sum_test
-from surecut.drift.readings import Reading, is_hidden
 from surecut.models.examples import Examples
 from surecut.models.logistic import fit_logistic
 from surecut.models.sparse import Matrix, SparseMatrix, column_squares, dense, side_by_side

@@ -14,7 +14,8 @@ from surecut.schema.times import guess_time
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows.audit.reading import Labelled, Roles, read_batches
-from surecut.workflows.audit.view import Audit, audit_view
+from surecut.workflows.audit.tested import Audit
+from surecut.workflows.audit.view import audit_view
 from surecut.workflows.evidence import saved_voids
 from surecut.workflows.labelled import LABEL, labelled_tables
 from surecut.workflows.relations import GROUP, TIME

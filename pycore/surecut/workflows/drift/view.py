@@ -1,33 +1,25 @@
-"""A checked series as people read it: the verdict, figures, tables, charts and JSON."""
+"""A checked series as people read it: the verdict, figures and tables."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from surecut.charts import Chart
-from surecut.charts import drift as charts
 from surecut.drift import Comparison, DriftCheck, LabelShift
 from surecut.drift.comparisons import Shares
 from surecut.errors import listed
 from surecut.findings import Finding
 from surecut.monitoring import Monitor
 from surecut.workflows.drift import sentences
+from surecut.workflows.drift.drawing import drift_charts
 from surecut.workflows.drift.sentences import p_value, title
 from surecut.workflows.drift.series import Series
+from surecut.workflows.drift.values import batch_values, comparison_values, ranked_tests, series_p
 from surecut.workflows.view import Detail, Figure, View
-from surecut.workflows.wording import counted, finite, number, percent, target
+from surecut.workflows.wording import counted, number, percent, target
 
-_RANKED, _OVERLAID, _TRACED, _TABULATED = 10, 3, 5, 12
-_MOST_TABULATED = 40
-_QUANTITIES = {
-    "length": "Words in the text",
-    "vocabulary": "Share of the text's words that are unknown",
-    "confidence": "Confidence",
-    "doubt": "Confidence",
-}
+_TABULATED, _MOST_TABULATED, _MOST_BROKEN = 12, 40, 5
 _INDEPENDENCE = (
     "The false-alarm level is exact for independent rows, and approximate for rows in time order, "
     "whose reference must be long enough to show their usual swings. If many rows come from one "
@@ -42,21 +34,21 @@ _LABEL_SHIFT = (
 def drift_view(series: Series, focus: str, level: float, state: Monitor | None) -> View:
     check, classes = series.checks[focus], series.reference.answers
     batches = [
-        {"name": name, **_values(each, classes, level)} for name, each in series.checks.items()
+        {"name": name, **batch_values(each, classes, level)} for name, each in series.checks.items()
     ]
     return View(
         _headline(series, focus, classes, level),
         {
-            **_values(check, classes, level),
+            **batch_values(check, classes, level),
             "level": level,
             "focus": focus,
-            "columns": [_test_values(check, test) for test in check.columns],
-            "tails": [_test_values(check, test) for test in check.tails],
+            "columns": [comparison_values(check, test) for test in check.columns],
+            "tails": [comparison_values(check, test) for test in check.tails],
             "batches": batches,
         },
         figures=list(_figures(series, check, level, state)),
         findings=list(_notes(series, focus, classes)),
-        charts=partial(_charts, series, check, classes, level),
+        charts=partial(drift_charts, series, check, classes, level),
         details=list(_details(series, focus, classes, level)),
         assumptions=[_INDEPENDENCE, *([_LABEL_SHIFT] if check.shift else [])],
         alarm=bool(series.alarms),
@@ -106,7 +98,7 @@ def _notes(series: Series, focus: str, classes: Sequence[str]) -> Iterator[Findi
     if check.alarm:
         yield from sentences.advice(check, classes)
     broken = [name for name in series.checks if series.checks[name].faults]
-    for name in broken[:_TRACED]:
+    for name in broken[:_MOST_BROKEN]:
         yield from sentences.faults(name, series.checks[name])
     yield from sentences.cautions(check)
     yield from series.findings
@@ -135,7 +127,7 @@ def _figures(
         f"{len(moved):,} of {len(tested):,}" if tested else f"{check.rows:,}",
         f"{counted(check.rows, 'new row')} against {check.reference_rows:,} in the reference.",
     )
-    largest = _ranked(check)[0]
+    largest = ranked_tests(check)[0]
     yield Figure(
         "Largest effect",
         percent(largest.effect),
@@ -143,7 +135,7 @@ def _figures(
     )
     yield Figure(
         "Adjusted p-value",
-        p_value(_overall(check.p, check, level)),
+        p_value(series_p(check.p, check, level)),
         f"Allows for every test and batch. The alarm is at {level:g} or less.",
     )
     if check.two_sample:
@@ -165,18 +157,13 @@ def _details(series: Series, focus: str, classes: Sequence[str], level: float) -
     check, several = series.checks[focus], len(series.checks) > 1
     if several:
         rows = [
-            (name, f"{each.rows:,}", p_value(_overall(each.p, each, level)), _verdict(each))
+            (name, f"{each.rows:,}", p_value(series_p(each.p, each, level)), _verdict(each))
             for name, each in series.checks.items()
         ]
         yield Detail("Batches", ("Batch", "Rows", "Adjusted p", "Verdict"), rows)
     yield _tests_detail(check, f"Tests of {focus}" if several else "Tests", level)
     if check.shift:
         yield _mix_detail(check.shift, classes)
-
-
-def _overall(p: float, check: DriftCheck, level: float) -> float:
-    """A batch's adjusted p-value, adjusted for the other batches too: compare it with `level`."""
-    return min(p * level / check.level, 1.0)
 
 
 def _verdict(check: DriftCheck) -> str:
@@ -187,13 +174,13 @@ def _verdict(check: DriftCheck) -> str:
 
 
 def _tests_detail(check: DriftCheck, name: str, level: float) -> Detail:
-    tests = _ranked(check)
+    tests = ranked_tests(check)
     shown = max(_TABULATED, sum(map(check.fired, tests[:_MOST_TABULATED])))
     rows = [
         (
             title(each),
             percent(each.effect),
-            p_value(_overall(each.adjusted_p, check, level)),
+            p_value(series_p(each.adjusted_p, check, level)),
             _change(check, each),
         )
         for each in tests[:shown]
@@ -204,7 +191,7 @@ def _tests_detail(check: DriftCheck, name: str, level: float) -> Detail:
             (
                 "All columns together",
                 f"AUC {test.auc:.2f}",
-                p_value(_overall(test.adjusted_p, check, level)),
+                p_value(series_p(test.adjusted_p, check, level)),
                 clues,
             )
         )
@@ -228,85 +215,3 @@ def _mix_detail(shift: LabelShift, classes: Sequence[str]) -> Detail:
         f"matrix, whose condition number is {number(shift.condition)} (1 is best)."
     )
     return Detail("Estimated class mix", ("Class", "Reference", "EM", "BBSE"), rows, caption)
-
-
-def _ranked(check: DriftCheck) -> list[Comparison]:
-    """The tests that fired, then the rest, each by effect size."""
-    tests = [*check.columns, *check.outputs, *(t for t in check.tails if t in check.moved)]
-    return sorted(tests, key=lambda test: (not check.fired(test), -test.effect))
-
-
-def _charts(series: Series, check: DriftCheck, classes: Sequence[str], level: float) -> list[Chart]:
-    ranked = _ranked(check)[:_RANKED]
-    drawn = _series_charts(series, level) if len(series.checks) > 1 else []
-    if not ranked:
-        return drawn
-    names, effects = [title(each) for each in ranked], [each.effect for each in ranked]
-    drawn.append(charts.effect_ranking(names, effects, [check.fired(each) for each in ranked]))
-    if shift := check.shift:
-        mix = Shares.of(tuple(classes), np.array([shift.reference, shift.em]))
-        caption = "The batch's shares are estimated without labels."
-        drawn.append(charts.overlaid_shares("Class mix", caption, mix.names, mix.shares))
-        ranked = [each for each in ranked if each.aspect != "predictions"]
-    return drawn + [_overlay(check, each) for each in ranked[: _OVERLAID - bool(shift)]]
-
-
-def _overlay(check: DriftCheck, test: Comparison) -> Chart:
-    verdict = "Moved" if check.fired(test) else "Within chance"
-    caption, summary = f"{verdict}: {sentences.change(test)}.", test.summary
-    if isinstance(summary, Shares):
-        return charts.overlaid_shares(title(test), caption, summary.names, summary.shares)
-    quantity = _QUANTITIES.get(test.aspect, test.column or "Score")
-    return charts.overlaid_numbers(title(test), caption, quantity, summary)
-
-
-def _series_charts(series: Series, level: float) -> list[Chart]:
-    names, checks = list(series.checks), list(series.checks.values())
-    by_batch = [{title(t): t.effect for t in check.columns or check.outputs} for check in checks]
-    tests = [(not c.fired(t), -t.effect, title(t)) for c in checks for t in c.columns or c.outputs]
-    traced = [*dict.fromkeys(test for *_, test in sorted(tests))][:_TRACED]
-    effects = {test: [found.get(test, 0.0) for found in by_batch] for test in traced}
-    return [
-        charts.timeline(
-            names, [_overall(c.p, c, level) for c in checks], [c.alarm for c in checks], level
-        ),
-        charts.effects_over_time(names, effects),
-    ]
-
-
-def _values(check: DriftCheck, classes: Sequence[str], level: float) -> dict[str, Any]:
-    values: dict[str, Any] = {
-        "alarm": check.alarm,
-        "p_value": check.p,
-        "series_p_value": _overall(check.p, check, level),
-        "batch_level": check.level,
-        "faults": [
-            {"column": f.column, "problem": f.problem, "rows": f.rows} for f in check.faults
-        ],
-        "rows": check.rows,
-        "reference_rows": check.reference_rows,
-        "moved": list(dict.fromkeys(test.column for test in check.moved)),
-        "outputs": [_test_values(check, test) for test in check.outputs],
-        "two_sample": check.two_sample and vars(check.two_sample),
-    }
-    if shift := check.shift:
-        mixes = {"reference": shift.reference, "em": shift.em, "bbse": shift.bbse}
-        values["class_mix"] = {
-            name: dict(zip(classes, mix.tolist(), strict=True)) for name, mix in mixes.items()
-        }
-        values["condition_number"] = finite(shift.condition)
-        values["estimated_accuracy"] = shift.accuracy
-    return values
-
-
-def _test_values(check: DriftCheck, test: Comparison) -> dict[str, Any]:
-    return {
-        "column": test.column,
-        "test": test.aspect,
-        "effect": test.effect,
-        "p": test.p,
-        "adjusted_p": test.adjusted_p,
-        "moved": check.fired(test),
-        "new": list(test.new),
-        "serial": test.serial,
-    }
