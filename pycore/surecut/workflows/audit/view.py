@@ -65,7 +65,7 @@ def audit_view(audit: Audit, level: float, classes: Sequence[object], cells: boo
 def _when(event: str, ledger: Ledger, step: int | None) -> dict[str, Any]:
     return {
         f"{event}_row": None if step is None else int(ledger.rows[step]) + 1,
-        f"{event}date_of": None if step is None else date_of(ledger, step),
+        f"{event}_date": None if step is None else date_of(ledger, step),
     }
 
 

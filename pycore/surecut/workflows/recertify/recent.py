@@ -13,7 +13,7 @@ from surecut.numerics.arrays import Bools
 from surecut.parameters import Names
 from surecut.schema.periods import compared, times_of
 from surecut.schema.times import guess_time
-from surecut.stats.sequential import watch_rate
+from surecut.stats.changepoint import start_of_rise
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.audit import LEVEL
@@ -27,9 +27,8 @@ SINCE = Names(
     "Use rows from",
     metavar="DATE",
     help="The first date to certify on, or the first row if there are no dates. By default, the "
-    "rows after the alarm, if an audit of the table finds a change part of the way through it.",
+    "rows after the change, if the old rule starts to fail more often within the table.",
 )
-_RISE_LEVEL = 0.01
 
 
 def recent_rows(
@@ -42,7 +41,7 @@ def recent_rows(
         return (yield from request.stage(_rows_since, table, time, since))
     group = request.column(GROUP, table) if GROUP.key in request.settings else None
     roles = Roles(truth, group.name if group else None, time.name if time else None, True)
-    return (yield from request.stage(_after_the_alarm, rule, table, roles))
+    return (yield from request.stage(_after_the_change, rule, table, roles))
 
 
 def _time(table: Table, truth: str) -> Steps[Column | None]:
@@ -50,29 +49,34 @@ def _time(table: Table, truth: str) -> Steps[Column | None]:
     return guess_time(table, [truth])
 
 
-def _after_the_alarm(rule: Any, table: Table, roles: Roles) -> Steps[tuple[Table, list[Finding]]]:
+def _after_the_change(rule: Any, table: Table, roles: Roles) -> Steps[tuple[Table, list[Finding]]]:
     _, (labelled,) = yield from read_batches(rule, [table], [roles], 0)
     batch = labelled.batch
     # A sorted table without times has no order in which anything could have changed.
     orderless = labelled.shuffled and not roles.time
-    if orderless or not batch.promises or (row := _last_alarm(batch)) is None:
+    if orderless or not batch.promises or (row := _last_old_row(batch)) is None:
         return table, []
     times = times_of(table.column(roles.time))[0] if roles.time else np.zeros(table.n_rows)
     below = (np.arange(table.n_rows) > row) & (not labelled.shuffled)
     later = (times > times[row]) | ((times == times[row]) & below)
     dated = batch.days is not None
-    moment = f"on {times[row].astype('datetime64[D]')}" if dated else f"at row {row + 1:,}"
-    change = f"The old rule fails more often late in {table.name}, with an alarm {moment}"
+    moment = times[row].astype("datetime64[D]") if dated else f"row {row + 2:,}"
+    change = f"The old rule fails more often late in {table.name}"
     if not later.any():
         raise RefusalError(
-            f"{change}, and no row is from after it. Label later rows.", setting=SINCE.key
+            f"{change}, and no row is surely from after the change. Label later rows.",
+            setting=SINCE.key,
         )
-    message = f"{change}. Only the {counted(int(later.sum()), 'row')} after it were used."
-    return _only(table, later, message)
+    rows = counted(int(later.sum()), "row")
+    return _only(table, later, f"{change}, so only the last {rows} were used, from {moment} on.")
 
 
-def _last_alarm(batch: Batch) -> int | None:
-    """The row by which the last change was seen. What follows an alarm is still a fair sample."""
+def _last_old_row(batch: Batch) -> int | None:
+    """The last row to leave out.
+
+    What follows an audit's alarm is still a fair sample. What follows a rise that is found by
+    looking back has, if anything, too many failures.
+    """
     ledger, entry = Ledger.empty(len(batch.promises)).add(batch)
     verdicts = ledger.verdicts([promise.limit for promise in batch.promises], LEVEL.default)
     changes = [
@@ -80,13 +84,10 @@ def _last_alarm(batch: Batch) -> int | None:
     ]
     latest = max((change for change, _ in changes), default=0)
     last = min((alarm for _, alarm in changes if alarm >= latest), default=-1)
-    # Failures may also rise within the old promise, or after it has broken.
+    # Failures may also rise too little for an alarm, or again after it.
     steps, failed = verdicts[0].steps, verdicts[0].failed
-    while (rest := failed[steps > last]).any() and not rest.all():
-        watch = watch_rate(rest, float(rest.mean()), _RISE_LEVEL)
-        if not watch.change:
-            break
-        last = steps[steps > last][watch.alarm]
+    while start := start_of_rise(failed[steps > last]):
+        last = steps[steps > last][start] - 1
     return None if last < 0 else int(entry.counted[last])
 
 
