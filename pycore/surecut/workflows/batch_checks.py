@@ -116,7 +116,7 @@ def with_failures(view: View, counts: Mapping[Any, int]) -> View:
             message = (
                 f"This file's own labels refute the rule: {rows}, so its {title} is "
                 f"{percent(measured)} where it should be {bound}. "
-                "Certify it again on rows like these."
+                "Audit it to see when that began, and certify it again on rows from after."
             )
             findings.append(Finding("refuted", message, "void" if claim.in_headline else "caution"))
     return replace(view, figures=figures, values=values).with_findings(*findings)

@@ -134,7 +134,7 @@ def _details(
     promises = [
         (
             title(each.promise),
-            percent(shown(each.promise, each.promise.limit)),
+            target(round(shown(each.promise, each.promise.limit), 4)),
             percent(shown(each.promise, each.verdict.rate().share)),
             f"{each.verdict.rate().counted:,}",
             "Stands"
