@@ -1,4 +1,8 @@
-"""A setting, described once: the description feeds validation, `--help` and the page's control."""
+"""A setting, described once: the description feeds validation, `--help` and the page's control.
+
+Where a job picks the value of a setting that was not given, `default_text` says how, and help shows
+that in place of `default`.
+"""
 
 import keyword
 import math
@@ -12,8 +16,7 @@ from surecut.errors import ContractError, listed, quoted
 
 @dataclass(frozen=True)
 class Number:
-    """A number. `minimum` and `maximum` bound what is accepted; `low` and `high` span the "
-    "slider."""
+    """A number. `minimum` and `maximum` bound what is accepted; `low` and `high` span a slider."""
 
     key: str
     label: str
@@ -29,6 +32,7 @@ class Number:
     integer: bool = False
     help: str = ""
     advanced: bool = False
+    default_text: str = ""
 
     def coerce(self, value: object) -> float:
         """`value` as a float (an int, for a whole-number setting), or an error naming the range."""
@@ -65,6 +69,7 @@ def share(
     step: float,
     help: str,
     advanced: bool = False,
+    default_text: str = "",
 ) -> Number:
     """A number strictly between 0 and 1."""
     return Number(
@@ -80,6 +85,7 @@ def share(
         exclusive_maximum=True,
         help=help,
         advanced=advanced,
+        default_text=default_text,
     )
 
 
@@ -94,6 +100,7 @@ class Choice:
     options: Mapping[str, str]
     help: str = ""
     advanced: bool = False
+    default_text: str = ""
 
     def coerce(self, value: object) -> str:
         if isinstance(value, str) and value in self.options:
@@ -115,6 +122,7 @@ class Switch:
     default: bool = False
     help: str = ""
     advanced: bool = False
+    default_text: str = ""
 
     def coerce(self, value: object) -> bool:
         if value in (True, False):

@@ -88,3 +88,25 @@ def test_help_takes_default_and_range_from_the_parameter():
     text = " ".join(surecut.certify.__doc__.split())
     assert "risk : float, default 0.05 The largest share of wrong answers" in text
     assert "Takes a number that is above 0 and below 1." in text
+
+
+@pytest.mark.parametrize(
+    ("job", "key", "default"),
+    [
+        ("similarity", "prevalence", "as in the file"),
+        ("train", "na_is_class", "judged from the other labels"),
+        ("certify", "unit", "judged from their names and values"),
+        ("recertify", "risk", "the rule's own"),
+        ("stream", "alpha", "0.1, or 0.001 with alarms"),
+    ],
+)
+def test_help_shows_no_fixed_default_where_the_job_picks_the_value(job, key, default):
+    pytest.importorskip("click")
+    from surecut.cli.options import options_of
+
+    text = getattr(surecut, JOBS[job].function).__doc__
+    kind, entry = re.search(rf"^{key} : (.*)((\n    .*)+)", text, re.M).group(1, 2)
+    assert kind.endswith(", optional") and " ".join(entry.split()).endswith(f"Default: {default}.")
+    (option,) = (each for each in options_of(catalogue.workflow(job)) if each.name == key)
+    assert option.help.endswith(f"[default: {default}]")
+    assert option.help.lower().count("default") == 1

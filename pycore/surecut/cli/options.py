@@ -48,11 +48,14 @@ def _setting_option(parameter: Parameter) -> click.Option:
             [flag],
             callback=_number,
             metavar="N" if parameter.integer else "X",
-            help=f"{help}  [default: {parameter.default:g}]",
+            help=f"{help}  [default: {parameter.default_text or f'{parameter.default:g}'}]",
         )
     if isinstance(parameter, Choice):
-        choices = f"One of: {', '.join(parameter.options)}.  [default: {parameter.default}]"
+        default = parameter.default_text or parameter.default
+        choices = f"One of: {', '.join(parameter.options)}.  [default: {default}]"
         return click.Option([flag], metavar="NAME", help=f"{help} {choices}")
+    if parameter.default_text:
+        help += f"  [default: {parameter.default_text}]"
     return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=help)
 
 

@@ -13,14 +13,17 @@ RECALL = share(
     "recall", "Recall", default=0.9, low=0.5, high=0.995, step=0.005,
     help="Find at least this share of one class. With fpr or precision too, a person gets the "
     "rows between the two cuts.",
+    default_text="none, or 0.9 if the promise setting needs one",
 )  # fmt: skip
 FPR = share(
     "fpr", "False alarms", default=0.02, low=0.001, high=0.25, step=0.001,
     help="Flag one class, and at most this share of the other rows: the false-positive rate.",
+    default_text="none, or 0.02 if the promise setting needs one",
 )  # fmt: skip
 PRECISION = share(
     "precision", "Precision", default=0.9, low=0.1, high=0.995, step=0.005,
     help="Flag one class, so that at least this share of the flags are right.",
+    default_text="none, or 0.9 if the promise setting needs one",
 )  # fmt: skip
 TARGETS = {"recall": RECALL, "fpr": FPR, "precision": PRECISION}
 

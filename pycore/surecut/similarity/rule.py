@@ -38,7 +38,8 @@ PREVALENCE = share(
     low=0.001,
     high=0.9,
     step=0.001,
-    help="The share of true matches among the pairs you will judge. By default, as in the file.",
+    help="The share of true matches among the pairs you will judge.",
+    default_text="as in the file",
 )
 
 

@@ -84,12 +84,15 @@ def _setting(parameter: Parameter) -> tuple[str, str]:
     if isinstance(parameter, Names):
         return "str or list of str, optional" if parameter.many else "str, optional", help
     if isinstance(parameter, Number):
-        kind = "int" if parameter.integer else "float"
-        return f"{kind}, default {parameter.default:g}", f"{help} Takes {parameter.accepted}."
-    if isinstance(parameter, Choice):
-        options = ", ".join(map(repr, parameter.options))
-        return f"{{{options}}}, default {parameter.default!r}", help
-    return f"bool, default {parameter.default}", help
+        kind, fixed = "int" if parameter.integer else "float", f"{parameter.default:g}"
+        help = f"{help} Takes {parameter.accepted}."
+    elif isinstance(parameter, Choice):
+        kind, fixed = f"{{{', '.join(map(repr, parameter.options))}}}", repr(parameter.default)
+    else:
+        kind, fixed = "bool", str(parameter.default)
+    if parameter.default_text:
+        return f"{kind}, optional", f"{help} Default: {parameter.default_text}."
+    return f"{kind}, default {fixed}", help
 
 
 def _section_starts(text: str) -> Iterator[int]:

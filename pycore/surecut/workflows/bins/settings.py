@@ -13,8 +13,8 @@ BINS = Number(
     minimum=1,
     maximum=MAX_BINS,
     integer=True,
-    help="More bins keep more information. It takes one more than there are parameters, so the "
-    "default grows with them.",
+    help="More bins keep more information. It takes one more than there are parameters.",
+    default_text="8, or more for many parameters",
 )
 WEIGHT = Names(
     "weight", "Weight column", help="Each row's weight. Without one, rows count equally."

@@ -67,8 +67,8 @@ OUTCOME = Switch(
     "outcome",
     "The label says right or wrong",
     advanced=True,
-    help="The label says whether the model's answer was right, and the score is its confidence. "
-    "By default, for a column with a name such as correct.",
+    help="The label says whether the model's answer was right, and the score is its confidence.",
+    default_text="on for a column with a name such as correct",
 )
 UNIT = Choice(
     "unit",
@@ -81,7 +81,8 @@ UNIT = Choice(
         "logprob": "Log-probabilities",
         "partial": "Probabilities that add up to less than 1",
     },
-    help="What the scores are. By default this is judged from their names and values.",
+    help="What the scores are.",
+    default_text="judged from their names and values",
     advanced=True,
 )
 

@@ -51,13 +51,10 @@ WORKFLOW = Workflow(
     _run,
     inputs=(RULE, LABELLED),
     parameters=(
-        RISK,
-        COVERAGE,
-        RECALL,
-        FPR,
-        PRECISION,
-        CALIBRATION,
-        DELTA,
+        *(
+            replace(setting, default_text="the rule's own")
+            for setting in (RISK, COVERAGE, RECALL, FPR, PRECISION, CALIBRATION, DELTA)
+        ),
         SINCE,
         LABEL,
         GROUP,

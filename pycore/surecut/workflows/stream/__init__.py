@@ -1,6 +1,6 @@
 """Threshold a stream: scores in, or forecasts and actuals; thresholds or intervals out."""
 
-from surecut.online.calibrator import ALPHA, CLIP, DELAY
+from surecut.online.calibrator import CLIP, DELAY
 from surecut.online.history import WINDOW
 from surecut.online.ranking import RANK_BY
 from surecut.online.registry import METHOD
@@ -9,6 +9,7 @@ from surecut.workflows.stream.follow import StreamFollower
 from surecut.workflows.stream.replay import replay_table
 from surecut.workflows.stream.settings import (
     ALARMS,
+    ALPHA,
     ASYMMETRIC,
     BOUNDS,
     FOCUS,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surecut.errors import ContractError, listed, quoted
-from surecut.online import CALIBRATORS, Checkpoint
-from surecut.online.calibrator import ALPHA, CLIP, DELAY
+from surecut.online import CALIBRATORS, Checkpoint, calibrator
+from surecut.online.calibrator import CLIP, DELAY
 from surecut.online.history import WINDOW
 from surecut.online.panel import Panel
 from surecut.online.registry import AUTO_V1, DETECTOR, METHOD
@@ -21,6 +21,9 @@ from surecut.workflows.stream.columns import SERIES, TIME, Roles, read_roles
 from surecut.workflows.stream.order import Times
 
 ALARM_RATE = 0.001
+ALPHA = replace(
+    calibrator.ALPHA, default_text=f"{calibrator.ALPHA.default}, or {ALARM_RATE} with alarms"
+)
 
 STREAM = Slot(
     "stream", "Stream", help="A row for each step: a score, or a forecast and an actual value."
@@ -65,7 +68,12 @@ SKIP = Number(
     advanced=True,
     help="Leave each series' first steps out of the figures. They still get thresholds.",
 )
-RANK = Switch("rank", "Rank the methods", help="Try every method on the end of this stream.")
+RANK = Switch(
+    "rank",
+    "Rank the methods",
+    help="Try every method on the end of this stream.",
+    default_text="on for one short series, without alarms",
+)
 RANK_STEPS = Number(
     "rank_steps",
     "Steps to rank on",

@@ -46,8 +46,8 @@ ROLES: dict[Names, ColumnKind | None] = {
 NA_IS_CLASS = Switch(
     "na_is_class",
     "NA is a class",
-    help="Whether a label such as NA or null is a class, and not a missing label. By default this "
-    "is judged from the other labels.",
+    help="Whether a label such as NA or null is a class, and not a missing label.",
+    default_text="judged from the other labels",
     advanced=True,
 )
 

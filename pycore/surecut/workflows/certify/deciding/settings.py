@@ -31,6 +31,7 @@ LOW_SCORES = Switch(
     "low_scores",
     "Low scores mean that class",
     help="For a recall, an fpr or a precision on a lone score: flag low values, not high ones.",
+    default_text="on if the score is named after the other class",
     advanced=True,
 )
 
