@@ -60,3 +60,16 @@ def test_columns_that_follow_each_other_tie_by_chance_and_can_still_be_copied(n)
     assert copy_groups(columns) is None
     rows = rng.integers(n // 5, size=n)
     assert len(set(copy_groups([column[rows] for column in columns]).tolist())) <= n // 5
+
+
+def test_a_few_scores_with_more_digits_do_not_turn_ties_into_copies():
+    rng = np.random.default_rng(0)
+    score = rng.lognormal(0, 1, 5000).round(3)
+    score[:30] /= 10
+    assert copy_groups([score], rng.random(5000) < 0.01) is None
+
+
+def test_copies_of_some_rows_are_found_among_many_chance_ties():
+    score, wrong = scored(3000, 4, 1)
+    rows = np.concatenate([np.arange(3000), np.repeat(np.arange(600), 9)])
+    assert counted(score, wrong, rows) <= 3300

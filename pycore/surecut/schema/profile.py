@@ -30,6 +30,8 @@ _FAULTS = {
 # A fault voids the promise once it is this much commoner than it was, and beyond chance.
 _EXCESS = 0.2
 _BEYOND_CHANCE = 1e-5
+# Rows that were typed to try a rule are few, and no random sample.
+_FEW_ROWS = 4
 _REFUSED = ("score", "gradient")
 
 
@@ -195,7 +197,7 @@ def _row_reasons(
 def _is_excessive(profile: ColumnProfile, tally: Tally, fault: str) -> bool:
     usual = profile.usual_share(fault)
     # A column that was blank in nine rows of ten can still go wholly blank.
-    if not tally[fault] or tally[fault] <= min(usual + _EXCESS, (1 + usual) / 2) * tally["rows"]:
+    if tally[fault] <= max(_FEW_ROWS, min(usual + _EXCESS, (1 + usual) / 2) * tally["rows"]):
         return False
     return bool(binomial_at_least(tally[fault], tally["rows"], max(usual, 0.01)) < _BEYOND_CHANCE)
 

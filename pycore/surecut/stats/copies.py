@@ -148,15 +148,18 @@ def _chance_twins(columns: Sequence[NDArray[Any]]) -> Floats:
 
 
 def _occupancy(values: Floats) -> Floats:
-    """Around each of these rising values, the smallest gap over the mean gap: 1 on a full grid."""
+    """Around each of these rising values, the grid's step over the mean gap: 1 on a full grid."""
     gaps = np.diff(values[np.isfinite(values)] / 4)
     if not gaps.size:
         return np.ones(len(values))
-    starts = np.arange(max(len(gaps) // _NEIGHBOURS, 1)) * _NEIGHBOURS
-    means = np.add.reduceat(gaps, starts) / np.diff(starts, append=len(gaps))
-    shares = np.minimum.reduceat(gaps, starts) / np.maximum(means, np.finfo(float).tiny)
-    blocks = np.minimum(np.arange(len(values)) // _NEIGHBOURS, len(starts) - 1)
-    return np.maximum(shares, 1 / _NEIGHBOURS)[blocks]
+    count = max(len(gaps) // _NEIGHBOURS, 1)
+    blocks = np.sort(gaps[: count * _NEIGHBOURS].reshape(count, -1))
+    # Not the very smallest gap: a few values may have been written with more digits than the rest.
+    steps = blocks[:, blocks.shape[1] // 8]
+    shares = np.clip(
+        steps / np.maximum(blocks.mean(axis=1), np.finfo(float).tiny), 1 / _NEIGHBOURS, 1
+    )
+    return np.asarray(shares[np.minimum(np.arange(len(values)) // _NEIGHBOURS, count - 1)])
 
 
 def _common_factor(counts: Indices, *, judged: bool) -> int:
@@ -169,6 +172,9 @@ def _common_factor(counts: Indices, *, judged: bool) -> int:
 
 def _outcomes_differ(failures: Indices, counts: Indices, repeated: Bools) -> bool:
     """Whether rows with the same input disagree about as often as unrelated rows do."""
+    # Beside copies there are chance ties too, but those are nearly all pairs.
+    if np.count_nonzero(often := repeated & (counts > 2)) >= _FEWEST_ORIGINALS:
+        repeated = often
     mixed = np.count_nonzero(repeated & (failures > 0) & (failures < counts))
     rate = failures.sum() / counts.sum()
     return bool(mixed >= max(2, rate * (1 - rate) * np.count_nonzero(repeated)))
