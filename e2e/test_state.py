@@ -164,7 +164,7 @@ class Walk:
                 assert control["type"] == "names" or values[control["key"]] == control["value"]
         elif screen["headline"]:
             assert screen["marked"] and "earlier" in screen["bar"]
-            assert all("earlier" in label for _, label in screen["downloads"])
+            assert all("earlier" in label.lower() for _, label in screen["downloads"])
         if names and names[0].endswith((".rule", ".sqz")):
             path = self.app.download("rule", downloads)
             # A cancelled run that was about to end may have ended since.

@@ -6,6 +6,7 @@ from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows import catalogue
 from surecut.workflows.recipes import Recipe
+from surecut.workflows.request import Request
 
 EVENTS = csv_bytes(Table.of(resonance(400)))
 
@@ -32,3 +33,9 @@ def test_a_refused_events_job_keeps_its_label():
     assert "--label label" in refused
     assert "--classifier boosting" in refused
     assert "--label label" in session.admit("events.csv", 10**9, EVENTS)["command"]
+
+
+def test_a_job_too_large_for_the_page_is_not_held_to_the_pages_model():
+    request = Request({}, {}, used={"model": "logistic", "target": ("team",)})
+    request.offered = {"model": ("logistic",), "target": ("team",)}
+    assert Recipe.of_refusal("train", {}, request).settings == {"target": "team"}

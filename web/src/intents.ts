@@ -31,21 +31,23 @@ export function openFiles(added: Source[]) {
   if (added.length === 0) return;
   const { files, sample } = wish.value;
   const rules = added.filter(isRule).length;
-  const inUse = !stale.value && shown.value?.result.sequel?.sameJob && files.some(isRule);
-  if (shown.value && inUse && rules === 0) return follow(shown.value, added);
+  const from = stale.value ? null : shown.value;
+  if (from?.result.sequel?.sameJob && files.some(isRule) && rules === 0) {
+    return follow(from, added, from.result.sequel.resumed);
+  }
   const partners = files.filter((file) => isRule(file) === (rules === 0) && !unreadable.has(file));
   const alone = rules > 0 && (rules < added.length || sample !== undefined);
   go({ ...NOTHING, files: alone ? added : [...partners.slice(-1), ...added] });
 }
 
 /** Gives new tables to a result's rule, or to the state that it ended in. */
-export function follow(from: Shown, tables: Source[]) {
+export function follow(from: Shown, tables: Source[], withRule = from.result.sequel?.withRule) {
   const { sequel, outputs, job } = from.result;
   if (!sequel) return;
   const at = (positions: number[]) => from.wish.files.filter((_, n) => positions.includes(n));
   const files = at(sequel.before);
   const rule = outputs.find((output) => output.key === "rule");
-  if (rule && sequel.withRule) {
+  if (rule && withRule) {
     const content = produce(from, rule);
     files.push(source(rule.filename, () => content));
   }

@@ -28,6 +28,8 @@ export type Sequel = {
   before: number[];
   after: number[];
   withRule: boolean;
+  /** The result began from a saved state, which its own is to replace. */
+  resumed: boolean;
   sameJob: boolean;
 };
 

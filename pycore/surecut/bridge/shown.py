@@ -113,6 +113,7 @@ class Shown:
             "before": keep,
             "after": after,
             "withRule": made,
+            "resumed": any(held for slot, held in places.items() if slot.key in states),
             "sameJob": continues or not (made or self.plan.job == "inspect"),
         }
 

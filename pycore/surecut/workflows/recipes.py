@@ -37,7 +37,8 @@ class Recipe:
     ) -> "Recipe":
         """Keeps the user's choices and the columns found, but no default that suits only a tab."""
         found = cls.of_run(job, files, request).settings
-        columns = {key: value for key, value in found.items() if key in request.offered}
+        roles = {each.key for each in catalogue.workflow(job).parameters if isinstance(each, Names)}
+        columns = {key: value for key, value in found.items() if key in roles}
         return cls(job, files, {**request.reading.given, **request.settings, **columns})
 
     def command(self) -> str:

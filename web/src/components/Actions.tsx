@@ -3,6 +3,13 @@ import { follow } from "../intents";
 import { busy, type Shown, stale } from "../store";
 import { FilePicker } from "./FilePicker";
 
+/** The words that are given, with a capital only for the first. */
+const phrase = (words: (string | false)[]) =>
+  words
+    .filter((word) => word !== false)
+    .map((word, at) => (at ? word.charAt(0).toLowerCase() + word.slice(1) : word))
+    .join(" ");
+
 export function Actions({ from }: { from: Shown }) {
   const { outputs, sequel } = from.result;
   const earlier = stale.value && !busy.value;
@@ -18,8 +25,8 @@ export function Actions({ from }: { from: Shown }) {
           // The second click of a double click has a `detail` of 2.
           onClick={(event) => event.detail < 2 && download(key)}
         >
-          Download {earlier && "earlier "}
-          {label[0]?.toLowerCase() + label.slice(1)}
+          {position > 0 && <span class="unseen">Download </span>}
+          {phrase([position === 0 && "Download", earlier && "Earlier", label])}
         </button>
       ))}
       {sequel && !earlier && (

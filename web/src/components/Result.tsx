@@ -102,7 +102,9 @@ export function Previews({ open = false }) {
     return (
       preview && (
         <Fold key={title} title={title} open={open}>
-          <Table grid={preview} label={title} />
+          <div class="preview">
+            <Table grid={preview} label={title} />
+          </div>
         </Fold>
       )
     );
