@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from string import Template
 
-from runtime import write_runtime
+from runtime import write_bundle, write_runtime
 from toolchain import CACHE, ROOT, WEB, fingerprint, install_node_packages, run
 
 SITE = ROOT / "pycore" / "surecut" / "site"
@@ -30,6 +30,8 @@ def make_site(folder: Path) -> None:
         write_runtime(assets / "python")
         jobs = json.dumps(write_samples(assets / "samples")).replace("<", "\\u003c")
         run("node", "tools/bundle.mjs", assets, cwd=WEB)
+        write_bundle(assets / "python", "worker.js", (assets / "worker.js").read_bytes())
+        (assets / "worker.js").unlink()
         offline = (assets / "offline.js").rename(draft / "surecut-offline.js")
         files = [file for file in assets.rglob("*") if file.is_file()]
         write_manual(draft / "manual")

@@ -1,9 +1,12 @@
 """The page's Python: Pyodide, the pinned wheels and Surecut's own, trimmed and precompiled."""
 
+import gzip
+import io
 import json
 import shutil
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
@@ -19,9 +22,10 @@ WASM_TARGET = (
     "--python-version=3.14",
     "--only-binary=:all:",
 )
-# The worker fetches `libraries` as it starts, and the others on first use.
-BUNDLES = {
-    "libraries": ("numpy",),
+# Unpacked as they are: `libraries` at the start, and micropip along with the first reader.
+UNPACKED = {"libraries": "numpy", "micropip": "micropip"}
+# The wheels that micropip installs when a file first needs the module.
+READERS = {
     "chardet": ("chardet",),
     "openpyxl": ("openpyxl", "et_xmlfile"),
     "flowio": ("flowio",),
@@ -31,9 +35,13 @@ BUNDLES = {
 def write_runtime(folder: Path) -> None:
     shutil.copytree(_third_party(), folder)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        compiled = Path(scratch) / "surecut.bundle"
-        run_in_pyodide(PRECOMPILE, compiled, core_wheel(Path(scratch)))
-        shutil.copy(compiled, folder)
+        (compiled,) = _compiled(core_wheel(Path(scratch))).values()
+    write_bundle(folder, "surecut", compiled)
+
+
+def write_bundle(folder: Path, name: str, content: bytes) -> None:
+    """Not named .gz, which some servers would unpack on the way."""
+    (folder / f"{name}.bundle").write_bytes(gzip.compress(content, mtime=0))
 
 
 def core_wheel(folder: Path) -> Path:
@@ -56,19 +64,38 @@ def wasm_wheels() -> Path:
 
 
 def _third_party() -> Path:
-    folder = (
-        CACHE / f"runtime-{fingerprint([PINS, SOURCE_PINS, PRECOMPILE, PYODIDE / 'package.json'])}"
-    )
+    recipe = [PINS, SOURCE_PINS, PRECOMPILE, Path(__file__), PYODIDE / "package.json"]
+    folder = CACHE / f"runtime-{fingerprint(recipe)}"
     if folder.exists():
         return folder
     draft = folder.with_suffix(".part")
     draft.mkdir(parents=True, exist_ok=True)
-    for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
-        shutil.copyfile(PYODIDE / name, draft / name)
+    wheels = {wheel.name.split("-")[0]: wheel for wheel in wasm_wheels().glob("*.whl")}
+    library = PYODIDE / "python_stdlib.zip"
+    compiled = _compiled(library, *wheels.values())
     lock = json.loads((PYODIDE / "pyodide-lock.json").read_text())
-    (draft / "pyodide-lock.json").write_text(json.dumps({"info": lock["info"], "packages": {}}))
-    run_in_pyodide(PRECOMPILE, draft / "python_stdlib.zip", PYODIDE / "python_stdlib.zip")
-    for bundle, names in BUNDLES.items():
-        wheels = [next(wasm_wheels().glob(f"{name}-*.whl")) for name in names]
-        run_in_pyodide(PRECOMPILE, draft / f"{bundle}.bundle", *wheels)
+    bundles = {
+        "pyodide.asm.wasm": (PYODIDE / "pyodide.asm.wasm").read_bytes(),
+        "pyodide-lock.json": json.dumps({"info": lock["info"], "packages": {}}).encode(),
+        library.name: compiled[library],
+        **{bundle: compiled[wheels[name]] for bundle, name in UNPACKED.items()},
+    }
+    for module, names in READERS.items():
+        bundles[module] = _zipped({wheels[name].name: compiled[wheels[name]] for name in names})
+    for name, content in bundles.items():
+        write_bundle(draft, name, content)
     return draft.rename(folder)
+
+
+def _compiled(*archives: Path) -> dict[Path, bytes]:
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        run_in_pyodide(PRECOMPILE, Path(scratch), *archives)
+        return {archive: Path(scratch, archive.name).read_bytes() for archive in archives}
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in files.items():
+            archive.writestr(zipfile.ZipInfo(name), member)
+    return content.getvalue()

@@ -1,11 +1,14 @@
 """Start-up, haste, cancelling and a dying worker lose nothing."""
 
+import gzip
 import shlex
 
 import numpy as np
+import openpyxl
 import pytest
 
-from e2e.driver import assert_same_figures
+import surecut
+from e2e.driver import Surecut, assert_same_figures
 from surecut.tables import Table, csv_bytes
 
 
@@ -44,11 +47,86 @@ def test_file_dropped_before_python_starts(held_start, desktop, samples):
     assert_same_figures(app.values, desktop("certify", samples / "digits.csv"))
 
 
-def test_failed_start_is_reported(fresh):
-    fresh.page.context.route("**/libraries.bundle", lambda route: route.fulfill(status=404))
-    fresh.page.goto(fresh.address)
-    fresh.page.wait_for_selector("html[data-python=failed]")
-    assert "could not start" in fresh.page.inner_text("header")
+def test_failed_download_is_named_and_a_retry_keeps_the_file(fresh, desktop, samples):
+    context, alert = fresh.page.context, fresh.page.locator(".retry")
+    faults = (
+        ("pyodide.asm.wasm", lambda route: route.abort(), "cannot be reached"),
+        ("libraries", lambda route: route.fulfill(status=503), "answered 503"),
+        ("python_stdlib.zip", lambda route: route.fulfill(body="<p>Sign in"), "damaged"),
+        ("pyodide.asm.wasm", lambda route: route.fulfill(body=gzip.compress(b"?")), "not run"),
+    )
+    for at, (name, fault, said) in enumerate(faults):
+        context.route(f"**/{name}.bundle", fault)
+        if at == 0:
+            fresh.page.goto(fresh.address)
+            fresh.choose(samples / "digits.csv")
+        else:
+            alert.get_by_role("button", name="Try again").click()
+        alert.get_by_text(said).wait_for()
+        assert fresh.page.get_attribute("html", "data-python") == "failed"
+        context.unroute(f"**/{name}.bundle")
+    alert.get_by_role("button", name="Try again").click()
+    fresh.page.wait_for_selector(".headline")
+    fresh.settle()
+    assert_same_figures(fresh.values, desktop("certify", samples / "digits.csv"))
+
+
+def test_reader_comes_on_first_use_and_can_be_asked_for_again(browser, address, samples, tmp_path):
+    book = openpyxl.Workbook()
+    for line in (samples / "breast_cancer.csv").read_text().splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "scores.xlsx")
+    with browser.new_context(service_workers="block") as context:
+        app = Surecut(context.new_page(), address)
+        app.open()
+        app.upload(samples / "breast_cancer.csv")
+        expected = app.values
+        assert not any("micropip" in url or "openpyxl" in url for url in app.requests)
+        context.route("**/openpyxl.bundle", lambda route: route.abort())
+        app.home()
+        app.upload(tmp_path / "scores.xlsx")
+        assert "openpyxl could not be downloaded" in app.page.inner_text(".retry")
+        context.unroute("**/openpyxl.bundle")
+        app.page.get_by_role("button", name="Try again").click()
+        app.page.wait_for_selector(".headline")
+        app.settle()
+        assert_same_figures(app.values, expected)
+        assert app.page.workers[0].evaluate("pyodide.loadedPackages.openpyxl").endswith(".whl")
+        assert all(url.removeprefix("blob:").startswith(app.origin) for url in app.requests)
+
+
+# Takes every free block below 2 GiB. Memory that is never written costs neither time nor RAM.
+FILL_LOW_HEAP = """
+import numpy as np
+ballast = []
+for size in (1 << 28, 1 << 24, 1 << 20, 1 << 16, 1 << 12, 1 << 10):
+    while (block := np.empty(size, np.uint8)).ctypes.data % 2**32 < 2**31:
+        ballast.append(block)
+    del block
+id(bytes(2000)) % 2**32
+"""
+
+
+def test_files_go_in_and_come_out_whole_with_the_heap_past_2_gb(fresh, samples, tmp_path):
+    rule = surecut.run("certify", samples / "digits.csv").save(tmp_path / "a.rule")
+    header, *rows = (samples / "digits.csv").read_text().splitlines()
+    lines = [f"{header},pièce", *(f"{row},é€𝄞{at}" for at, row in enumerate(rows))]
+    (tmp_path / "données €.csv").write_text("\n".join(lines), "utf-8")
+
+    def predictions():
+        fresh.upload(rule, tmp_path / "données €.csv")
+        content = fresh.download("predictions", tmp_path).read_bytes()
+        return content, fresh.values, fresh.headline
+
+    fresh.open()
+    expected = predictions()
+    assert "é€𝄞1796".encode() in expected[0]
+    fresh.home()
+    assert fresh.page.workers[0].evaluate("code => pyodide.runPython(code)", FILL_LOW_HEAP) > 2**31
+    assert predictions() == expected
+    fresh.home()
+    (tmp_path / "données €.csv").write_text("\n".join(lines).replace("𝄞", "è"), "cp1252")
+    assert predictions()[0] == expected[0].replace("𝄞".encode(), "è".encode())
 
 
 def test_newest_request_wins(app, digits):

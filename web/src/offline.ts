@@ -11,7 +11,9 @@ const CACHE = PREFIX + SITE.version;
 
 async function install() {
   const cache = await caches.open(CACHE);
-  await cache.addAll(SITE.files.map((file) => new Request(file, { cache: "no-cache" })));
+  // A file with no version in its address is fetched anew: its date may not have moved with it.
+  const mode = (file: string) => (file.startsWith("v-") ? "no-cache" : "reload");
+  await cache.addAll(SITE.files.map((file) => new Request(file, { cache: mode(file) })));
   // The site may have been updated again while this version was being fetched.
   const page = await (await cache.match("./"))?.text();
   if (!page?.includes(SITE.version)) throw new Error("The site changed during the download.");
@@ -25,13 +27,19 @@ async function dropOlderVersions() {
 
 // The front page and the manual keep their addresses, so the cached copy is only for going offline.
 async function freshOrKept(request: Request, file: string): Promise<Response> {
-  const fresh = await fetch(request).catch(() => null);
+  const fresh = await fetch(request, { cache: "reload" }).catch(() => null);
   const kept = fresh?.ok ? null : await caches.match(file, { cacheName: CACHE });
   return kept ?? fresh ?? Response.error();
 }
 
 // Every other file's address holds its version, so a cached copy is never stale.
-const asset = async (request: Request) => (await caches.match(request)) ?? fetch(request);
+// It may be damaged, though, and then the page asks again with "reload".
+async function asset(request: Request): Promise<Response> {
+  const kept = request.cache === "reload" ? null : await caches.match(request);
+  return (
+    kept ?? fetch(request).catch(async () => (await caches.match(request)) ?? Response.error())
+  );
+}
 
 self.addEventListener("install", (event) => event.waitUntil(install()));
 self.addEventListener("activate", (event) => event.waitUntil(dropOlderVersions()));

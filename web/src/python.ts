@@ -1,6 +1,7 @@
 // The page's side of the worker: one call at a time, and a new worker if the old one dies.
 import { signal } from "@preact/signals";
-import { proxy, type Remote, wrap } from "comlink";
+import { proxy, type Remote, transfer, wrap } from "comlink";
+import { DownloadFailed, download } from "./bundles";
 import type { Calls, Outcome, Progress } from "./protocol";
 import type { WorkerApi } from "./worker";
 
@@ -9,45 +10,72 @@ export class WorkerDied extends Error {}
 
 export const status = signal<"loading" | "ready" | "failed">("loading");
 export const progress = signal<Progress | null>(null);
-/** Counts the workers lost. A new one knows no files. */
+/** Counts the workers lost, and the retries. After either, files must be opened again. */
 export const restarts = signal(0);
+/** Why Python could not start, or which download failed. `retry` may mend it. */
+export const failure = signal<string | null>(null);
 
-// The page's content security policy governs a blob worker, but not one loaded by its address.
-const LOADER = new Blob([`import ${JSON.stringify(new URL("worker.js", import.meta.url))};`], {
-  type: "text/javascript",
-});
+// Asked for at once, so that they arrive while the worker's own script is being read.
+const NEEDED_TO_START = [
+  "pyodide.asm.wasm",
+  "python_stdlib.zip",
+  "pyodide-lock.json",
+  "libraries",
+  "surecut",
+];
 
 class Python {
-  private readonly worker = new Worker(URL.createObjectURL(LOADER), { type: "module" });
-  private readonly api: Remote<WorkerApi> = wrap(this.worker);
+  private worker?: Worker;
+  private api?: Remote<WorkerApi>;
+  private readonly script = download("worker.js");
+  private readonly early = new Map(NEEDED_TO_START.map((name) => [name, download(name)]));
   private readonly pending = new Set<(error: Error) => void>();
   private dead = false;
-  private readonly ready: Promise<void>;
+  private readonly ready: Promise<Remote<WorkerApi>>;
 
   constructor() {
     status.value = "loading";
+    for (const file of this.early.values()) file.catch((error) => this.die(error));
+    this.ready = this.watched(this.start());
+    this.ready.catch(() => {});
+  }
+
+  private async start() {
+    // The page's content security policy governs a blob worker, but not one loaded by its address.
+    const script = new Blob([await this.script], { type: "text/javascript" });
+    if (this.dead) throw new WorkerDied();
+    this.worker = new Worker(URL.createObjectURL(script), { type: "module" });
+    this.worker.onerror = (event) => this.die(event.message);
+    const api = wrap<WorkerApi>(this.worker);
+    this.api = api;
     const life = `surecut-${Math.random()}`;
-    const onProgress = proxy((update: Progress) => {
+    const onProgress = (update: Progress) => {
       if (this.pending.size) progress.value = update;
+    };
+    await api.start(life, proxy(this.handOver.bind(this)), proxy(onProgress));
+    status.value = "ready";
+    navigator.locks?.request(life, () => this.die());
+    return api;
+  }
+
+  private async handOver(name: string): Promise<ArrayBuffer> {
+    const file = this.early.get(name) ?? download(name);
+    this.early.delete(name);
+    const content = await file.catch((error: Error) => {
+      failure.value = error.message;
+      throw error;
     });
-    this.worker.onerror = () => this.die();
-    this.ready = this.watched(this.api.start(life, onProgress));
-    this.ready.then(
-      () => {
-        status.value = "ready";
-        navigator.locks?.request(life, () => this.die());
-      },
-      () => {},
-    );
+    return transfer(content, [content]);
   }
 
   async call(method: string, args: object, file?: Blob): Promise<Outcome> {
-    await this.ready;
-    return this.watched<Outcome>(this.api.call(method, args, file));
+    const api = await this.ready;
+    if (file) failure.value = null;
+    return this.watched<Outcome>(api.call(method, args, file));
   }
 
   interrupt() {
-    if (this.pending.size) this.api.interrupt();
+    if (this.pending.size) this.api?.interrupt();
   }
 
   /** Python's own errors come back as values, so a rejection means that the runtime is broken. */
@@ -60,23 +88,25 @@ class Python {
           this.pending.delete(reject);
           resolve(value);
         },
-        (error) => {
-          console.error(error);
-          this.die();
-        },
+        (error) => this.die(error),
       );
     });
   }
 
-  private die() {
+  private die(cause?: unknown) {
     if (this.dead) return;
+    if (cause) console.error(cause);
     this.dead = true;
-    this.worker.terminate();
+    this.worker?.terminate();
     for (const reject of this.pending) reject(new WorkerDied());
     if (status.value === "ready") {
       python = new Python();
       restarts.value++;
     } else {
+      failure.value =
+        cause instanceof DownloadFailed
+          ? cause.message
+          : `This browser could not run Python (${cause}). Close other tabs, or update it.`;
       status.value = "failed";
     }
   }
@@ -108,4 +138,11 @@ export async function call<M extends keyof Calls>(
 /** Stops the file being opened or the job being run. */
 export function interrupt() {
   python.interrupt();
+}
+
+/** Downloads again what failed, and takes up the work that was waiting for it. */
+export function retry() {
+  failure.value = null;
+  if (status.value === "failed") python = new Python();
+  restarts.value++;
 }

@@ -1,38 +1,25 @@
 // Runs Python. Tasks advance in slices, and messages are heard between slices.
 import { expose } from "comlink";
-import type { loadPyodide, PyodideAPI } from "pyodide";
+import type { PyBuffer } from "pyodide/ffi";
 import type { Outcome, Progress } from "./protocol";
+import { type Download, installReader, startPython } from "./runtime";
 
-const RUNTIME = new URL("python/", import.meta.url).href;
 // A run that is about to end may end, so that figures keep up with a slider being dragged.
 const GRACE_MS = 120;
+const INTERRUPTIBLE = ["open", "survey", "run"];
 
 let interruptions = 0;
-
-async function bundle(name: string): Promise<ArrayBuffer> {
-  const response = await fetch(`${RUNTIME}${name}.bundle`);
-  if (!response.ok) throw new Error(`${name} could not be loaded (${response.status})`);
-  return new Response(response.body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-}
-
-function install(pyodide: PyodideAPI, archive: ArrayBuffer) {
-  pyodide.unpackArchive(archive, "zip", { extractDir: "/packages" });
-  // `importlib.invalidate_caches` would do too, but imports a great deal first.
-  pyodide.runPython("import sys; sys.path_importer_cache.clear()");
-}
+let download: Download;
+let report: (progress: Progress) => void;
+let booted: ReturnType<typeof boot>;
 
 async function boot() {
-  const archives = Promise.all([bundle("libraries"), bundle("surecut")]);
-  const runtime: { loadPyodide: typeof loadPyodide } = await import(`${RUNTIME}pyodide.mjs`);
-  const pyodide = await runtime.loadPyodide({ env: { PYTHONPATH: "/packages" } });
-  for (const archive of await archives) install(pyodide, archive);
+  const pyodide = await startPython(download);
   // For the browser's console and the memory benchmark.
   Object.assign(globalThis, { pyodide });
   const bridge = pyodide.pyimport("surecut.bridge");
   return { pyodide, Task: bridge.Task, session: bridge.Session() };
 }
-
-const booted = boot();
 
 // Unlike a timer, a message is not delayed in a background tab.
 function nextTurn(): Promise<unknown> {
@@ -43,52 +30,67 @@ function nextTurn(): Promise<unknown> {
   });
 }
 
-let report: (progress: Progress) => void = () => {};
+// Past 2 GB of heap, Pyodide converts strings and buffers wrongly, and without an error.
+// Its file system and `getBuffer` stay right, so data go in by the one and out by the other.
+function copyOut(bytes: PyBuffer): Uint8Array<ArrayBuffer> {
+  const view = bytes.getBuffer("u8");
+  const copy = view.data.slice() as Uint8Array<ArrayBuffer>;
+  view.release();
+  bytes.destroy();
+  return copy;
+}
+
+/** Null if the file cannot be read. */
+async function newTask(method: string, args: object, file?: Blob) {
+  const { pyodide, Task, session } = await booted;
+  const content = await file?.arrayBuffer().catch(() => null);
+  if (content === null) return null;
+  pyodide.FS.writeFile("/tmp/call.json", JSON.stringify([method, args]));
+  if (content) pyodide.FS.writeFile("/tmp/content", new Uint8Array(content), { canOwn: true });
+  return Task(session, "/tmp/call.json", content && "/tmp/content");
+}
 
 async function call(method: string, args: object, file?: Blob): Promise<Outcome> {
   const seen = interruptions;
-  const { pyodide, Task, session } = await booted;
-  const content = await file?.arrayBuffer().catch(() => null);
-  if (content === null) return { error: "The file has changed or moved. Choose it again." };
-  const task = Task(session, method, JSON.stringify(args), content);
+  const isInterrupted = () => seen !== interruptions && INTERRUPTIBLE.includes(method);
+  const task = await newTask(method, args, file);
+  if (!task) return { error: "The file has changed or moved. Choose it again." };
   const started = performance.now();
+  let reader: string;
   try {
     for (;;) {
-      const slice = JSON.parse(task.advance());
-      if (slice.needs) {
-        install(pyodide, await bundle(slice.needs));
-        return await call(method, args, file);
-      }
-      if (slice.file) {
-        const bytes = task.file;
-        const value = new Blob([bytes.toJs()]);
-        bytes.destroy();
-        return { value };
-      }
+      const slice = JSON.parse(new TextDecoder().decode(copyOut(task.advance())));
+      reader = slice.needs;
+      if (reader) break;
+      if (slice.file) return { value: new Blob([copyOut(task.file)]) };
       if (!slice.progress) return slice;
       report(slice.progress);
       await nextTurn();
-      const overdue = performance.now() - started > GRACE_MS;
-      if (seen !== interruptions && overdue && ["open", "run"].includes(method)) {
-        return { interrupted: true };
-      }
+      if (isInterrupted() && performance.now() - started > GRACE_MS) return { interrupted: true };
     }
   } finally {
     task.destroy();
   }
+  report({ label: "Fetching the reader for this file", fraction: null });
+  const bundles = await Promise.all([download(reader), download("micropip")]).catch(() => null);
+  if (!bundles) return { error: "This file needs a reader that could not be downloaded." };
+  await installReader((await booted).pyodide, ...bundles, nextTurn);
+  return isInterrupted() ? { interrupted: true } : call(method, args, file);
 }
 
 const api = {
   call,
   interrupt: () => void interruptions++,
   /** Takes the lock named `life` for good, so that the page learns when this worker has died. */
-  async start(life: string, onProgress: typeof report) {
+  async start(life: string, fromPage: Download, onProgress: typeof report) {
+    download = fromPage;
     report = onProgress;
-    await new Promise((held) => {
-      if (!navigator.locks) return held(null);
-      navigator.locks.request(life, () => new Promise(() => held(null)));
+    const held = new Promise((resolve) => {
+      if (!navigator.locks) return resolve(null);
+      navigator.locks.request(life, () => new Promise(() => resolve(null)));
     });
-    await booted;
+    booted = boot();
+    await Promise.all([held, booted]);
   },
 };
 

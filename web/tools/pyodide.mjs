@@ -3,8 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { loadPyodide } from "pyodide";
 
-// Bytecode that records lines but no columns is smaller to download.
-const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } });
+const pyodide = await loadPyodide();
 pyodide.mountNodeFS("/project", fileURLToPath(new URL("../..", import.meta.url)));
 process.exitCode = await pyodide.runPythonAsync(
   `

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Generator
-from typing import Any
+from pathlib import Path
 
 from surecut.bridge.session import Session
 from surecut.errors import SurecutError
@@ -14,17 +14,22 @@ FETCHED_ON_FIRST_USE = ("openpyxl", "chardet", "flowio")
 
 
 class Task:
-    def __init__(self, session: Session, method: str, arguments: str, content: Any = None) -> None:
-        """`content` is a file's bytes, as a JavaScript buffer."""
-        extra = {"content": content.to_bytes()} if content else {}
-        self._steps = _steps(session, method, {**json.loads(arguments), **extra})
+    def __init__(self, session: Session, call: str, content: str | None = None) -> None:
+        """Both are paths, of files that are deleted once read.
+
+        `call` holds the method's name and its arguments as JSON, and `content` a file's bytes.
+        """
+        self._steps = _steps(session, call, content)
         self.file = b""
 
-    def advance(self) -> str:
+    def advance(self) -> bytes:
         """JSON with one of `progress`, `value`, `file` (then see `self.file`), `needs`, `error`.
 
         Nothing is raised: Pyodide would keep the traceback, and all its arrays, alive.
         """
+        return self._answer().encode()
+
+    def _answer(self) -> str:
         try:
             return json.dumps(self._slice(), allow_nan=False)
         except SurecutError as error:
@@ -50,6 +55,16 @@ class Task:
                 return {"progress": progress._asdict()}
 
 
-def _steps(session: Session, method: str, arguments: dict[str, Any]) -> Steps[object]:
+def _taken(path: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    finally:
+        Path(path).unlink()
+
+
+def _steps(session: Session, call: str, content: str | None) -> Steps[object]:
+    method, arguments = json.loads(_taken(call))
+    if content:
+        arguments["content"] = _taken(content)
     value = getattr(session, method)(**arguments)
     return (yield from value) if isinstance(value, Generator) else value

@@ -59,12 +59,18 @@ def samples(folder: Path) -> None:
 
 
 class _SiteHandler(SimpleHTTPRequestHandler):
-    # The system's own table can be wrong about these, and browsers insist on them.
-    extensions_map = {  # noqa: RUF012
-        ".js": "text/javascript",
-        ".mjs": "text/javascript",
-        ".wasm": "application/wasm",
-    }
+    # The system's own table can be wrong about this, and browsers insist on it.
+    extensions_map = {".js": "text/javascript"}  # noqa: RUF012
+
+    def do_GET(self) -> None:
+        # Another version of Surecut may have served this port before, whatever its files' dates.
+        if not self.path.startswith("/v-"):
+            del self.headers["If-Modified-Since"]
+        super().do_GET()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-cache")
+        super().end_headers()
 
     def handle(self) -> None:
         with suppress(ConnectionError):  # A tab was closed in mid-download.

@@ -7,6 +7,7 @@ import { Files } from "./Files";
 import { Landing } from "./Landing";
 import { Problem, StatusBar } from "./Notices";
 import { Answer, Evidence, Previews } from "./Result";
+import { Retry } from "./Retry";
 
 const STATUS = {
   loading: "Starting Python…",
@@ -27,6 +28,7 @@ export function App() {
         </a>
         <span class={`status ${status.value}`}>{STATUS[status.value]}</span>
       </header>
+      <Retry />
       <main
         aria-busy={busy.value}
         data-stale={stale.value}

@@ -1,0 +1,14 @@
+import { failure, retry } from "../python";
+
+/** Says what kept Python or a reader from loading. The files and settings are kept meanwhile. */
+export function Retry() {
+  if (!failure.value) return null;
+  return (
+    <div class="problem retry" role="alert">
+      <p>{failure.value}</p>
+      <button type="button" onClick={retry}>
+        Try again
+      </button>
+    </div>
+  );
+}
