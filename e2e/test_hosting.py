@@ -87,7 +87,7 @@ def test_offline_in_firefox(site, samples, tmp_path):
     header, *rows = (samples / "digits.csv").read_text().splitlines()
     lines = [f"{header},note", *(f"{row},déjà vérifié" for row in rows)]
     (tmp_path / "latin.csv").write_text("\n".join(lines), "cp1252")
-    with firefox() as browser, browser.new_context() as context:
+    with firefox(tmp_path) as browser, browser.new_context() as context:
         with serving(site) as address:
             app = Surecut(context.new_page(), address)
             app.open()

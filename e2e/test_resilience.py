@@ -115,7 +115,7 @@ def test_files_go_in_and_come_out_whole_with_the_heap_past_2_gb(fresh, samples, 
 
     def predictions():
         fresh.upload(rule, tmp_path / "données €.csv")
-        content = fresh.download("predictions", tmp_path).read_bytes()
+        content = fresh.download("rows", tmp_path).read_bytes()
         return content, fresh.values, fresh.headline
 
     fresh.open()

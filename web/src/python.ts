@@ -10,7 +10,7 @@ export class WorkerDied extends Error {}
 
 export const status = signal<"loading" | "ready" | "failed">("loading");
 export const progress = signal<Progress | null>(null);
-/** Counts the workers lost, and the retries. After either, files must be opened again. */
+/** Counts the workers lost. A new one knows no files. */
 export const restarts = signal(0);
 /** Why Python could not start, or which download failed. `retry` may mend it. */
 export const failure = signal<string | null>(null);
@@ -140,9 +140,8 @@ export function interrupt() {
   python.interrupt();
 }
 
-/** Downloads again what failed, and takes up the work that was waiting for it. */
+/** Starts Python again if it failed. A reader is asked for again by the next call that needs it. */
 export function retry() {
   failure.value = null;
   if (status.value === "failed") python = new Python();
-  restarts.value++;
 }

@@ -76,7 +76,7 @@ export function complain(error: unknown) {
   if (error instanceof Interrupted) return;
   if (!(error instanceof WorkerDied)) fail(error as Problem);
   else if (status.value === "failed") {
-    fail({ message: "Python could not start. Check the connection and reload." });
+    fail({ message: "Python could not start. Your files and settings are kept meanwhile." });
   }
 }
 
@@ -176,6 +176,7 @@ async function open(file: Source, isWanted: () => boolean) {
   if (!isWanted()) return;
   await call("open", { id: file.id, name: file.name }, content);
   opened.add(file.id);
+  unreadable.delete(file);
 }
 
 restarts.subscribe((count) => {

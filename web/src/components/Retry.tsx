@@ -1,4 +1,10 @@
 import { failure, retry } from "../python";
+import { want, wish } from "../store";
+
+function tryAgain() {
+  retry();
+  want(wish.value);
+}
 
 /** Says what kept Python or a reader from loading. The files and settings are kept meanwhile. */
 export function Retry() {
@@ -6,7 +12,7 @@ export function Retry() {
   return (
     <div class="problem retry" role="alert">
       <p>{failure.value}</p>
-      <button type="button" onClick={retry}>
+      <button type="button" onClick={tryAgain}>
         Try again
       </button>
     </div>
