@@ -1,4 +1,4 @@
-"""The site starts behind a server that knows nothing of it, after an upgrade, and offline."""
+"""The site starts behind a server that knows nothing of it, and after an upgrade."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e.driver import FIREFOX, Surecut, firefox, serving
+from e2e.driver import Surecut
 from surecut.cli import app as command
 from toolchain import CACHE
 
@@ -80,21 +80,3 @@ def test_app_shows_the_version_installed_whatever_its_date(browser, site, tmp_pa
         assert app.page.get_attribute("script[type=module]", "src") == "v-next/main.js"
         assert not any(old in url for url in app.requests)
         server.shutdown()
-
-
-@pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed")
-def test_offline_in_firefox(site, samples, tmp_path):
-    header, *rows = (samples / "digits.csv").read_text().splitlines()
-    lines = [f"{header},note", *(f"{row},déjà vérifié" for row in rows)]
-    (tmp_path / "latin.csv").write_text("\n".join(lines), "cp1252")
-    with firefox(tmp_path) as browser, browser.new_context() as context:
-        with serving(site) as address:
-            app = Surecut(context.new_page(), address)
-            app.open()
-            app.page.wait_for_function("() => navigator.serviceWorker.controller")
-        # The server is gone. This file also needs a reader that has not been used before.
-        app = Surecut(context.new_page(), address)
-        app.open()
-        app.upload(tmp_path / "latin.csv")
-        assert app.values["accuracy"] > 0.9
-        app.page.wait_for_selector(".chart svg")

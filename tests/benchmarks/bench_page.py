@@ -6,12 +6,17 @@ import os
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from e2e.driver import Surecut, chromium, serving
+from samples.events import resonance
+from samples.regression import deliveries
+from samples.tickets import tickets
 from surecut.cli.app import SITE
+from tests.benchmarks import inputs
 from tests.benchmarks.inputs import classifier_scores, written
 from tests.benchmarks.measure import Row
 
@@ -60,16 +65,28 @@ MOVES = """async ([key, values]) => {
     return times;
 }"""
 
-# Milliseconds between the turns that the worker's event loop gives to messages.
-TURNS = """async () => {
-    const {port1, port2} = new MessageChannel(), waits = [];
-    for (let turn = 0; turn < 200; turn++) {
-        const start = performance.now();
-        await new Promise((next) => { port1.onmessage = next; port2.postMessage(0); });
-        waits.push(performance.now() - start);
-    }
-    return waits.filter((wait) => wait > 5);
+# In the worker: `longestWait()` is the longest that its event loop stood still since the last call.
+WATCH_TURNS = """() => {
+    let last = performance.now(), longest = 0;
+    const tick = () => {
+        longest = Math.max(longest, performance.now() - last);
+        last = performance.now();
+    };
+    setInterval(tick, 5);
+    self.longestWait = () => (tick(), [longest, longest = 0][0]);
 }"""
+
+# A name, its rows, and the tables that make the page choose that job.
+JOBS = (
+    ("labelled events", 20_000, [resonance]),
+    ("certify", 1_000_000, [classifier_scores]),
+    ("train", 5_000, [tickets]),
+    ("drift", 5_000, [tickets, partial(tickets, seed=1)]),
+    ("intervals", 50_000, [deliveries]),
+    ("similarity", 50_000, [inputs.similarities]),
+    ("stream", 10_000, [inputs.stream]),
+    ("bin", 100_000, [inputs.score_vectors]),
+)
 
 
 def measure():
@@ -81,7 +98,7 @@ def measure():
         app.page.wait_for_function("() => navigator.serviceWorker.controller")
         yield from sliders(app, written(folder / "scores.csv", classifier_scores(100_000)))
         yield from memory(app, written(folder / "scores.csv", classifier_scores(100_000)))
-        yield from million_rows(app, written(folder / "scores.csv", classifier_scores(1_000_000)))
+        yield from jobs(browser, address, folder)
         if data := os.environ.get("SURECUT_DATA"):
             seconds = seconds_to_result(app, Path(data, "text_banking77.csv.gz"))
             yield Row(
@@ -166,15 +183,15 @@ def memory(app, path):
     yield Row("1,000 slider moves, median", np.median(moves, axis=0)[0] / 1000, remark=remark)
 
 
-def million_rows(app, path):
-    yield Row("Drop to first result, 1,000,000 x 10", seconds_to_result(app, path))
-    # The slowest answer to a message is the longest that a cancel could wait.
-    app.home()
-    app.choose(path)
-    worker, waits = app.page.workers[0], []
-    while app.page.get_attribute("main", "aria-busy") == "true":
-        waits += worker.evaluate(TURNS)
-    remark = f"median {np.median(waits):.0f} ms; the page itself answers at once"
-    yield Row(
-        "Longest that the worker could miss a cancel in that job", max(waits) / 1000, remark=remark
-    )
+def jobs(browser, address, folder):
+    """Each job's first run in a new page, so that its imports count."""
+    for name, n_rows, tables in JOBS:
+        files = [written(folder / f"{at}.csv", make(n_rows)) for at, make in enumerate(tables)]
+        with browser.new_context(service_workers="block") as context:
+            app = Surecut(context.new_page(), address)
+            app.open()
+            (worker,) = app.page.workers
+            worker.evaluate(WATCH_TURNS)
+            seconds = seconds_to_result(app, *files)
+            remark = f"Cancel could wait {worker.evaluate('longestWait()'):.0f} ms"
+        yield Row(f"Drop to first result: {name}, {n_rows:,} rows", seconds, remark=remark)
