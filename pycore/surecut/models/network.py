@@ -125,6 +125,8 @@ def fit_networks(
         values = inputs.take(batches[run], axis=0)
         for batch, offset in zip(values, offsets[run], strict=True):
             batch += noise[offset : offset + BATCH_ROWS]
+        # The kernels take each batch transposed, and run fastest along rows that lie together.
+        values = np.ascontiguousarray(values.swapaxes(1, 2)).swapaxes(1, 2)
         data = (values, examples.labels[batches[run]], schedule[run])
         learners = backend.scanned(adamw_step, learners, data)
     return knots, tuple(learner.layers for learner in learners)
