@@ -110,7 +110,8 @@ id(bytes(2000)) % 2**32
 def test_files_go_in_and_come_out_whole_with_the_heap_past_2_gb(fresh, samples, tmp_path):
     rule = surecut.run("certify", samples / "digits.csv").save(tmp_path / "a.rule")
     header, *rows = (samples / "digits.csv").read_text().splitlines()
-    lines = [f"{header},pièce", *(f"{row},déjà vérifié à 3 € 𝄞{at}" for at, row in enumerate(rows))]
+    note = "Le reçu a été vérifié, déjà payé n° 𝄞"
+    lines = [f"{header},pièce", *(f'{row},"{note}{at}"' for at, row in enumerate(rows))]
     (tmp_path / "données €.csv").write_text("\n".join(lines), "utf-8")
 
     def predictions():
@@ -120,7 +121,7 @@ def test_files_go_in_and_come_out_whole_with_the_heap_past_2_gb(fresh, samples, 
 
     fresh.open()
     expected = predictions()
-    assert "déjà vérifié à 3 € 𝄞1796".encode() in expected[0]
+    assert f"{note}1796".encode() in expected[0]
     fresh.home()
     assert fresh.page.workers[0].evaluate("code => pyodide.runPython(code)", FILL_LOW_HEAP) > 2**31
     assert predictions() == expected
