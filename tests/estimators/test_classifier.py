@@ -104,3 +104,17 @@ def test_an_estimator_that_memorises_related_rows_earns_no_false_promise(named):
         return x[rows] + jitter, y[rows], rows if named else None
 
     assert false_certificates(KNeighborsClassifier(1), draw, 10)[1] <= 3
+
+
+@pytest.mark.parametrize("form", ["array", "frame", "index"])
+def test_customers_joined_to_their_orders_count_once(form):
+    pd = pytest.importorskip("pandas")
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(300), 6)
+    x, y = noisy(rng, 300)
+    orders = np.column_stack([x[rows], rng.random(len(rows))])
+    if form == "frame":
+        orders = pd.DataFrame(orders).add_prefix("x")
+    elif form == "index":
+        orders = pd.DataFrame(rng.normal(orders, 0.01), [f"C{row}" for row in rows])
+    split = CertifiedClassifier(GaussianNB()).fit(orders, y[rows]).certification_.split
+    assert len(split.certify) <= 300 * 0.4

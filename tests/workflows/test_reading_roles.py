@@ -338,3 +338,47 @@ def test_pairs_that_were_labelled_by_their_similarity_are_refused():
     table = scores().assign(label=lambda t: t.label.where(t.score > 0.3))
     with pytest.raises(RefusalError, match="no fair sample"):
         surecut.certify_similarity(table.rename(columns={"score": "similarity"}))
+
+
+@pytest.mark.parametrize(
+    ("path", "count"),
+    [
+        ("scans/pat{person:03d}/slice_{row}.png", 200),
+        ("/home/user1/patient{person}/{row}.png", 200),
+        ("sub-{person}_run-{row}.nii", 200),
+        ("/home/user1/images/{row}.png", 2000),
+        ("shard_{person}/{row}.png", 2000),
+    ],
+)
+def test_a_person_named_in_a_path_is_the_group(path, count):
+    table = scores().assign(file=[path.format(person=row // 10, row=row) for row in range(2000)])
+    assert surecut.certify(table).values["rows"]["certify"] == count
+    assert surecut.certify(table, group="").values["rows"]["certify"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [("is_train", [True, False, True, True]), ("in_test_set", [0, 1, 0, 0])],
+)
+def test_training_rows_that_are_marked_by_yes_and_no_are_asked_about(name, marks):
+    table = scores().assign(**{name: marks * 500})
+    with pytest.raises(Question, match="Was it trained on them"):
+        surecut.certify(table)
+    assert surecut.certify(table, split=name).values["rows"]["certify"] == 500
+
+
+def test_a_row_with_no_mark_does_not_hide_the_training_rows():
+    table = scores().assign(part=["", "test", *["train", "test"] * 999])
+    with pytest.raises(Question, match="Was it trained on them"):
+        surecut.certify(table)
+
+
+def test_a_blank_does_not_hide_a_column_of_quarters():
+    table = scores(4000).assign(quarter=["", *HOURS.to_period("Q").astype(str)[1:]])
+    table.loc[3600::3, "label"] ^= 1
+    assert surecut.certify(table).view.void.code == "refuted_by_latest"
+
+
+def test_a_candidates_number_is_no_date():
+    numbers = 500_000_000 + np.random.default_rng(0).permutation(2000)
+    assert "tested_on_latest" not in codes(surecut.certify(scores().assign(candidate_id=numbers)))

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from surecut.errors import Question, listed
+from surecut.errors import Question, listed, quoted
 from surecut.numerics.arrays import Indices, all_differ
 from surecut.schema import identifiers, text
 from surecut.schema.kinds import ColumnKind, comparable, kind_of_words
@@ -23,6 +23,13 @@ _NO_GROUP_WORDS = {"label", "class", "target", "pred", "predicted", "prediction"
 # Folds that were joined without a new index repeat each of its numbers once for each fold.
 _MOST_FOLDS = 10
 _SERIAL = re.compile(r"[\d@]")
+
+
+class UnnamedGroups(NamedTuple):
+    """A code for each row, and in words what the rows with one code share."""
+
+    codes: Indices
+    shared: str
 
 
 def guess_group(table: Table, taken: Collection[str] = ()) -> Column | None:
@@ -106,7 +113,26 @@ def shared_entities(columns: Sequence[Column], labels: Indices) -> Indices | Non
     return entity_groups([column.try_numbers().values for column in measured], labels)
 
 
-def index_groups(table: Table) -> Indices | None:
+def unnamed_groups(table: Table, taken: Collection[str] = ()) -> UnnamedGroups | None:
+    """Groups that have no column of their own: people named in paths, or an index that repeats."""
+    for column in table.columns:
+        if column.name not in taken and (codes := _path_groups(column)) is not None:
+            return UnnamedGroups(codes, f"the person named in {quoted(column.name)}")
+    codes = _index_groups(table)
+    return None if codes is None else UnnamedGroups(codes, "the table's index")
+
+
+def same_texts(column: Column) -> Indices | None:
+    """A code per row, shared by equal texts; None if all differ. Blank texts always differ."""
+    first_rows: dict[str, int] = {}
+    keys = (
+        "" if fold(cell) in MISSING_TEXT else " ".join(text.words(cell)) for cell in column.texts()
+    )
+    codes = np.array([first_rows.setdefault(key, at) if key else at for at, key in enumerate(keys)])
+    return None if all_differ(codes) else codes.astype(np.intp)
+
+
+def _index_groups(table: Table) -> Indices | None:
     """The groups of an unnamed index that repeats, unless it only counts rows again and again."""
     if table.index is None or all_differ(codes := group_codes(table.index)):
         return None
@@ -118,14 +144,17 @@ def index_groups(table: Table) -> Indices | None:
     return codes
 
 
-def same_texts(column: Column) -> Indices | None:
-    """A code per row, shared by equal texts; None if all differ. Blank texts always differ."""
-    first_rows: dict[str, int] = {}
-    keys = (
-        "" if fold(cell) in MISSING_TEXT else " ".join(text.words(cell)) for cell in column.texts()
-    )
-    codes = np.array([first_rows.setdefault(key, at) if key else at for at, key in enumerate(keys)])
-    return None if all_differ(codes) else codes.astype(np.intp)
+def _path_groups(column: Column) -> Indices | None:
+    if column.is_numeric or column.typed == "list":
+        return None
+    cells = [cell for cell in column.head(50) if cell.strip()]
+    if not cells or not all(map(identifiers.individual_in, cells)):
+        return None
+    spellings, rows = column.distinct
+    people = [identifiers.individual_in(cell) for cell in spellings]
+    codes = np.unique(people, return_inverse=True)[1][rows]
+    # One name in every path, such as /home/user1/, is the owner of the disk.
+    return codes if codes.any() and not all_differ(codes) else None
 
 
 def _sharing(column: Column) -> Literal["group", "site"] | None:

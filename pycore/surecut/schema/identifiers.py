@@ -29,6 +29,11 @@ _WORD_ENDING_IN_ID = re.compile(
     r"(oid|aid|valid|solid|grid|hybrid|fluid|liquid|acid|lipid|rapid|humid|covid|pyramid|madrid"
     r"|orchid|lucid|rigid|vivid|\b(b|k|l|m|ar)id)$"
 )
+_INDIVIDUAL_IN_CELL = re.compile(
+    r"(?<![a-z\d])(patient|pat|subject|subj|sub|participant|person|donor|speaker|user|customer)"
+    r"[-_]?\d+(?=[-_/\\])",
+    re.I,
+)
 _SITE_WORDS = {
     "subject", "site", "hospital", "clinic", "centre", "center", "school", "store", "shop", "batch",
     "source", "device", "machine", "sensor", "lab", "study", "cohort", "topic", "domain", "group",
@@ -56,6 +61,11 @@ def named_like_individual(name: str) -> bool:
 def may_name_individual(name: str) -> bool:
     """`patient` or `subject`, whose values must settle the matter."""
     return bool(_BARE_INDIVIDUAL.fullmatch(spaced(name)))
+
+
+def individual_in(cell: str) -> str:
+    """`pat007` from `scans/pat007/slice_3.png`; empty if the cell is no such path or compound."""
+    return "/".join(found[0] for found in _INDIVIDUAL_IN_CELL.finditer(cell))
 
 
 def named_like_row_number(name: str) -> bool:

@@ -8,12 +8,15 @@ import numpy as np
 from surecut.errors import Question, listed, mended_by
 from surecut.numerics.arrays import Bools, Floats
 from surecut.schema.names import spaced, words
-from surecut.tables import Column, Table
+from surecut.tables import Column, Table, fold
 from surecut.tables.column import Dates
+from surecut.tables.spelling import MISSING_TEXT
 
 EPOCH_SECONDS = (1e8, 1e10)
 
-_TIME_NAME = re.compile(r"time|date|epoch|(^| )(ts|ds|at|when|created|updated|opened)$")
+_TIME_NAME = re.compile(
+    r"time|(?<!andi|vali)date|epoch|(^| )(ts|ds|at|when|created|updated|opened)$"
+)
 # These dates belong to a row's subject, and say nothing of when the row arose.
 _OTHER_DATES = {"birth", "birthday", "birthdate", "dob", "born", "due", "expiry", "expires"}
 _EARLIER_DATES = {"signup", "signed", "joined", "registered", "registration", "since", "hired"}
@@ -127,7 +130,10 @@ def _counts_time(column: Column) -> bool:
 
 
 def _holds_periods(column: Column) -> bool:
-    return not column.is_numeric and all(map(_PERIOD.fullmatch, column.head(50)))
+    if column.is_numeric:
+        return False
+    written = [cell for cell in column.head(50) if fold(cell) not in MISSING_TEXT]
+    return bool(written) and all(map(_PERIOD.fullmatch, written))
 
 
 def _is_sorted(values: Floats) -> bool:

@@ -86,7 +86,8 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit and certify. Rows that share a value of `groups` stay together and count as one.
 
-        So do copies of a row and, without `groups`, a frame's rows that share an identifier.
+        So do copies of a row, rows of one item after a join and, without `groups`, a frame's rows
+        that share an identifier.
         """
         settings = self.get_params(deep=False)
         for name in ("estimator", "held_out", "random_state"):

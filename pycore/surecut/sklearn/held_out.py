@@ -50,7 +50,7 @@ class HeldOutEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         if len(y) < FEWEST_ROWS:
             raise ContractError(f"It takes {FEWEST_ROWS} rows to fit, but n_samples={len(y)}.")
-        codes = related_rows(X, groups)
+        codes = related_rows(X, y, groups)
         if isinstance(self.estimator, FrozenEstimator):
             self.estimator_ = self.estimator
             return HeldOut(X, y, codes, seed)

@@ -7,18 +7,27 @@ from scipy.sparse import issparse
 
 from surecut.errors import ContractError, Question
 from surecut.numerics.arrays import Indices
-from surecut.schema.groups import group_codes, guess_group, repeated_items
+from surecut.schema.groups import (
+    group_codes,
+    guess_group,
+    repeated_items,
+    shared_entities,
+    unnamed_groups,
+)
 from surecut.schema.kinds import ColumnKind, column_kind
 from surecut.stats.copies import copy_groups
+from surecut.stats.entities import entity_groups
 from surecut.stats.splits import joined_groups
 from surecut.tables import Column, Table
 
 
-def related_rows(X: Any, groups: Any) -> Indices | None:
+def related_rows(X: Any, y: Any, groups: Any) -> Indices | None:
     """A code for each row, shared by copies and by the rows of a group; None if none are related.
 
     Without `groups`, an identifier that repeats in a table is the group, as in `surecut.train`.
+    Rows that share their `y` and several measurements, as after a join, are related too.
     """
+    labels = np.unique(y, return_inverse=True)[1]
     named = (
         None if groups is None else group_codes(Table.of(np.asarray(groups), "groups").columns[0])
     )
@@ -28,12 +37,18 @@ def related_rows(X: Any, groups: Any) -> Indices | None:
         return joined_groups(named, copy_groups([np.ravel(X @ direction)]))
     if not hasattr(X, "columns") and (array := np.asarray(X)).dtype.kind in "biufc":
         features = list(array.real.reshape(len(array), -1).T)
-        return joined_groups(named, copy_groups(features) if features else None)
+        if not features:
+            return named
+        entities = entity_groups([feature.astype(np.float64) for feature in features], labels)
+        return joined_groups(named, joined_groups(copy_groups(features), entities))
     table = Table.of(X, "X")
     if groups is None and (column := _likely_group(table)):
         named = group_codes(column)
+    elif groups is None and (unnamed := unnamed_groups(table)):
+        named = unnamed.codes
     kinds = {column.name: _kind(column) for column in table.columns}
-    return joined_groups(named, repeated_items(table, kinds))
+    entities = shared_entities(table.columns, labels)
+    return joined_groups(named, joined_groups(repeated_items(table, kinds), entities))
 
 
 def _likely_group(table: Table) -> Column | None:

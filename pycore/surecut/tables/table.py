@@ -207,7 +207,9 @@ class Table:
 def is_table(data: object) -> bool:
     """Whether `data` has named columns: a frame, a mapping of columns or a list of records."""
     records = isinstance(data, list) and bool(data) and isinstance(data[0], Mapping)
-    return records or isinstance(data, Table | Mapping) or hasattr(data, "columns")
+    # The type is asked first, because a lazy frame warns when its columns are read.
+    framed = hasattr(type(data), "columns") or hasattr(data, "columns")
+    return records or isinstance(data, Table | Mapping) or framed
 
 
 def _key(name: str) -> str:

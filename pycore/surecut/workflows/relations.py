@@ -49,7 +49,8 @@ class Relations:
     """How the rows of a table are related. Pass `design` to `split_rows`.
 
     The promise is limited to the values of `sites`, and may have to be limited to those of others,
-    unless the user has said that the rows are `independent`.
+    unless the user has said that the rows are `independent`. `shared` says what the rows of a group
+    have in common, if no `group` column holds it.
     """
 
     design: Design
@@ -60,15 +61,14 @@ class Relations:
     sites: tuple[Column, ...] = ()
     n_copies: int = 0
     independent: bool = False
-    by_index: bool = False
+    shared: str | None = None
 
     @property
     def n_groups(self) -> int:
         return count_groups(self.design.groups, self.n_rows)
 
     def findings(self) -> Iterator[Finding]:
-        if self.group or self.by_index:
-            shared = quoted(self.group.name) if self.group else "the table's index"
+        if shared := quoted(self.group.name) if self.group else self.shared:
             message = (
                 f"Rows that share {shared} stayed together, and one random row "
                 f"stands for each of the {counted(self.n_groups, 'group')}. If new rows will have "
@@ -212,9 +212,9 @@ def _relations(
     with mended_by(SPLIT.key):
         allowed = marks.allowed_parts(split, parts) if split else None
     order = time_order(time) if time else None
-    named = groups.group_codes(group) if group else None
-    indexed = None if group or independent else groups.index_groups(table)
-    design = Design(joined_groups(named if group else indexed, copies), order, allowed)
+    unnamed = None if group or independent else groups.unnamed_groups(table, taken)
+    codes = groups.group_codes(group) if group else unnamed.codes if unnamed else None
+    design = Design(joined_groups(codes, copies), order, allowed)
     sites = [] if independent else groups.guess_sites(table, taken)
     return Relations(
         design,
@@ -225,5 +225,5 @@ def _relations(
         tuple(column for column in sites if column is not group),
         table.n_rows - count_groups(copies, table.n_rows),
         independent,
-        by_index=indexed is not None,
+        unnamed.shared if unnamed else None,
     )
