@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -102,6 +104,43 @@ def test_blank_texts_are_zero_and_a_pickle_holds_no_text(fixtures):
 def test_other_models_are_refused_by_name(save_encoder, file, change, named):
     with pytest.raises(ContractError, match=named):
         load_encoder(save_encoder({file: change}))
+
+
+@pytest.fixture
+def hub(save_encoder, monkeypatch, tmp_path):
+    """Stands in for the hub's client, and lists the files that it was asked to fetch."""
+    folder, fetched = save_encoder(), []
+    client = SimpleNamespace(
+        fetched=fetched,
+        hf_hub_download=lambda name, file: fetched.append(file) or str(folder / file),
+        try_to_load_from_cache=lambda name, file: str(folder / file) if file in fetched else None,
+        errors=SimpleNamespace(RemoteEntryNotFoundError=FileNotFoundError),
+    )
+    monkeypatch.setitem(sys.modules, "huggingface_hub", client)
+    monkeypatch.chdir(tmp_path)
+    return client
+
+
+def test_a_second_run_fetches_nothing(hub):
+    assert load_encoder("owner/tiny").name == load_encoder("owner/tiny").name == "owner/tiny"
+    assert len(hub.fetched) == len(set(hub.fetched)) == 6
+
+
+@pytest.mark.parametrize("name", ["minilm", "models/minilm", "./minilm", "/minilm", "a/b/minilm"])
+def test_a_mistyped_folder_is_not_sought_on_the_hub(hub, tmp_path, name):
+    (tmp_path / "models").mkdir()
+    with pytest.raises(ContractError, match=r"is (no|not a) folder"):
+        load_encoder(name)
+    assert not hub.fetched
+
+
+def test_a_download_that_breaks_off(hub):
+    def broken(name, file):
+        raise RuntimeError("connection closed")
+
+    hub.hf_hub_download = broken
+    with pytest.raises(ContractError, match="could not be downloaded"):
+        load_encoder("owner/tiny")
 
 
 def test_weights_that_are_cut_short_or_missing(save_encoder):

@@ -3,7 +3,7 @@
 Only JSON and safetensors files are read, so nothing that comes with a model is executed.
 """
 
-import json
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
@@ -16,7 +16,9 @@ from surecut.embedding.encoder import MOST_TOKENS, POOLINGS, RECOMMENDED, Layer,
 from surecut.embedding.quantised import Quantised, Singles
 from surecut.embedding.wordpiece import WordPiece
 from surecut.errors import ContractError, import_extra, listed, quoted
+from surecut.json_text import from_json
 
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _MODULES = ("Transformer", "Pooling", "Normalize")
 _DENSE = {
     "attend": ("attention.self.query", "attention.self.key", "attention.self.value"),
@@ -38,9 +40,19 @@ def load_encoder(source: str | PathLike[str]) -> SentenceEncoder:
     try:
         if folder.is_dir():
             return _read(folder.resolve().name, partial(_in_folder, folder))
+        # A mistyped folder must not fetch whatever a stranger has published under its name.
+        if not _HUB_NAME.fullmatch(name):
+            raise _Unusable("is no folder here, and a name on the hub has the form OWNER/MODEL")
+        if folder.parent.is_dir():
+            raise _Unusable(
+                f"is not a folder in {quoted(folder.parent.name)}. If it is a name on the hub, "
+                "work in another folder"
+            )
         return _read(name, partial(_from_hub, name))
     except _Unusable as error:
         problem = str(error)
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror or error})"
     except (LookupError, TypeError, ValueError, AttributeError, ContractError) as error:
         if isinstance(error, ContractError) and isinstance(error.__cause__, ImportError):
             raise
@@ -57,12 +69,15 @@ def _in_folder(folder: Path, file: str) -> Path | None:
 
 
 def _from_hub(name: str, file: str) -> Path | None:
+    """A file that was downloaded before is used as it is, so a later run needs no connection."""
     hub = import_extra("huggingface_hub", extra="desktop", purpose="Downloading an encoder")
     try:
-        return Path(hub.hf_hub_download(name, file))
+        cached = hub.try_to_load_from_cache(name, file)
+        return Path(cached if isinstance(cached, str) else hub.hf_hub_download(name, file))
     except hub.errors.RemoteEntryNotFoundError:
         return None
-    except (OSError, ValueError) as error:
+    except Exception as error:
+        # A download that breaks off raises the errors of whichever library the hub's client uses.
         raise _Unusable(
             "is no folder here, and could not be downloaded from the Hugging Face hub "
             f"({type(error).__name__}). Check its spelling, your connection and your access to it"
@@ -78,7 +93,7 @@ def _read(name: str, find: Callable[[str], Path | None]) -> SentenceEncoder:
         raise _Unusable(f"has no {file}, which a model saved by sentence-transformers has")
 
     def settings(file: str) -> Any:
-        return json.loads(path(file).read_bytes())
+        return from_json(path(file).read_text("utf-8-sig"))
 
     config = settings("config.json")
     _require("architecture", config.get("model_type"), "bert")
