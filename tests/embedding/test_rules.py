@@ -11,6 +11,7 @@ import surecut
 from surecut.errors import ContractError
 from surecut.models.topics import FEWEST_TEXTS, Topics
 from surecut.steps import finish
+from surecut.tables import Table
 from surecut.workflows import catalogue
 from surecut.workflows.request import TooLargeForBrowser
 from surecut.workflows.runner import execute, prepare
@@ -86,7 +87,6 @@ def test_no_centre_stands_for_few_texts(seed):
 def test_a_class_of_one_text_leaves_no_trace_of_it(labelled, save_encoder):
     from surecut.desktop.hub import load_encoder
     from surecut.models.model import fit_model
-    from surecut.tables import Table
 
     encoder, heads = load_encoder(save_encoder()), []
     for secret in ("ferry taxi", "zq plane"):
@@ -132,6 +132,27 @@ def test_similarity_of_texts(pairs, save_encoder, centre):
     assert accepted[3::2].mean() == pytest.approx(result.values["recall"])
     again = surecut.recertify(rule, stale).rule
     assert again.encoder is rule.encoder and again.cutoff < 0.99
+
+
+@pytest.mark.parametrize(
+    ("disguise", "legible"),
+    [(lambda n: f"{chr(0x4E00 + n) * 3}?", False), (lambda n: f"{'cat ' * 80}{n}", True)],
+    ids=["unknown characters", "the same long opening"],
+)
+def test_texts_that_the_encoder_cannot_tell_apart(pairs, save_encoder, disguise, legible):
+    """Two in five pairs are of different texts that give the same tokens, and are no match."""
+    more = {
+        "question1": [*pairs["question1"], *map(disguise, range(400))],
+        "question2": [*pairs["question2"], *map(disguise, range(400, 800))],
+        "is_duplicate": np.append(pairs["is_duplicate"], np.zeros(400, int)),
+    }
+    result = surecut.certify_similarity(more, encoder=save_encoder())
+    answers = result.rule.columns(Table.of(more))
+    assert any(each.message.startswith("400 pairs had") for each in result.findings) != legible
+    assert not answers["accepted"][600:].any()
+    assert (answers["reason"][600:] == "").tolist() == [legible] * 400
+    # Legible ones have the top score, so no cut-off is precise enough.
+    assert answers["accepted"].any() != legible
 
 
 def test_pairs_of_texts_without_one_suggest_it(pairs):

@@ -109,6 +109,18 @@ class SentenceEncoder:
         found = self.tokeniser.tokens(texts, len(self.positions))
         return [each if len(each) > 2 else () for each in found]
 
+    def legible(self, texts: Sequence[str]) -> list[str]:
+        """The texts, with a blank for each that is mostly in characters that the encoder lacks.
+
+        All unknown words are one token, so any two such texts would seem to mean alike.
+
+        Parameters
+        ----------
+        texts : sequence of str
+        """
+        known = self.tokeniser.legible(texts, len(self.positions))
+        return [text if legible else "" for text, legible in zip(texts, known, strict=True)]
+
     def pack(self) -> Archive:
         """The encoder as a part of a rule file."""
         keys = ("name", "heads", "epsilon", "pooling")

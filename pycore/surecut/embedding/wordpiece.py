@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Self
@@ -35,13 +35,19 @@ class WordPiece:
     def tokens(self, texts: Iterable[str], most: int) -> list[tuple[int, ...]]:
         """Each text's pieces between the two markers, cut to `most` tokens in all."""
         start, end, split = self._codes[START], self._codes[END], cache(self._split)
-        characters, found = cache(self._normalised), []
-        for text in texts:
-            codes: list[int] = []
-            for word in "".join(map(characters, text)).split(maxsplit=most)[:most]:
-                codes += split(word)
+        found = []
+        for words in self._words(texts, most):
+            codes = [code for word in words for code in split(word)]
             found.append((start, *codes[: most - 2], end))
         return found
+
+    def legible(self, texts: Iterable[str], most: int) -> list[bool]:
+        """Whether most characters of each text's first `most` words are in words that it knows."""
+        unknown, split = [self._codes[UNKNOWN]], cache(self._split)
+        return [
+            2 * sum(len(word) for word in words if split(word) != unknown) > sum(map(len, words))
+            for words in self._words(texts, most)
+        ]
 
     def pack(self) -> Archive:
         manifest = {"lower_case": self.lower_case, "strip_accents": self.strip_accents}
@@ -59,6 +65,10 @@ class WordPiece:
     @cached_property
     def _codes(self) -> dict[str, int]:
         return {piece: code for code, piece in enumerate(self.pieces)}
+
+    def _words(self, texts: Iterable[str], most: int) -> Iterator[list[str]]:
+        characters = cache(self._normalised)
+        return ("".join(map(characters, text)).split(maxsplit=most)[:most] for text in texts)
 
     def _normalised(self, character: str) -> str:
         """What the character is read as, with spaces around it if it is a word of its own."""

@@ -123,7 +123,8 @@ class SimilarityRule(Rule):
         unread = "a number is blank or cannot be read"
         if self.encoder and self.reads_texts(screened):
             left, right = map(written_texts, screened.select(self.text_columns))
-            vectors, unread = self.encoder.embed([*left, *right]), "a text is blank"
+            vectors = self.encoder.embed(self.encoder.legible([*left, *right]))
+            unread = "a text is blank, or in characters that the encoder lacks"
             values = text_cosines(vectors, np.arange(len(vectors)).reshape(2, -1).T, self.mean)
             added[self.column] = values
         elif screened.find(self.column) or not self.dimension:

@@ -21,6 +21,10 @@ ENCODER = Names(
     # A folder's path may name its owner.
     quotes_data=True,
 )
+HOW_TO_ADD = (
+    f"For English, set {ENCODER.key} to {RECOMMENDED} on the desktop, which downloads 90 MB once. "
+    "The rule also opens in the page."
+)
 
 
 def named_encoder(request: Request) -> Steps[SentenceEncoder | None]:
@@ -29,13 +33,6 @@ def named_encoder(request: Request) -> Steps[SentenceEncoder | None]:
         return None
     request.refuse_in_browser("A pretrained encoder is loaded on the desktop.")
     return (yield from request.stage(_loaded, names[0]))
-
-
-def how_to_add(request: Request) -> str:
-    """A sentence for a result or an error that an encoder would improve."""
-    if request.in_browser:
-        return f"On the desktop, add --encoder {RECOMMENDED}; its rule then opens here."
-    return f"For English, set {ENCODER.key} to {RECOMMENDED}, which downloads 90 MB once."
 
 
 def read_ahead(request: Request) -> Steps[None]:

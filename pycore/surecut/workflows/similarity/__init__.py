@@ -21,12 +21,13 @@ from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.stats.settings import DELTA
 from surecut.steps import Steps
 from surecut.tables import Column, Table
-from surecut.workflows.encoder import ENCODER, how_to_add, named_encoder
+from surecut.workflows.encoder import ENCODER, HOW_TO_ADD, named_encoder
 from surecut.workflows.relations import GROUP, REPEATS, TIME, Relations, relate, scope_findings
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.similarity import reading
 from surecut.workflows.similarity.view import applied_view, similarity_view
+from surecut.workflows.wording import counted
 from surecut.workflows.workflow import Application, Destination, Workflow
 
 PAIRS = Slot(
@@ -99,6 +100,12 @@ def _run(request: Request) -> Steps[Result]:
         replace(fit, rule=rule), dimension, has_items=bool(items), unlabelled=unlabelled
     )
     view = view.with_findings(*relations.findings(), *scope_findings(scope))
+    if encoder and (unread := int(np.isnan(scored.similarity).sum())):
+        message = (
+            f"{counted(unread, 'pair')} had a text that is blank, or in characters that the "
+            "encoder lacks. Such pairs do not count, and are never accepted."
+        )
+        view = view.with_findings(Finding("unread_texts", message, setting=ENCODER.key))
     if refuted := _refutation(rule, scored, relations):
         view = replace(
             view.with_findings(refuted),
@@ -223,7 +230,7 @@ def _similarity_column(request: Request, table: Table, label: Column) -> Column:
     column = request.column(SIMILARITY, table, guess.guess_similarity(table, [label, *items]))
     if column is None:
         texts = guess.guess_texts(table, [label])
-        by_texts = f" An encoder can also compare the texts themselves. {how_to_add(request)}"
+        by_texts = f" An encoder can also compare the texts themselves. {HOW_TO_ADD}"
         raise ContractError(
             f"{table.name} has no obvious similarity column among {listed(table.names, 12)}. "
             "Choose one with the similarity setting, or give the items' embeddings as well."

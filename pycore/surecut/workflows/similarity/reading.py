@@ -24,6 +24,7 @@ from surecut.stats.copies import misranked
 from surecut.stats.splits import one_per_group
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
+from surecut.tables.spelling import fold
 from surecut.workflows.relations import Relations
 
 
@@ -88,13 +89,15 @@ def from_texts(
     centre: bool,
     seed: int,
 ) -> Steps[ScoredPairs]:
-    """Texts that the encoder reads alike are one item. A pair with a blank text does not count."""
+    """Spellings of one text are one item. A pair with a blank or illegible text does not count."""
     yield Progress("Reading the texts")
-    texts = [text for column in items for text in written_texts(column)]
-    tokens = encoder.tokens(texts)
-    examples = dict(zip(tokens, texts, strict=True))
+    texts = encoder.legible([text for column in items for text in written_texts(column)])
+    # Different texts can give the same tokens. Were they one item, the certificate would see only
+    # one of the pairs that the encoder cannot tell apart.
+    keys = list(zip(map(fold, texts), encoder.tokens(texts), strict=True))
+    examples = dict(zip(keys, texts, strict=True))
     places = {each: place for place, each in enumerate(examples)}
-    members = np.array([places[each] for each in tokens], np.intp).reshape(2, -1).T
+    members = np.array([places[each] for each in keys], np.intp).reshape(2, -1).T
     vectors = yield from encoder.embedding(list(examples.values()))
     yield Progress("Choosing independent pairs")
     rows = _counting_rows(np.where(both_written(vectors, members), labels, -1), relations, seed)

@@ -56,7 +56,7 @@ def _run(request: Request) -> Steps[Result]:
         yield from _deciding(request, trained, targets) if targets else _answering(request, trained)
     )
     rule = result.rule
-    notes = [*comparison_notes(request, trained.fit), *encoder_notes(request, trained.fit)]
+    notes = [*comparison_notes(request, trained.fit), *encoder_notes(trained.fit)]
     if TARGET.key not in request.settings:
         guessed = f"No target was named, so the model predicts {quoted(labelled.target_name)}."
         notes.append(Finding("guessed_target", guessed, setting=TARGET.key))

@@ -9,7 +9,7 @@ from surecut.models import TITLES, Family, LinearModel, LogisticFamily
 from surecut.models.model import ModelFit
 from surecut.numerics.backend import BACKEND
 from surecut.parameters import Choice
-from surecut.workflows.encoder import how_to_add
+from surecut.workflows.encoder import HOW_TO_ADD
 from surecut.workflows.request import Request
 from surecut.workflows.view import Detail
 from surecut.workflows.wording import counted, percent
@@ -56,12 +56,12 @@ def comparison_notes(request: Request, fit: ModelFit) -> list[Finding]:
     return [Finding("one_model", note)]
 
 
-def encoder_notes(request: Request, fit: ModelFit) -> list[Finding]:
+def encoder_notes(fit: ModelFit) -> list[Finding]:
     if fit.meaning or all(each.kind != "text" for each in fit.model.featuriser.encoders):
         return []
     note = (
         "The model knows only the words of its training texts. A pretrained encoder usually "
-        f"answers more rows, and abstains on texts that are off topic. {how_to_add(request)}"
+        f"answers more rows, and abstains on texts that are off topic. {HOW_TO_ADD}"
     )
     return [Finding("no_encoder", note)]
 
