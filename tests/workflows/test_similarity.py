@@ -105,3 +105,13 @@ def test_tables_of_pairs_are_recognised(names, expected):
     rng = np.random.default_rng(0)
     table = {n: rng.integers(99, size=50) if "id" in n else rng.random(50) for n in names}
     assert looks_like_pairs(Table.of(table | {names[-1]: np.arange(50) % 2})) == expected
+
+
+def test_pairs_of_embeddings_that_were_labelled_by_their_similarity_are_refused():
+    vectors, items, match = anisotropic(400, 16)
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines = np.sum(unit[items[:, 0]] * unit[items[:, 1]], axis=1)
+    labels = np.where(cosines > np.quantile(cosines, 0.3), np.where(match, "yes", "no"), "")
+    pairs = {"left": items[:, 0], "right": items[:, 1], "match": labels}
+    with pytest.raises(surecut.RefusalError, match="no fair sample"):
+        surecut.certify_similarity(pairs, embeddings=vectors)

@@ -78,13 +78,13 @@ def _run(request: Request) -> Steps[Result]:
         (None, _texts(request, table, label)) if encoder else _columns(request, table, label)
     )
     taken = tuple(each.name for each in (label, column, *items) if each)
-    refuse_selective_labels(label, labels < 0, [column] if column else [])
     copies = None
     if column and request.switch(REPEATS):
         copies = yield from request.stage(reading.find_copies, column, labels)
     relations = yield from relate(request, table, taken, copies)
     scored, dimension = yield from _scored(request, column or encoder, items, labels, relations)
     name = column.name if column else scored.pairs.column
+    refuse_selective_labels(label, labels < 0, Table.of({name: scored.similarity}).columns)
     others = [each for each in table.columns if each.name not in taken]
     profile, scope = yield from request.stage(
         reading.profiled, scored, name, label, others, relations
