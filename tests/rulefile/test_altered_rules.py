@@ -53,13 +53,15 @@ def alterations(archive):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", RULE_KINDS)
-def test_one_wrong_entry_never_gives_a_traceback(fixtures, kind):
-    archive = Archive.read(min((fixtures / "rules").glob(f"{kind}-v*.*")))
+@pytest.mark.parametrize("start", [*(f"{kind}-v" for kind in RULE_KINDS), "classifier-v2"])
+def test_one_wrong_entry_never_gives_a_traceback(fixtures, start):
+    archive = Archive.read(min((fixtures / "rules").glob(f"{start}*.*")))
+    kind = archive.kind
     # Whichever of the manifest's texts name columns, this table has them.
     names = {fold(text): text for text in [*texts(archive.manifest), "score"]}.values()
     share = 1 / len(getattr(rule_from(archive), "classes", "ab"))
     cells = {"opened": "2024-01-01", "risk_score": 500}
+    cells |= {"score": 50} if start == "classifier-v2" else {}
     table = Table.of({name: [cells.get(name, share)] * 12 for name in names})
 
     audited = fixtures / "rules" / "similarity-v1.rule"

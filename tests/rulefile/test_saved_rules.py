@@ -37,3 +37,13 @@ def test_truncated_file_is_refused_by_name(saved, tmp_path):
     (tmp_path / saved.name).write_bytes(saved.read_bytes()[:-30])
     with pytest.raises(surecut.ContractError, match=f"{saved.name} is damaged"):
         surecut.load(tmp_path / saved.name)
+
+
+def test_rules_with_a_profile_predict_as_they_did_when_they_were_saved(fixtures):
+    rule = surecut.load(fixtures / "rules" / "classifier-v2.rule")
+    out = rule.predict({"score": [99.0, 55.0, 2.0, 99.0], "store_id": [0, 1, 2, 9]})
+    assert out.label.tolist() == [1, 1, 0, 1]
+    assert out.confidence[:3] == pytest.approx([0.98958360352, 0.549554472002, 0.979304207768])
+    assert out.abstain.tolist() == [False, True, False, True]
+    rule = surecut.load(fixtures / "rules" / "similarity-v2.rule")
+    assert rule.predict([0.49346, 0.49347]).tolist() == [False, True]
