@@ -198,3 +198,9 @@ def test_two_exports_in_two_units_get_no_promise():
 
 def test_a_rule_takes_a_list_of_records():
     assert rule_for().predict([{"score": 1.0}, {"score": 0.5}]).abstain.tolist() == [False, True]
+
+
+def test_a_batch_that_is_mostly_abstained_on_gets_no_promise():
+    unsure = pd.DataFrame({"score": np.random.default_rng(0).normal(0.5, 0.05, 400)})
+    assert predict(rule_for(), unsure).view.void.code == "far_fewer_answers"
+    assert predict(rule_for(), unsure[:3]).values["certified"]
