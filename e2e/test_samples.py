@@ -10,13 +10,15 @@ from samples import every_sample
 KEYS = [sample.key for sample in every_sample()]
 IMPORT_EVERYTHING = """
 import importlib, pkgutil, surecut
+from surecut.bridge.task import FETCHED_ON_FIRST_USE
 failures = []
 for module in pkgutil.walk_packages(surecut.__path__, "surecut."):
     if module.name != "surecut.__main__":
         try:
             importlib.import_module(module.name)
         except ImportError as error:
-            failures.append(f"{module.name}: {error}")
+            if error.name not in FETCHED_ON_FIRST_USE:
+                failures.append(f"{module.name}: {error}")
 "; ".join(failures)
 """
 
