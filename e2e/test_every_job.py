@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 import surecut
 from e2e.driver import FIREFOX, Surecut, SurecutInFirefox, assert_same_figures, chromium, firefox
@@ -129,4 +130,5 @@ def test_paste_from_a_spreadsheet(app):
     app.page.get_by_label("Risk, exact value").press_sequentially("e9")
     app.page.keyboard.press("Enter")
     app.page.wait_for_selector(".bar.held")
+    expect(app.page.locator("[data-key=risk] .error")).to_be_in_viewport()
     assert_accessible(app.page)

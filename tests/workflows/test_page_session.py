@@ -111,6 +111,11 @@ def test_each_class_has_a_box_and_its_value_is_in_the_name_and_the_report():
     assert "signal=0.5" in report and f"file0.csv · {date.today()}" in report
 
 
+def test_a_result_of_several_files_is_named_for_them_and_for_its_job():
+    reply = finish(opened(scores(0), scores(1)).run([0, 1], None, {"level": 0.05}))
+    assert reply["result"]["stem"] == f"file1_drift_file0_level-0.05_{date.today()}"
+
+
 def test_long_settings_still_give_short_and_different_names():
     stems = {
         Provenance("train", [], {"ignore": ["../a" * 30, last]}, {}).file_stem(

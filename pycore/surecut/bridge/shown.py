@@ -11,6 +11,7 @@ from surecut.jobs import jobs_taking
 from surecut.rulefile import Rule
 from surecut.tables import Table
 from surecut.workflows import catalogue
+from surecut.workflows.provenance import Provenance
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
@@ -45,7 +46,9 @@ class Shown:
         view, plan = self.result.view, self.plan
         recipe = Recipe.of_run(plan.job, plan.paths, self.request)
         files = {key: (out.label, out.filename) for key, out in self.result.outputs().items()}
-        stem = self.result.provenance.file_stem(self._subject, self.request.settings)
+        # A rule that is only inspected keeps the provenance that it was saved with.
+        origin = Provenance.of_run(plan.job, plan.parameters, self.request)
+        stem = origin.file_stem(self._subject, self.request.settings)
         return {
             **view.text(),
             "remarks": [

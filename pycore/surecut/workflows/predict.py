@@ -55,8 +55,8 @@ class Predictor:
         rule, embeddings = request.rule(RULE), next(iter(request.tables(EMBEDDINGS)), None)
         if embeddings is not None and not (rule.kind == "similarity" and rule.dimension):
             raise ContractError(
-                f"This rule takes one table, and has no use for {embeddings.name}. Only a "
-                "similarity rule that was made from embeddings takes those too."
+                f"This rule takes one table, and has no use for {embeddings.name}. Apply it "
+                "to one table at a time, or check the tables for drift."
             )
         return cls(rule, embeddings=embeddings)
 

@@ -72,10 +72,13 @@ class Provenance:
     def file_stem(self, subject: str, chosen: Collection[str]) -> str:
         """How a download's name begins: the file that it is about, the `chosen` settings, the date.
 
-        Settings too long to spell out end in a checksum, so that two results still differ in name.
+        With several files, the job and the other files come before the settings. What is too long
+        to spell out ends in a checksum, so that two results still differ in name.
         """
         used = {**self.columns, **self.settings}
-        settings = "_".join(_plain(f"{key} {used[key]}") for key in used if key in chosen)
+        others = [_SUFFIXES.sub("", name) for name in self.files if name != subject]
+        given = [f"{key} {used[key]}" for key in used if key in chosen]
+        settings = "_".join(map(_plain, [self.job, *others, *given] if others else given))
         if len(settings) > _SETTINGS_LENGTH:
             settings = f"{settings[: _SETTINGS_LENGTH - 9]}-{zlib.crc32(settings.encode()):08x}"
         name = _plain(_SUFFIXES.sub("", subject))[:_NAME_LENGTH]

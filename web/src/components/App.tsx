@@ -50,6 +50,10 @@ function Workspace() {
   useEffect(() => {
     if (document.activeElement === document.body) answer.current?.focus({ preventScroll: true });
   }, [wish.value, busy.value, problem.value]);
+  // On a phone, a message above the panel pushes the control that caused it out of view.
+  useEffect(() => {
+    document.activeElement?.closest(".panel .control")?.scrollIntoView({ block: "nearest" });
+  }, [problem.value]);
   return (
     <>
       <section class="answer" aria-label="Answer" tabIndex={-1} ref={answer}>
