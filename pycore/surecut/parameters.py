@@ -36,6 +36,7 @@ class Number:
 
     def coerce(self, value: object) -> float:
         """`value` as a float (an int, for a whole-number setting), or an error naming the range."""
+        hint = ""
         if isinstance(value, Real) and not isinstance(value, bool):
             number = float(value)
             above = number > self.minimum if self.exclusive_minimum else number >= self.minimum
@@ -43,9 +44,11 @@ class Number:
             whole = number.is_integer() or not self.integer
             if math.isfinite(number) and above and below and whole:
                 return int(number) if self.integer else number
+            if self.maximum == 1 and 1 < number < 100:
+                hint = f" For {number:g}%, give {number / 100:g}."
         shown = value if isinstance(value, Real) else quoted(value)
         raise ContractError(
-            f"{self.key} must be {self.accepted}, but it is {shown}.", setting=self.key
+            f"{self.key} must be {self.accepted}, but it is {shown}.{hint}", setting=self.key
         )
 
     @property

@@ -78,7 +78,9 @@ def test_a_survey_gives_roles_and_controls_without_a_run():
 def test_an_error_leaves_the_controls_where_they_were():
     session = opened(scores(0))
     good = controls_of(finish(session.run([0], None, {})))
-    bad = controls_of(finish(session.run([0], None, {"risk": 7})))
+    reply = finish(session.run([0], None, {"risk": 7}))
+    bad = controls_of(reply)
+    assert reply["problem"]["message"].endswith("For 7%, give 0.07.")
     assert list(bad) == list(good)
     assert bad["label"]["value"] == ("label",)
 

@@ -103,7 +103,7 @@ class Request:
         if column is None:
             raise ContractError(
                 f"{table.name} has no obvious {role.key} column among {listed(table.names, 12)}. "
-                f"Choose one with the {role.key} setting.",
+                f"Choose one with the {role.key} setting or, if there is none, add it to the file.",
                 setting=role.key,
             )
         return column

@@ -19,7 +19,7 @@ PROMISE = Choice(
         "recall+fpr": "Triage: recall and false alarms",
         "recall+precision": "Triage: recall and precision",
     },
-    help="What to certify. Giving a recall, an fpr or a precision chooses it too.",
+    help="What to certify. By default, it follows from the rates that you give.",
 )
 POSITIVE = Names(
     "positive",
