@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from flowio import FlowData
 
 from surecut.findings import Finding
 from surecut.tables.column import Column, Origin
@@ -18,15 +17,21 @@ CELLS_PER_BLOCK = 2_000_000
 _FLOATS = {"F": "f4", "D": "f8"}
 
 
-# FlowIO closes the stream that it is given.
+def _opened(stream: Any, **options: bool) -> Any:
+    from flowio import FlowData  # The page fetches it on first use.
+
+    # FlowIO closes the stream that it is given.
+    return FlowData(Borrowed(stream), **options)
+
+
 def read_cells(stream: Any, name: str, options: ReadOptions) -> Table:
     # Many instruments put the end of the data one byte too far.
-    return _table(FlowData(Borrowed(stream), ignore_offset_error=True), name, 0)
+    return _table(_opened(stream, ignore_offset_error=True), name, 0)
 
 
 def cell_blocks(stream: Any, name: str, options: ReadOptions) -> Iterator[Table]:
     """Floats lie event after event, and are read in blocks. Integers may be packed, and are not."""
-    data = FlowData(Borrowed(stream), only_text=True)
+    data = _opened(stream, only_text=True)
     if data.data_type.upper() not in _FLOATS:
         yield read_cells(stream, name, options)
         return
