@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from surecut import ContractError
-from surecut.tables import Table, csv_bytes, delimited, limits
+from surecut.tables import Table, csv_bytes, delimited, limits, read_table
 from tests.tables.test_reading import blocks_of, read
 
 PIECES = ["a", "é", ",", ";", '"', "\n", "\r\n", "\r", " ", "\t", "|", "日本", "x y", "'", "#"]
@@ -191,3 +191,11 @@ def test_blank_lines_under_a_wide_header_cannot_fill_the_memory():
     row = ",".join(["1.5"] * 500) + "\n"
     with pytest.raises(ContractError, match="200 times its size"):
         read(",".join(f"c{at}" for at in range(500)) + "\n" + row + "\n" * 70_000 + row)
+
+
+def test_french_accents_are_not_taken_for_cyrillic(tmp_path):
+    cells = [f"déjà vérifié à 3 € {row}" for row in range(50)]
+    (tmp_path / "a.csv").write_bytes(
+        "\n".join(["pièce,n", *(f"{c},1" for c in cells)]).encode("cp1252")
+    )
+    assert read_table(tmp_path / "a.csv").column("pièce").texts() == cells

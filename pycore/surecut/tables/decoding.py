@@ -22,6 +22,8 @@ SAMPLE_LINES = 2_000
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # No encoding above uses a byte below 0x30 in the middle of a character.
 _WORD = re.compile(rb"[^\x00-\x2f;]+")
+_OTHER_ALPHABET = re.compile("[\u0370-\u06ff\u0e00-\u0e7f]")
+_AMONG_LATIN = re.compile(f"(?<=[A-Za-z]){_OTHER_ALPHABET.pattern}")
 
 
 class Decoder:
@@ -128,8 +130,14 @@ def _detected(piece: bytes) -> str:
     import chardet
 
     lines = [line for line in piece.splitlines(keepends=True) if not line.isascii()]
-    found = chardet.detect_all(
-        b"".join(lines[:SAMPLE_LINES]), True, include_encodings=ENCODINGS, compat_names=False
-    )
-    best = max(found, key=lambda one: one["confidence"] * PRIOR.get(one["encoding"] or "", 1))
-    return best["encoding"] or "utf-8"
+    sample = b"".join(lines[:SAMPLE_LINES])
+    found = chardet.detect_all(sample, True, include_encodings=ENCODINGS, compat_names=False)
+    found.sort(key=lambda one: -one["confidence"] * PRIOR.get(one["encoding"] or "", 1))
+    encodings = [one["encoding"] or "utf-8" for one in found]
+    return next((name for name in encodings if not _mixes_alphabets(sample, name)), "cp1252")
+
+
+def _mixes_alphabets(sample: bytes, encoding: str) -> bool:
+    """Accents that are read in the wrong alphabet stand among Latin letters, as in `piиce`."""
+    text = sample.decode(encoding, "replace")
+    return 2 * len(_AMONG_LATIN.findall(text)) > len(_OTHER_ALPHABET.findall(text))
