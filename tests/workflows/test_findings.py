@@ -92,6 +92,14 @@ def test_a_finding_that_quotes_cells_is_never_saved_and_still_voids(scores, plan
         assert later.values["certified"] is False
 
 
+def test_a_report_stays_cautious_when_its_only_caution_quotes_cells(scores, plant):
+    plant(Finding("spelling", f"{SECRET} has two spellings.", "caution", quotes_data=True))
+    session, reply = in_page(scores, "certify")
+    report = session.report([""] * len(session.charts(shareable=True))).decode()
+    assert reply["result"]["tone"] == "caution" and '<h1 class="caution">' in report
+    assert SECRET not in report and report.count("A caution quotes the data") == 1
+
+
 def test_a_released_rules_notes_open_as_findings(fixtures):
     for path in (fixtures / "rules").glob("*-v1.*"):
         if evidence := surecut.load(path).evidence:

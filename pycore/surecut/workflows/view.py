@@ -10,6 +10,7 @@ from surecut.workflows.provenance import Provenance
 
 NO_PROMISE = "Nothing is promised."
 _REASON_WITHHELD = "The reason quotes the data, so it was not saved. Run the job again to read it."
+_CAUTION_WITHHELD = "A caution quotes the data, so it was not saved. Run the job again to read it."
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,10 @@ class View:
             for finding in self.findings
             if not finding.quotes_data or finding.severity == "void"
         ]
+        # Without its only cautions, a doubtful result would be saved as a sound one.
+        cautioned = any(finding.severity == "caution" for finding in self.findings)
+        if cautioned and all(finding.severity == "note" for finding in findings):
+            findings.append(Finding("caution_withheld", _CAUTION_WITHHELD, "caution"))
         view = self.without_cells() if self.without_cells else self
         return replace(
             view,
