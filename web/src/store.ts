@@ -134,7 +134,11 @@ async function survey(asked: Wish): Promise<string> {
 }
 
 async function run(asked: Wish, job: string) {
-  const reply = await call("run", order(asked, job));
+  const reply = await call("run", order(asked, job)).catch((error) => {
+    // A run that fails only while its reply is written has already replaced Python's result.
+    if (!(error instanceof Interrupted)) held = null;
+    throw error;
+  });
   if (reply.result) held = asked;
   return reply;
 }
@@ -149,7 +153,11 @@ async function drawCharts() {
   const now = shown.value;
   if (now === charted || now?.wish !== held) return;
   chartedAt = Date.now();
-  const drawn = await call("charts", { shareable: false });
+  const drawn = await call("charts", { shareable: false }).catch((error) => {
+    // Those on show belong to earlier settings.
+    if (shown.value === now) charts.value = [];
+    throw error;
+  });
   if (shown.value === now) [charted, charts.value] = [now, drawn];
 }
 
