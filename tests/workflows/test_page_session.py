@@ -129,6 +129,11 @@ def test_long_settings_still_give_short_and_different_names():
     assert all(stem.startswith("x_") and len(stem) < 80 and "/" not in stem for stem in stems)
 
 
+def test_long_names_that_differ_at_the_end_still_differ():
+    names = [f"{'scores_' * 8}week{week}.csv" for week in (1, 2)]
+    assert len({Provenance("certify", [name], {}, {}).file_stem(name, []) for name in names}) == 2
+
+
 def test_the_copied_command_fits_the_model_of_the_page():
     session = opened(scores(0))
     result = finish(session.run([0], "train", {}))["result"]

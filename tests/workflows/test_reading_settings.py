@@ -42,4 +42,6 @@ def test_a_workbook_offers_its_sheets():
     reply, controls = run()
     assert (controls["sheet"]["options"], "encoding" in controls) == (["Sheet", "More"], False)
     assert reply["files"][0]["summary"].startswith("90 rows")
-    assert run(sheet=["More"])[0]["files"][0]["summary"].startswith("180 rows")
+    reply, _ = run(sheet=["More"])
+    assert reply["files"][0]["summary"].startswith("180 rows")
+    assert reply["result"]["stem"].startswith("data_sheet-More_")

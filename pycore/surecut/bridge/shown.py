@@ -48,7 +48,7 @@ class Shown:
         files = {key: (out.label, out.filename) for key, out in self.result.outputs().items()}
         # A rule that is only inspected keeps the provenance that it was saved with.
         origin = Provenance.of_run(plan.job, plan.parameters, self.request)
-        stem = origin.file_stem(self._subject, self.request.settings)
+        stem = origin.file_stem(self._subject, {*self.request.settings, *plan.reading.given})
         return {
             **view.text(),
             "remarks": [

@@ -79,10 +79,13 @@ class Provenance:
         others = [_SUFFIXES.sub("", name) for name in self.files if name != subject]
         given = [f"{key} {used[key]}" for key in used if key in chosen]
         settings = "_".join(map(_plain, [self.job, *others, *given] if others else given))
-        if len(settings) > _SETTINGS_LENGTH:
-            settings = f"{settings[: _SETTINGS_LENGTH - 9]}-{zlib.crc32(settings.encode()):08x}"
-        name = _plain(_SUFFIXES.sub("", subject))[:_NAME_LENGTH]
-        return "_".join(filter(None, [name, settings, date.today().isoformat()]))
+        name = _plain(_SUFFIXES.sub("", subject))
+        parts = [_shortened(name, _NAME_LENGTH), _shortened(settings, _SETTINGS_LENGTH)]
+        return "_".join(filter(None, [*parts, date.today().isoformat()]))
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 9]}-{zlib.crc32(text.encode()):08x}"
 
 
 def _plain(text: str) -> str:
