@@ -15,6 +15,7 @@ CORE = (
     "rulefile",
     "classifier",
     "decisions",
+    "regression",
     "binning",
     "online",
     "models",

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX sig
 COMMAND = [sys.executable, "-m", "surecut", "stream"]
 SERVICE = ["-", "--out", "out.csv", "--resume", "state.rule", "--save", "state.rule"]
 HEADER = "timestamp,sensor,score\n"
-TIMES = np.datetime64("2025-01-01T00:00:00") + np.arange(3000) // 3
+TIMES = np.datetime64("2025-01-01T00:00:00") + (np.arange(3000) // 3).astype("timedelta64[s]")
 SCORES = np.random.default_rng(0).gamma(2, size=3000).round(3)
 LINES = [f"{TIMES[row]},{'abc'[row % 3]},{SCORES[row]}\n" for row in range(3000)]
 

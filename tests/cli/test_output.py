@@ -112,3 +112,4 @@ def test_commands_are_quoted_for_every_shell():
     words = ["$(x)", "`x`", 'a"b', "it's", "a\\", "%A%", "x; y", "!!"]
     assert shlex.split(command_line(words)) == words
     assert all(command_line([word]).startswith("'") for word in words[:3])
+    assert command_line(["surecut", "a! & calc"]).startswith("# No quoting")

@@ -62,7 +62,9 @@ def _run(request: Request) -> Steps[Result]:
         notes.append(Finding("guessed_target", guessed, setting=TARGET.key))
     view = training_view(result.view, trained, notes)
     reference = Output(
-        "Drift reference (holds the test rows)", "reference.rule", lambda: _reference(rule, trained)
+        "Drift reference (holds the held-out rows)",
+        "reference.rule",
+        lambda: _reference(rule, trained),
     )
     rows = partial(_test_predictions, rule, trained)
     return Result(view, rule, rows, {"reference": reference}, MODEL_FILE, "Held-out predictions")
@@ -99,7 +101,7 @@ def _reference(rule: ModelRule | DecisionRule, trained: Trained) -> bytes:
 
 
 def _test_predictions(rule: ModelRule | DecisionRule, trained: Trained) -> Table:
-    """Only the test rows: predictions for the others would flatter the rule."""
+    """Only the held-out rows: predictions for the others would flatter the rule."""
     table = trained.test_table
     return table.with_columns(application(rule.kind).columns(rule, table))
 
@@ -120,7 +122,7 @@ WORKFLOW = Workflow(
     destinations=(
         Destination("out", None, "DIR", "Write model.rule, reference.rule and report.html here."),
         Destination(
-            "predictions", "rows", "OUT.csv", "Write the test rows with their predictions."
+            "predictions", "rows", "OUT.csv", "Write the held-out rows with their predictions."
         ),
     ),
 )
