@@ -13,7 +13,7 @@ import numpy as np
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, RefusalError
 from surecut.numerics.arrays import Bools, Indices
-from surecut.stats.splits import Design, count_groups, random_split, split_rows
+from surecut.stats.splits import Design, count_groups, latest_rows, random_split, split_rows
 
 FOLDS = 10
 FEWEST_ROWS = 3
@@ -125,9 +125,7 @@ def _tested(
     rows: Indices, design: Design, latest: float, width: int, rng: np.random.Generator
 ) -> Indices:
     if design.time is not None:
-        shuffled = rng.permutation(rows)
-        order = np.argsort(np.nan_to_num(design.time[shuffled], nan=-np.inf), kind="stable")
-        return np.sort(shuffled[order[-max(round(latest * len(rows)), 1) :]])
+        return rows[latest_rows(design.time[rows], latest, rng, None)[0]]
     if len(rows) > _MANY_ROWS or len(rows) * width > _MANY_CELLS:
         return rows[random_split(len(rows), [1, 4], rng)[0]]
     return rows

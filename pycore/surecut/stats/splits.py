@@ -55,7 +55,7 @@ def split_rows(
     if design.allowed is not None:
         parts = _allowed_parts(design.allowed, shares, rng, groups)
     elif design.time is not None:
-        latest, earlier = _latest(design.time, shares[-1] / sum(shares), rng, groups)
+        latest, earlier = latest_rows(design.time, shares[-1] / sum(shares), rng, groups)
         parts = [*_divided(earlier, shares[:-1], rng, groups), latest]
     else:
         parts = random_split(n_rows, shares, rng, groups)
@@ -113,7 +113,7 @@ def count_groups(groups: Indices | None, n_rows: int) -> int:
     return n_rows if groups is None else int(np.count_nonzero(np.bincount(groups)))
 
 
-def _latest(
+def latest_rows(
     time: Floats, share: float, rng: np.random.Generator, groups: Indices | None
 ) -> tuple[Indices, Indices]:
     """The latest `share` of rows that each stand for a group, and all rows of the other groups."""
