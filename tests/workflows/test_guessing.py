@@ -32,6 +32,7 @@ def test_a_samples_files_suggest_its_job(sample):
         ("cell_fraction_scores.csv.gz", "bin"),
         ("events_atlas_higgs.csv.gz", "events"),
         ("nyc_taxi.csv", "stream"),
+        ("streams_nab.csv.gz", "stream"),
         ("brent_daily.csv", "stream"),
         ("machine_temperature.csv", "stream"),
     ],

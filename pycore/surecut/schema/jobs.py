@@ -11,7 +11,7 @@ from surecut.schema.pairs import looks_like_pairs
 from surecut.schema.regression import looks_like_regression
 from surecut.schema.sample_files import guess_shifted, stem
 from surecut.schema.scores import OUTPUT_WORDS, looks_like_scores
-from surecut.schema.stream import looks_like_long_table
+from surecut.schema.stream import SURE_SERIES_NAMES, looks_like_long_table
 from surecut.schema.times import named_like_time
 from surecut.tables import Column, Table, fold
 from surecut.tables.spelling import parse_number
@@ -60,7 +60,8 @@ def _jobs_for(table: Table) -> list[str]:
         return _jobs_for_labelled(table, label)
     worded = [column for column in table.columns if not column.is_numeric]
     timed = any(named_like_time(column.name) or column.is_dated for column in table.columns)
-    if len(table.columns) == 1 or ((timed or table.find("forecast")) and len(worded) <= 1):
+    streams = len(worded) <= 1 or table.find(*SURE_SERIES_NAMES)
+    if len(table.columns) == 1 or ((timed or table.find("forecast")) and streams):
         return ["stream"]
     # A model's output with no labels beside it: nothing says what is wanted of it.
     outputs = any(words(name) & OUTPUT_WORDS for name in table.names)

@@ -29,7 +29,7 @@ _TIME_OF_DAY = re.compile(r"\s*(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap])?m?\
 _FEW_REPEATS = 0.05
 _FEW_ROWS = 50
 # Beside one of these, other such columns only describe the series.
-_ONLY_NAME = ("unique id", "series", "series id")
+SURE_SERIES_NAMES = ("unique id", "series", "series id")
 
 
 def with_dated_index(table: Table) -> Table:
@@ -115,11 +115,11 @@ def guess_series(table: Table, times: Sequence[Column], taken: Collection[str]) 
     free = [column for column in table.columns if column.name not in taken]
     labels = [column for column in free if _is_label(column)]
     named = [column for column in labels if _SERIES_NAME.fullmatch(spaced(column.name))]
-    named = [column for column in named if spaced(column.name) in _ONLY_NAME][:1] or named
+    named = [column for column in named if spaced(column.name) in SURE_SERIES_NAMES][:1] or named
     if not times or _repeats(times) <= _FEW_REPEATS:
         # A name that hardly ever comes again is that of a row, and not of a series.
         return [c for c in named if c.size < _FEW_ROWS or _repeats([c]) >= 0.5]
-    if named and spaced(named[0].name) in _ONLY_NAME:
+    if named and spaced(named[0].name) in SURE_SERIES_NAMES:
         return named
     # The times repeat, so look for what tells their rows apart.
     for columns in (named, *([column] for column in labels)):
