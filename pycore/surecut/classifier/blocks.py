@@ -7,7 +7,7 @@ import numpy as np
 from surecut.numerics.arrays import Floats
 
 _CELLS = 1 << 16
-_FEW_CLASSES = 64
+FEW_CLASSES = 64
 
 
 def row_blocks(n_rows: int, n_classes: int) -> Iterator[slice]:
@@ -17,4 +17,4 @@ def row_blocks(n_rows: int, n_classes: int) -> Iterator[slice]:
 
 def laid_out(block: Floats) -> Floats:
     """The block with its long axis contiguous: NumPy reduces short rows many times slower."""
-    return np.asarray(block, order="F" if block.shape[1] < _FEW_CLASSES else "C")
+    return np.asarray(block, order="F" if block.shape[1] < FEW_CLASSES else "C")

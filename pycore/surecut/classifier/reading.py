@@ -80,6 +80,9 @@ def read_new_scores(format: ScoreFormat, data: Any, tolerated: float) -> NewScor
     """
     values, names = _as_given(format, data)
     reasons = Reasons.none(len(values))
+    # Sums of 1 leave no room for a cell that is not finite.
+    if format.is_probability_per_class and not format.fault(values):
+        return NewScores(format.standardised(values), reasons.given, reasons)
     if not (finite := np.isfinite(values)).all():
         problems = [f"column {quoted(name)} is blank or cannot be read" for name in names]
         if format.layout == "top_label":

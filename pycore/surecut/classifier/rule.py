@@ -1,6 +1,8 @@
 """The deployable result: scores in; a label, a confidence, a label set and a verdict out."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -19,8 +21,10 @@ from surecut.classifier.scorer import Scorer
 from surecut.classifier.scores import Label
 from surecut.classifier.sets import SetScore, row_cutoffs
 from surecut.classifier.settings import Settings
+from surecut.classifier.tempered import FEWEST_SCORES, Tempered
 from surecut.errors import ContractError, listed, quoted
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Bools, Floats, Indices
+from surecut.numerics.cores import on_cores
 from surecut.rulefile import Archive, HashedTexts, Rule
 from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import known_labels, typed_labels
@@ -142,20 +146,12 @@ class ClassifierRule(Rule):
             The rows that they came from.
         segments : array or table, optional
         """
-        n, n_classes = len(scores.values), len(self.class_names)
-        codes = self._segment_codes(table if segments is None else segments, n)
-        score, own = SetScore.of(self.settings), Scorer.uncalibrated(self.scorer.format)
-        index, confidence, sets = np.empty(n, np.intp), np.empty(n), np.empty((n, n_classes), bool)
-        for rows in row_blocks(n, n_classes):
-            scored = self.scorer.score_block(scores.values[rows])
-            probabilities, index[rows], confidence[rows] = scored
-            if self.uncalibrated_sets:
-                probabilities = own.score_block(scores.values[rows]).probabilities
-            cutoffs = row_cutoffs(self.cutoffs, None if codes is None else codes[rows])
-            sets[rows] = score.within(probabilities, cutoffs)
+        codes = self._segment_codes(table if segments is None else segments, len(scores.values))
+        index, confidence, sets = self._judge(scores.values, codes)
         abstain = confidence < self.thresholds[index]
         if self.sets_hold_answers:
-            sets[np.arange(n), index] |= ~abstain
+            answered = np.flatnonzero(~abstain)
+            sets[answered, index[answered]] = True
         reasons = table.reasons.joined(scores.reasons) if table else scores.reasons
         if (gated := reasons.given).any():
             abstain[gated] = sets[gated] = True
@@ -273,6 +269,35 @@ class ClassifierRule(Rule):
         hold, raw = (bool(archive.manifest.get(key)) for key in _SET_OPTIONS)
         baseline = Baseline.within(archive, n_classes)
         return replace(rule, baseline=baseline, sets_hold_answers=hold, uncalibrated_sets=raw)
+
+    def _judge(self, values: Floats, segments: Indices | None) -> tuple[Indices, Floats, Bools]:
+        """Each row's class, confidence and label set."""
+        n, n_classes, score = len(values), len(self.class_names), SetScore.of(self.settings)
+        index, confidence, sets = np.empty(n, np.intp), np.empty(n), np.empty((n, n_classes), bool)
+        doubtful = np.empty(n, bool)
+
+        def cutoffs(rows: slice | Indices) -> Floats:
+            return row_cutoffs(self.cutoffs, None if segments is None else segments[rows])
+
+        def by_logits(rows: slice | Indices) -> None:
+            probabilities, index[rows], confidence[rows] = self.scorer.score_block(values[rows])
+            if self.uncalibrated_sets:
+                own = Scorer.uncalibrated(self.scorer.format)
+                probabilities = own.score_block(values[rows]).probabilities
+            sets[rows] = score.within(probabilities, cutoffs(rows))
+
+        def by_powers(tempered: Tempered, rows: slice) -> None:
+            found = tempered.judge(values[rows], cutoffs(rows))
+            index[rows], confidence[rows], sets[rows], doubtful[rows] = found
+
+        blocks: Iterable[slice | Indices] = row_blocks(n, n_classes)
+        plain = score.method == "lac" and not self.uncalibrated_sets
+        if plain and values.size >= FEWEST_SCORES and (tempered := Tempered.of(self.scorer)):
+            list(on_cores(partial(by_powers, tempered), row_blocks(n, n_classes)))
+            again = np.flatnonzero(doubtful)
+            blocks = (again[rows] for rows in row_blocks(len(again), n_classes))
+        list(on_cores(by_logits, blocks))
+        return index, confidence, sets
 
     def _sets_fact(self) -> str:
         fact = f"{self.settings.sets.upper()} at {self.settings.coverage * 100:g}% coverage"

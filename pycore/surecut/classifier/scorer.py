@@ -19,7 +19,7 @@ CALIBRATORS: dict[str, type[Calibrator]] = {
     kind.name: kind for kind in (Uncalibrated, Temperature, Platt, Isotonic)
 }
 # Rounding lets equal confidences tie whatever the machine and the order of the columns.
-_CONFIDENCE_DIGITS = 12
+CONFIDENCE_DIGITS = 12
 
 
 class Scored(NamedTuple):
@@ -63,7 +63,7 @@ class Scorer:
             predicted, top = np.ones(len(values), np.intp), probabilities[:, 1]
         else:
             predicted, top = self._likeliest(probabilities)
-        return Scored(probabilities, predicted, top.round(_CONFIDENCE_DIGITS))
+        return Scored(probabilities, predicted, top.round(CONFIDENCE_DIGITS))
 
     def score_steps(self, values: Floats) -> Steps[Scored]:
         n, n_classes = len(values), len(self.format.classes)
@@ -111,7 +111,7 @@ class Scorer:
         (wrong, right), n_classes = wrong_and_right.T, len(self.format.classes)
         probabilities = laid_out(np.repeat(wrong[:, None] / (n_classes - 1), n_classes, axis=1))
         probabilities[np.arange(len(predicted)), predicted] = right
-        return Scored(probabilities, predicted, right.round(_CONFIDENCE_DIGITS))
+        return Scored(probabilities, predicted, right.round(CONFIDENCE_DIGITS))
 
 
 def _precedence(format: ScoreFormat, logits: Floats, labels: Indices) -> Indices:

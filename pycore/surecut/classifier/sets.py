@@ -69,7 +69,7 @@ class SetScore(NamedTuple):
     def within(self, probabilities: Floats, cutoffs: Floats) -> Bools:
         """`of_all(probabilities) <= cutoffs` for one block, without the scores where possible."""
         if self.method == "lac":
-            return probabilities >= 1 - (cutoffs + TIE)
+            return probabilities >= least_in_lac(cutoffs)
         if cutoffs.shape[1] > 1:
             return self.of_all(probabilities) <= cutoffs + TIE
         # Under one cut-off, a set is all the classes down to some probability.
@@ -93,6 +93,11 @@ class SetScore(NamedTuple):
             return np.zeros(len(probabilities))
         state = np.rint(probabilities.max(axis=1) * 1e9).astype(np.uint64)
         return uniform(mixed(state, self.seed))
+
+
+def least_in_lac(cutoffs: Floats) -> Floats:
+    """The lowest probability that LAC's sets hold."""
+    return 1 - (cutoffs + TIE)
 
 
 def _penalty(likelier: Indices) -> Floats:
