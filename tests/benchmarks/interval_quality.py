@@ -4,8 +4,9 @@ import sys
 
 import numpy as np
 import pandas as pd
-from mapie.regression import SplitConformalRegressor
+from mapie.regression import ConformalizedQuantileRegressor, SplitConformalRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from surecut.regression import conformal_intervals, interval_score
 from surecut.regression.metrics import equal_parts
@@ -30,6 +31,17 @@ def mapie_bounds(score, inputs, actual, new):
     return peer.conformalize(inputs, actual).predict_interval(new)[1][:, :, 0].T
 
 
+def mapie_quantile_bounds(inputs, actual, new):
+    """Boosted quantiles of the error, fitted on 70% of the rows and calibrated on the rest."""
+    trees = HistGradientBoostingRegressor(
+        loss="quantile", learning_rate=0.06, max_leaf_nodes=12, min_samples_leaf=40
+    )
+    errors, cut = actual - inputs[:, 0], round(0.7 * len(actual))
+    peer = ConformalizedQuantileRegressor(trees, 0.9).fit(inputs[:cut], errors[:cut])
+    ends = peer.conformalize(inputs[cut:], errors[cut:]).predict_interval(new)[1]
+    return new[:, 0] + ends[:, :, 0].T
+
+
 def peer_inputs(case):
     """The prediction, then the features with one-hot categories and blanks at the median."""
     table = pd.get_dummies(case.features, drop_first=True).astype(float)
@@ -51,6 +63,9 @@ def judged(case, seeds=SEEDS):
         order = np.random.default_rng(seed).permutation(len(actual))
         old, new = order[:ROWS], order[ROWS : ROWS + NEW_ROWS]
         given = prediction[old], actual[old]
+        # How far more rows would get. Each half of the new rows is judged by a fit on all others.
+        halves = [(np.setdiff1d(order, half), half) for half in np.array_split(new, 2)]
+        halves = [(np.random.default_rng(seed).permutation(rest), half) for rest, half in halves]
         # MAPIE draws its own split from NumPy's global generator.
         np.random.seed(seed)  # noqa: NPY002
         methods = {
@@ -60,6 +75,12 @@ def judged(case, seeds=SEEDS):
             ),
             "MAPIE, normalised, features": mapie_bounds(
                 "residual_normalized", inputs[old], actual[old], inputs[new]
+            ),
+            "MAPIE, boosted quantiles": mapie_quantile_bounds(
+                inputs[old], actual[old], inputs[new]
+            ),
+            "MAPIE, boosted quantiles on every other row": np.hstack(
+                [mapie_quantile_bounds(inputs[a], actual[a], inputs[b]) for a, b in halves]
             ),
             "Surecut, prediction alone": conformal_intervals(*given).predict(prediction[new]),
             "Surecut, features": conformal_intervals(

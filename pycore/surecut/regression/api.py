@@ -174,8 +174,8 @@ def _inputs(
     n_rows = len(predicted)
     columns = np.empty((0, n_rows))
     if features is not None:
-        columns = _sized(as_floats(features, "features", 2), "features", n_rows).T
-        columns = np.ascontiguousarray(feature_values(columns))
+        columns = _sized(as_floats(features, "features", 2), "features", n_rows)
+        columns = np.ascontiguousarray(feature_values(columns).T)
     inputs = Inputs(predicted, columns, tuple(k in categorical for k in range(len(columns))))
     if std is not None and quantiles is not None:
         raise ContractError("Give either std or quantiles, not both.")

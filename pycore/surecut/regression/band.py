@@ -73,7 +73,7 @@ class ErrorBand:
 
         covariates = inputs.covariates()
         basis = Basis.of(covariates, inputs.n_outputs, inputs.categorical)
-        ridge = AdaptiveRidge(basis.expand(covariates), basis.columns, inputs.n_outputs)
+        ridge = AdaptiveRidge(basis, covariates, inputs.n_outputs)
         weights, fitted = np.zeros((4, len(basis) + 1)), np.zeros((4, len(errors)))
 
         def step(targets: int | slice, response: Floats) -> None:
@@ -84,14 +84,12 @@ class ErrorBand:
         sizes = np.abs(errors)
         step(slice(SHIFT), np.log(sizes + 0.5 * _typical(sizes)))
         step(slice(SHIFT), _scale_response(sizes * np.exp(-fitted[SCALE])))
-        scale = np.exp(fitted[SCALE])
-        errors /= scale
+        errors /= np.exp(fitted[SCALE])
         step(SHIFT, _shift_response(errors))
         errors -= fitted[SHIFT]
         step(slice(BELOW, SHIFT), _scale_response(np.abs(errors)))
-        errors *= scale
-        for side, outward in ((BELOW, -errors), (ABOVE, errors)):
-            standard = outward * np.exp(-fitted[side])
+        errors *= np.exp(fitted[SCALE] - fitted[BELOW])
+        for side, standard in ((BELOW, -errors), (ABOVE, errors)):
             reach = max(_quantile(standard, tail), LEAST_HALF_WIDTH)
             step(side, _log_response(standard / reach, 0.5, 2.0) + np.log(reach))
 
@@ -101,12 +99,20 @@ class ErrorBand:
 
     def by_block(self, inputs: Inputs) -> Iterator[tuple[slice, Band]]:
         """The band for one run of rows after another, each short enough to stay in the cache."""
+        if inputs.spread is None and self._is_flat:
+            yield slice(None), Band(inputs.prediction, np.ones(1), np.ones(1))
+            return
+        slopes = self.weights[:, :-1] / self.basis.heights
         for rows in blocks(len(inputs), len(self.basis) + 4, 4):
-            yield rows, self._band(inputs.take(rows))
+            yield rows, self._band(inputs.take(rows), slopes)
 
-    def _band(self, inputs: Inputs) -> Band:
+    @property
+    def _is_flat(self) -> bool:
+        return not (self.median or self.weights.any() or self.limits.any())
+
+    def _band(self, inputs: Inputs, slopes: Floats) -> Band:
         if len(self.basis):
-            values = matmul(self.weights[:, :-1], self.basis.expand(inputs.covariates()))
+            values = matmul(slopes, self.basis.expand(inputs.covariates()))
         else:
             values = np.zeros((4, 1))
         values += self.weights[:, -1:]

@@ -62,18 +62,24 @@ class Basis:
         return type(self)(self.columns[kept], self.starts[kept], self.lengths[ramps])
 
     def expand(self, covariates: Floats) -> Floats:
-        """Each term's value on each row: [terms, rows]."""
-        terms, n_ramps = covariates[self.columns], len(self.lengths)
+        """Each term's value on each row, times its height: [terms, rows].
+
+        Callers divide their few weights by `heights`, which spares a pass over all rows.
+        """
+        terms, n_ramps = covariates.take(self.columns, 0), len(self.lengths)
         ramps, levels = terms[:n_ramps], terms[n_ramps:]
         ramps -= self.starts[:n_ramps, None]
-        ramps *= 1 / self.lengths[:, None]
-        ramps.clip(0.0, 1.0, out=ramps)
-        levels[:] = levels == self.starts[n_ramps:, None]
+        ramps.clip(0.0, self.lengths[:, None], out=ramps)
+        if len(levels):
+            levels[:] = levels == self.starts[n_ramps:, None]
         return terms
 
+    @property
+    def heights(self) -> Floats:
+        return np.concatenate([self.lengths, np.ones(len(self) - len(self.lengths))])
 
-def _common_levels(codes: Floats) -> list[float]:
-    levels, counts = np.unique(codes, return_counts=True)
-    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    usable = (counts[common] >= LEAST_ROWS_OF_LEVEL) & (counts[common] < len(codes))
-    return [float(level) for level in levels[common[usable]]]
+
+def _common_levels(ordered: Floats) -> list[float]:
+    starts = [0, *((ordered[1:] != ordered[:-1]).nonzero()[0] + 1).tolist(), len(ordered)]
+    common = sorted(pairwise(starts), key=lambda run: run[0] - run[1])[:MOST_LEVELS]
+    return [float(ordered[a]) for a, b in common if LEAST_ROWS_OF_LEVEL <= b - a < len(ordered)]

@@ -56,10 +56,14 @@ class Calibration:
         ends = np.empty((2, len(inputs)))
         for rows, (centre, below, above) in self.band.by_block(inputs):
             factor = factors[0] if segments is None else factors[segments[rows]]
-            slack = CENTRE_SLACK * np.abs(centre)
-            lower = centre - (np.inf if self.side == "upper" else factor * below + slack)
-            upper = centre + (np.inf if self.side == "lower" else factor * above + slack)
-            ends[0, rows], ends[1, rows] = self.support.narrow(lower, upper)
+            lower, upper = ends[:, rows]
+            slack = np.abs(centre, out=upper)
+            slack *= CENTRE_SLACK
+            np.add(slack, np.inf if self.side == "upper" else factor * below, out=lower)
+            np.subtract(centre, lower, out=lower)
+            upper += np.inf if self.side == "lower" else factor * above
+            upper += centre
+            self.support.narrow(ends[:, rows])
         return Bounds(*ends)
 
     def coverage_ranges(self, delta: float) -> Floats:
@@ -96,7 +100,7 @@ def calibrate(
     n_segments: int = 1,
 ) -> Calibration:
     """Find each segment's factor: the conformal quantile of its calibrating rows' scores."""
-    rows = split.calibrating
+    rows = split.calibrating if len(split.calibrating) < len(actual) else slice(None)
     held = actual[rows]
     scores = conformity_scores(band, inputs.take(rows), held, settings.side)
     support = _suggested_support(actual, split, settings)
@@ -109,7 +113,7 @@ def calibrate(
 
     codes = None if segments is None else segments[rows]
     counts = (
-        np.array([len(rows)], np.intp)
+        np.array([len(held)], np.intp)
         if codes is None
         else np.bincount(codes, minlength=n_segments)
     )
@@ -137,11 +141,11 @@ def conformity_scores(band: ErrorBand, inputs: Inputs, actual: Floats, side: str
     """The least factor by which the band must be stretched to hold each actual value."""
     scores = np.empty(len(actual))
     for rows, (centre, below, above) in band.by_block(inputs):
-        errors = actual[rows] - centre
+        errors = np.subtract(actual[rows], centre, out=scores[rows])
         if side == "both":
-            scores[rows] = np.maximum(-errors / below, errors / above)
+            np.maximum(errors / -below, np.divide(errors, above, out=errors), out=errors)
         else:
-            scores[rows] = errors / above if side == "upper" else -errors / below
+            errors /= above if side == "upper" else -below
     return scores
 
 

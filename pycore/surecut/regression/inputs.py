@@ -15,6 +15,8 @@ LARGEST_VALUE = 1e100
 
 def feature_values(values: Floats) -> Floats:
     """Numbers as `Inputs.features` holds them."""
+    if values.min(initial=0) >= -LARGEST_VALUE and values.max(initial=0) <= LARGEST_VALUE:
+        return values
     return np.where(np.isfinite(values), values.clip(-LARGEST_VALUE, LARGEST_VALUE), BLANK)
 
 

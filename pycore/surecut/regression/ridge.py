@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import matmul
+from surecut.regression.basis import Basis
 
 # A covariate is used once its signal is this many times what noise alone would give.
 OUTPUT_GATE = 1.0
@@ -21,15 +22,19 @@ class AdaptiveRidge:
     model's outputs go first, so that a feature counts only for what it adds to them.
     """
 
-    def __init__(self, terms: Floats, columns: Indices, n_outputs: int) -> None:
-        self.means = terms.mean(axis=1)
-        self.terms = terms - self.means[:, None]
-        self.gram = matmul(self.terms, self.terms.T)
-        self.same = (columns[:, None] == columns).astype(np.float64)
-        self.trace = self.same @ self.gram.diagonal()
-        self.square = self.same @ (self.gram**2 * self.same).sum(axis=1) + 1e-12
-        self.is_output = columns < n_outputs
-        self.has_features = not self.is_output.all()
+    def __init__(self, basis: Basis, covariates: Floats, n_outputs: int) -> None:
+        self.terms = basis.expand(covariates)
+        self.terms *= 1 / basis.heights[:, None]
+        n_rows = covariates.shape[1]
+        self.means = self.terms @ np.full(n_rows, 1 / n_rows)
+        self.gram = matmul(self.terms, self.terms.T) - n_rows * self.means * self.means[:, None]
+        self.same = (basis.columns[:, None] == basis.columns).astype(np.float64)
+        is_output = basis.columns < n_outputs
+        trace = self.same @ self.gram.diagonal()
+        self.gates = trace * np.where(is_output, OUTPUT_GATE, FEATURE_GATE)
+        gain = PRIOR_WIDENING / (self.same @ (self.gram**2 * self.same).sum(axis=1) + 1e-12)
+        self.output_gain, self.feature_gain = gain * is_output, gain * ~is_output
+        self.has_features = not is_output.all()
 
     def fit(self, response: Floats) -> tuple[Floats, Floats]:
         """The coefficients, with the intercept last, and the fitted values."""
@@ -37,19 +42,21 @@ class AdaptiveRidge:
         centred = response - mean
         noise = centred @ centred / len(response) + 1e-12
         scores = self.terms @ centred
-        prior = self._prior(scores, noise, OUTPUT_GATE) * self.is_output
+        prior = self._excess(scores, noise) * self.output_gain
         slopes = self._solve(scores, prior)
         if self.has_features:
             left = scores - self.gram @ slopes
             noise = max(noise - slopes @ (scores + left) / len(response), 1e-12)
-            prior += self._prior(left, noise, FEATURE_GATE) * ~self.is_output
-            slopes = self._solve(scores, prior)
-        return np.concatenate([slopes, [mean - slopes @ self.means]]), slopes @ self.terms + mean
+            added = self._excess(left, noise) * self.feature_gain
+            if added.any():
+                slopes = self._solve(scores, prior + added)
+        intercept = mean - slopes @ self.means
+        return np.concatenate([slopes, [intercept]]), slopes @ self.terms + intercept
 
-    def _prior(self, scores: Floats, noise: float, gate: float) -> Floats:
-        """τ²/σ² for each term."""
-        excess: Floats = np.maximum(self.same @ scores**2 / noise - gate * self.trace, 0)
-        return np.asarray(PRIOR_WIDENING * excess / self.square)
+    def _excess(self, scores: Floats, noise: float) -> Floats:
+        """For each term, by how much |gⱼ|²/σ² of its covariate passes the gate."""
+        excess: Floats = np.maximum(self.same @ (scores * scores) / noise - self.gates, 0)
+        return excess
 
     def _solve(self, scores: Floats, prior: Floats) -> Floats:
         used = prior.nonzero()[0]

@@ -47,15 +47,14 @@ class Support:
             self.whole and _are_whole(actual),
         )
 
-    def narrow(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-        """The intervals without the values that cannot occur. None becomes empty."""
+    def narrow(self, ends: Floats) -> None:
+        """Take the values that cannot occur out of the intervals [2, rows]. None becomes empty."""
         if self.whole:
-            first, last = np.ceil(lower), np.floor(upper)
+            first, last = np.ceil(ends[0]), np.floor(ends[1])
             # Adding zero turns -0 into 0.
-            lower, upper = np.minimum(first, last) + 0.0, np.maximum(first, last) + 0.0
-        if self.minimum == -math.inf and self.maximum == math.inf:
-            return lower, upper
-        return lower.clip(self.minimum, self.maximum), upper.clip(self.minimum, self.maximum)
+            ends[0], ends[1] = np.minimum(first, last) + 0.0, np.maximum(first, last) + 0.0
+        if self.minimum > -math.inf or self.maximum < math.inf:
+            ends.clip(self.minimum, self.maximum, out=ends)
 
 
 def _are_whole(values: Floats) -> bool:
