@@ -8,11 +8,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from surecut.classifier import Prediction, Settings, certify
+from surecut.classifier import Certification, Prediction, Settings, certify
 from surecut.errors import ContractError, listed
 from surecut.numerics.arrays import Floats
 from surecut.numerics.softmax import softmax
-from surecut.sklearn.held_out import HELD_OUT, HeldOutEstimator, rows_of
+from surecut.sklearn.held_out import HELD_OUT, HeldOut, HeldOutEstimator, Trial, rows_of
 
 _DEFAULT = Settings()
 
@@ -45,6 +45,8 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
     classes_ : array
     certified_ : bool
         Whether any threshold was certified. If not, `answer` abstains on every row.
+    withdrawn_ : bool
+        Whether the latest rows refuted the promise. Fit again on recent rows alone.
     certification_ : Certification
         The figures on the test rows, and the ``rule``, which takes the estimator's probabilities.
 
@@ -57,6 +59,8 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
     >>> model.certified_, model.answer(X[:5]).abstain.shape
     (True, (5,))
     """
+
+    certification_: Certification
 
     def __init__(
         self,
@@ -83,39 +87,48 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
         self.held_out = held_out
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
         """Fit and certify. Rows that share a value of `groups` stay together and count as one.
 
         So do copies of a row, rows of one item after a join and, without `groups`, a frame's rows
-        that share an identifier.
+        that share an identifier. The promise is tried on the latest rows by `time`, or without it
+        by a frame's dates.
         """
-        settings = self.get_params(deep=False)
-        for name in ("estimator", "held_out", "random_state"):
-            del settings[name]
-        Settings.of(settings)  # A wrong setting should not cost a fit.
+        Settings.of(self._settings())  # A wrong setting should not cost a fit.
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_classification_targets(y)
-        held = self._fit_and_hold_out(X, y, groups)
-        self.classes_ = np.union1d(y, self.estimator_.classes_)
-        if len(self.classes_) < 2:
-            raise ContractError(f"y has one class, {listed(self.classes_)}. It needs two or more.")
-        self.certification_ = certify(
-            self._probabilities(held.X),
-            held.y,
-            self.classes_,
-            groups=held.groups,
-            seed=held.seed,
-            **settings,
-        )
+        self.classes_ = np.unique(y)
+        self._fit(X, y, groups, time)
+        if self.withdrawn_:
+            rule = self.certification_.rule
+            silent = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf))
+            self.certification_ = replace(self.certification_, rule=silent)
         self.certified_ = bool(self.certification_.threshold < np.inf)
         return self
+
+    def _certify(self, held: HeldOut) -> None:
+        self.classes_ = np.union1d(self.classes_, self.estimator_.classes_)
+        if len(self.classes_) < 2:
+            raise ContractError(f"y has one class, {listed(self.classes_)}. It needs two or more.")
+        scores, settings = self._probabilities(held.X), self._settings()
+        self.certification_ = certify(
+            scores, held.y, self.classes_, groups=held.groups, seed=held.seed, **settings
+        )
+
+    def _try(self, latest: HeldOut) -> Trial:
+        found = self._prediction(latest.X)
+        return Trial(~found.abstain, found.label != latest.y, self.risk)
 
     def answer(self, X: Any) -> Prediction:
         """Each row's ``label``, ``confidence``, label ``sets`` and whether to ``abstain``.
 
-        Its ``to_frame()`` keeps the index of a data frame.
+        A row whose features are unlike those in `fit` abstains, with a ``reason``. The answers'
+        ``to_frame()`` keeps the index of a data frame.
         """
-        return replace(self._prediction(X), rows=rows_of(X))
+        found = self._prediction(X)
+        reasons = found.reasons.joined(self._reasons(X, len(found.index)))
+        abstain, sets = found.abstain | reasons.given, found.sets | reasons.given[:, None]
+        return replace(found, abstain=abstain, sets=sets, reasons=reasons, rows=rows_of(X))
 
     def predict(self, X: Any) -> Any:
         """The likeliest label of every row, including those on which `answer` abstains."""

@@ -8,10 +8,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from surecut.numerics.arrays import Floats
 from surecut.regression import Intervals, conformal_intervals
+from surecut.regression.calibration import Bounds
+from surecut.regression.metrics import covered
 from surecut.regression.rule import TOO_FEW_ROWS
 from surecut.regression.settings import Settings
 from surecut.schema.regression import MOST_FEATURES
-from surecut.sklearn.held_out import HELD_OUT, HeldOutEstimator, rows_of
+from surecut.sklearn.gate import narrow_table
+from surecut.sklearn.held_out import HELD_OUT, HeldOut, HeldOutEstimator, Trial, rows_of
 from surecut.tables import Table
 
 _DEFAULT = Settings()
@@ -42,7 +45,9 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
         The fitted clone.
     intervals_ : ConformalIntervals
     certified_ : bool
-        Whether enough rows were held out for the coverage. If not, no row gets an interval.
+        Whether the promise stands. If not, no row gets an interval.
+    withdrawn_ : bool
+        Whether the latest rows refuted the promise. Fit again on recent rows alone.
 
     Examples
     --------
@@ -79,18 +84,20 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
         self.held_out = held_out
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
         """Fit and calibrate. Rows that share a value of `groups` stay together and count as one.
 
-        So do copies of a row and, without `groups`, a frame's rows that share an identifier.
+        So do copies of a row and, without `groups`, a frame's rows that share an identifier. The
+        promise is tried on the latest rows by `time`, or without it by a frame's dates.
         """
-        settings = self.get_params(deep=False)
-        for name in ("estimator", "held_out", "random_state"):
-            del settings[name]
-        Settings(**settings)  # A wrong setting should not cost a fit.
+        Settings(**self._settings())  # A wrong setting should not cost a fit.
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
-        held = self._fit_and_hold_out(X, y, groups)
-        table = _small_table(held.X)
+        self._fit(X, y, groups, time)
+        self.certified_ = not (self._has_too_few_rows or self.withdrawn_)
+        return self
+
+    def _certify(self, held: HeldOut) -> None:
+        table = narrow_table(held.X, MOST_FEATURES)
         self._levels = [
             None if column.is_numeric else column.categories(missing=True).names
             for column in (table.columns if table else ())
@@ -102,10 +109,13 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
             categorical=[at for at, levels in enumerate(self._levels) if levels is not None],
             groups=held.groups,
             seed=held.seed,
-            **settings,
+            **self._settings(),
         )
-        self.certified_ = bool(np.isfinite(self.intervals_.calibration.factors[0]))
-        return self
+
+    def _try(self, latest: HeldOut) -> Trial:
+        missed = ~covered(self._bounds(latest.X), latest.y)
+        least = float(self.intervals_.calibration.coverage_ranges(self.delta)[0, 0])
+        return Trial(np.full(len(missed), not self._has_too_few_rows), missed, 1 - least)
 
     def predict(self, X: Any) -> Floats:
         """The estimator's own predictions."""
@@ -113,13 +123,23 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
         return np.ravel(self.estimator_.predict(X))
 
     def answer(self, X: Any) -> Intervals:
-        """Each row's ``lower`` and ``upper`` bound. Its ``to_frame()`` keeps a frame's index."""
+        """Each row's ``lower`` and ``upper`` bound. Its ``to_frame()`` keeps a frame's index.
+
+        A row whose features are unlike those in `fit` gets NaN, and a ``reason``.
+        """
+        lower, upper = self._bounds(X)
+        few = np.full(len(lower), self._has_too_few_rows)
+        reasons = self._reasons(X, len(lower)).adding({TOO_FEW_ROWS: few})
+        lower[reasons.given] = upper[reasons.given] = np.nan
+        return Intervals(lower, upper, reasons.texts(), rows=rows_of(X))
+
+    @property
+    def _has_too_few_rows(self) -> bool:
+        return bool(np.isinf(self.intervals_.calibration.factors[0]))
+
+    def _bounds(self, X: Any) -> Bounds:
         prediction = self.predict(X)
-        lower, upper = self.intervals_.predict(prediction, features=self._features(X))
-        if not self.certified_:
-            lower[:] = upper[:] = np.nan
-        reason = np.full(len(prediction), "" if self.certified_ else TOO_FEW_ROWS)
-        return Intervals(lower, upper, reason, rows=rows_of(X))
+        return self.intervals_.predict(prediction, features=self._features(X))
 
     def _features(self, X: Any) -> Floats | None:
         if not self._levels:
@@ -131,12 +151,3 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
                 for column, levels in zip(columns, self._levels, strict=True)
             ]
         )
-
-
-def _small_table(X: Any) -> Table | None:
-    """None for texts, images, sparse matrices and wide tables."""
-    if not hasattr(X, "columns"):
-        X = np.asarray(X)
-    if len(X.shape) == 2 and 0 < X.shape[1] <= MOST_FEATURES:
-        return Table.of(X, "X").without_index_columns()
-    return None

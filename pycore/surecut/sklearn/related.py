@@ -1,4 +1,4 @@
-"""Which rows of an estimator's input are related, in each form that scikit-learn allows."""
+"""Which rows of an estimator's input are related, and when each arose."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from surecut.errors import ContractError, Question
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Floats, Indices
 from surecut.schema.groups import (
     group_codes,
     guess_group,
@@ -15,6 +15,7 @@ from surecut.schema.groups import (
     unnamed_groups,
 )
 from surecut.schema.kinds import ColumnKind, column_kind
+from surecut.schema.times import guess_time, time_order
 from surecut.stats.copies import copy_groups
 from surecut.stats.entities import entity_groups
 from surecut.stats.splits import joined_groups
@@ -46,9 +47,23 @@ def related_rows(X: Any, y: Any, groups: Any) -> Indices | None:
         named = group_codes(column)
     elif groups is None and (unnamed := unnamed_groups(table)):
         named = unnamed.codes
-    kinds = {column.name: _kind(column) for column in table.columns}
+    kinds = {column.name: kind_of(column) for column in table.columns}
     entities = shared_entities(table.columns, labels)
     return joined_groups(named, joined_groups(repeated_items(table, kinds), entities))
+
+
+def row_times(X: Any, time: Any) -> Floats | None:
+    """Numbers that rise with `time`, or without it with a frame's dates; None if there are none."""
+    if time is not None:
+        return time_order(Table.of({"time": time}, "time").columns[0])
+    try:
+        column = guess_time(Table.of(X, "X")) if hasattr(X, "columns") else None
+    except Question as question:
+        raise ContractError(
+            f"{question.question} Pass that column to fit as time or, for none, [0] * len(X).",
+            setting="time",
+        ) from None
+    return time_order(column) if column else None
 
 
 def _likely_group(table: Table) -> Column | None:
@@ -61,7 +76,7 @@ def _likely_group(table: Table) -> Column | None:
         ) from None
 
 
-def _kind(column: Column) -> ColumnKind:
+def kind_of(column: Column) -> ColumnKind:
     try:
         return column_kind(column)
     except ContractError:
