@@ -8,7 +8,7 @@ from surecut.desktop.trees import BoostingFamily, ForestFamily, fit_boosting, fi
 from surecut.desktop.trees_export import export_boosting, export_forest
 from surecut.models import Examples, LogisticFamily, SparseMatrix
 from surecut.models.selection import make_folds, select_predictor
-from surecut.models.trees import BoostedTrees, Forest, Trees
+from surecut.models.trees import FEWEST_CROWN_ROWS, ROWS_AT_ONCE, BoostedTrees, Forest, Trees
 from surecut.steps import finish
 
 FAMILIES = (LogisticFamily(), ForestFamily(), BoostingFamily())
@@ -43,7 +43,30 @@ def test_a_split_compares_as_floating_point_numbers_do():
     children = count + np.arange(2 * count).reshape(count, 2)
     sides = np.tile([[0.0], [1.0]], (count, 1))
     stumps = Trees(np.arange(count), np.zeros(count, int), thresholds, children, sides)
-    assert (stumps.leaf_totals(values[:, None], count) == (values[:, None] > thresholds)).all()
+    for rows in (values[:, None], np.resize(values, (FEWEST_CROWN_ROWS + 1, 1))):
+        assert (stumps.leaf_totals(rows, count) == (rows > thresholds)).all()
+
+
+@pytest.mark.parametrize("most_splits", [0, 5, 300])
+def test_many_rows_reach_the_leaves_that_each_would_alone(most_splits):
+    """Nodes lead to any later ones, as a file may have it, so that paths merge and run deep."""
+    rng = np.random.default_rng(most_splits)
+    nodes = most_splits + 140
+    later = np.arange(most_splits)[:, None] + rng.integers(1, 9, (most_splits, 2))
+    features, thresholds = rng.integers(6, size=most_splits), rng.normal(size=most_splits).round(1)
+    trees = Trees(rng.integers(nodes, size=135), features, thresholds, later, rng.random((140, 2)))
+    distinct = rng.normal(size=(60, 6)).round(1).astype(np.float32).astype(float)
+
+    def leaf(node, row):
+        while node < most_splits:
+            node = later[node, int(row[features[node]] > thresholds[node])]
+        return trees.values[node - most_splits]
+
+    leaves = np.array([[leaf(root, row) for root in trees.roots] for row in distinct])
+    expected = leaves.reshape(60, -1, 3 * 2).sum(axis=1)
+    rows = rng.integers(60, size=ROWS_AT_ONCE + 3)
+    for matrix in (distinct[rows], SparseMatrix.of(distinct[rows])):
+        np.testing.assert_allclose(trees.leaf_totals(matrix, 3), expected[rows], rtol=1e-13)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from surecut.numerics.arrays import Bools, Floats, Indices
 
-LEVELS_BETWEEN_CHECKS = 3
+LEVELS_BETWEEN_CHECKS = 4
 # Paths that have reached a leaf are set aside once no more than this share of them is still going.
 STILL_GOING = 0.6
 
@@ -25,6 +25,8 @@ class Walk:
     columns: Indices
     roots: Indices
     places: Indices
+    left: Indices
+    limits: NDArray[np.float32]
     steps: NDArray[np.int64]
     is_split: Bools
     leaves: Indices
@@ -36,22 +38,22 @@ class Walk:
         is_split, slots = nodes < len(thresholds), np.arange(len(nodes))
         splits = np.minimum(nodes, len(thresholds))
         columns, places = np.unique(np.append(features, 0), return_inverse=True)
-        limits = _keys(_rounded_down(np.append(thresholds, np.inf)))[splits]
-        steps = (np.where(is_split, 2 * nodes, slots).astype(np.int64) << 32) + (2**32 - 1 - limits)
-        leaves = nodes - len(thresholds)
-        return cls(columns, slots[children.size :], places[splits], steps, is_split, leaves)
+        limits = _rounded_down(np.append(thresholds, np.inf))[splits]
+        left = np.where(is_split, 2 * nodes, slots)
+        steps = (left.astype(np.int64) << 32) + (2**32 - 1 - _keys(limits))
+        starts, leaves = slots[children.size :], nodes - len(thresholds)
+        return cls(columns, starts, places[splits], left, limits, steps, is_split, leaves)
 
     def keys(self, inputs: NDArray[np.float32]) -> NDArray[np.int64]:
         """What `reached` takes for `inputs` [rows, columns]. NaN exceeds no threshold."""
         return _keys(np.fmax(inputs, -np.inf))
 
-    def reached(self, trees: slice, keys: NDArray[np.int64]) -> Indices:
-        """The leaf that each row reaches in each of these trees, [trees, rows]."""
-        roots, cells = self.roots[trees], keys.ravel()
-        reached = slots = np.repeat(roots, len(keys))
-        row_starts = np.tile(np.arange(0, keys.size, keys.shape[1]), len(roots))
-        paths = np.arange(len(slots))
-        while len(paths):
+    def reached(self, starts: Indices, keys: NDArray[np.int64]) -> Indices:
+        """The leaf that each row reaches from each of the slots `starts`, [trees, rows]."""
+        reached = slots = starts.ravel()
+        row_starts = np.tile(np.arange(0, keys.size, keys.shape[1]), len(starts))
+        paths, cells = None, keys.ravel()
+        while len(slots):
             # No index is out of range, and "wrap" is the mode that checks them fastest.
             for _ in range(LEVELS_BETWEEN_CHECKS):
                 places = self.places.take(slots, mode="wrap")
@@ -61,11 +63,14 @@ class Walk:
                 sums >>= 32
                 slots = sums.astype(np.intp, copy=False)
             going = self.is_split.take(slots, mode="wrap")
-            if np.count_nonzero(going) <= STILL_GOING * len(paths):
-                reached[paths] = slots
-                kept = np.flatnonzero(going)
-                paths, slots, row_starts = paths.take(kept), slots.take(kept), row_starts.take(kept)
-        return self.leaves.take(reached).reshape(len(roots), -1)
+            if np.count_nonzero(going) <= STILL_GOING * len(slots):
+                kept = going.nonzero()[0]
+                if paths is None:
+                    reached, paths = slots, kept
+                else:
+                    reached[paths], paths = slots, paths.take(kept)
+                slots, row_starts = slots.take(kept), row_starts.take(kept)
+        return self.leaves.take(reached).reshape(starts.shape)
 
 
 def _keys(values: NDArray[np.float32]) -> NDArray[np.int64]:

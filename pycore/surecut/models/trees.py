@@ -1,5 +1,6 @@
 """Random forests and boosted trees as plain arrays, evaluated for many rows and trees at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -7,15 +8,21 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surecut.models.sparse import Matrix, dense
+from surecut.models.sparse import Matrix, SparseMatrix, dense
+from surecut.models.tree_crown import Crown
 from surecut.models.tree_walk import Walk
 from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.cores import on_cores
 from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
 
-# Few enough for the rows, and the trees that they are walking, to stay in the processor's cache.
-ROWS_AT_ONCE = 1024
-PATHS_AT_ONCE = 1 << 15
+# Enough to repay each call to NumPy, and few enough to stay in the processor's cache.
+ROWS_AT_ONCE = 4096
+PATHS_AT_ONCE = 1 << 17
+CROWNS_AT_ONCE = 128
+# Fewer rows than this are sooner walked from the roots.
+FEWEST_CROWN_ROWS = 2048
+SAMPLED_ROWS = 128
 
 
 def tree_inputs(features: Matrix, columns: Indices) -> NDArray[np.float32]:
@@ -39,16 +46,20 @@ class Trees:
 
     def leaf_totals(self, features: Matrix, period: int = 1) -> Floats:
         """Leaf values summed over every `period`-th tree: [rows, period * values per leaf]."""
-        walk = self._walk
-        inputs = tree_inputs(features, walk.columns)
-        totals = np.zeros((period, len(inputs), self.values.shape[1]))
-        for start in range(0, len(inputs), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            block, sums = walk.keys(inputs[rows]), totals[:, rows]
-            stride = period * max(1, PATHS_AT_ONCE // (period * len(block)))
-            for first in range(0, len(self.roots), stride):
-                leaves = walk.reached(slice(first, first + stride), block)
+        walk, n_rows = self._walk, features.shape[0]
+        totals, crown = np.zeros((period, n_rows, self.values.shape[1])), None
+        columns = walk.columns
+        if isinstance(features, SparseMatrix):
+            features, columns = dense(features, columns), np.arange(len(columns))
+        if n_rows >= FEWEST_CROWN_ROWS:
+            crown = Crown.of(walk, tree_inputs(features[:: n_rows // SAMPLED_ROWS], columns))
+
+        def add(rows: slice) -> None:
+            sums = totals[:, rows]
+            for leaves in self._leaves(tree_inputs(features[rows], columns), crown, period):
                 sums += self.values.take(leaves, axis=0).reshape(-1, *sums.shape).sum(axis=0)
+
+        list(on_cores(add, _runs(n_rows, ROWS_AT_ONCE)))
         return np.hstack(list(totals))
 
     def pack(self, kind: str) -> Archive:
@@ -66,9 +77,36 @@ class Trees:
         features = archive.indices("features", splits, below=width)
         return cls(roots, features, thresholds, children, values)
 
+    def _leaves(
+        self, inputs: NDArray[np.float32], crown: Crown | None, period: int
+    ) -> Iterator[Indices]:
+        """The leaf that each row reaches, [trees, rows], for a few periods of trees at a time."""
+        walk, n_rows = self._walk, len(inputs)
+        # A leaf with many values takes the room of several paths.
+        paths = PATHS_AT_ONCE // (1 + self.values.shape[1] // 4)
+        stride = period * max(1, paths // (period * n_rows))
+        if crown is None:
+            keys = walk.keys(inputs)
+            for trees in _runs(len(self.roots), stride):
+                yield walk.reached(np.repeat(walk.roots[trees, None], n_rows, axis=1), keys)
+            return
+        passing = crown.passing(inputs)
+        deeper = walk.keys(inputs) if walk.is_split[crown.exits].any() else None
+        exits = walk.leaves[crown.exits] if deeper is None else crown.exits
+        for many in _runs(len(self.roots), stride * max(1, CROWNS_AT_ONCE // stride)):
+            taken = crown.taken(many, passing, n_rows)
+            for trees in _runs(len(taken), stride):
+                table = exits[many][trees]
+                found = table.take(taken[trees] + np.arange(0, table.size, table.shape[1])[:, None])
+                yield found if deeper is None else walk.reached(found, deeper)
+
     @cached_property
     def _walk(self) -> Walk:
         return Walk.of(self.roots, self.features, self.thresholds, self.children)
+
+
+def _runs(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 @dataclass(frozen=True, eq=False)
