@@ -5,7 +5,8 @@ and `finish` just runs to the end. Yield about every 50 ms of desktop time.
 """
 
 from collections.abc import Callable, Generator
-from typing import NamedTuple, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
@@ -28,3 +29,17 @@ def finish(steps: Steps[T], watch: Callable[[Progress], None] | None = None) -> 
             return result
         if watch:
             watch(progress)
+
+
+@dataclass(frozen=True)
+class Stepwise(Generic[T]):
+    """Stands in for a function of no arguments. A caller that cannot wait takes its `steps_of`."""
+
+    steps: Callable[[], Steps[T]]
+
+    def __call__(self) -> T:
+        return finish(self.steps())
+
+
+def steps_of(function: Callable[[], T]) -> Steps[T]:
+    return (yield from function.steps()) if isinstance(function, Stepwise) else function()

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from surecut.numerics.tails import binomial_at_most
 from surecut.stats.staircase import staircase, surely_certified
 
 
@@ -47,6 +48,14 @@ def test_jumping_equals_going_row_by_row(seed):
     assert found.spent == pytest.approx(spent, rel=1e-9)
     assert staircase(n, risk, delta, most_errors=60).steps.tolist() == steps[:61]
     assert not surely_certified(n, len(steps), risk, delta)
+
+
+@pytest.mark.parametrize(("n", "risk"), [(200, 0.1), (3000, 0.02), (1500, 0.6)])
+def test_the_quick_test_is_within_one_error_of_the_exact_tail(n, risk):
+    exact = np.count_nonzero(binomial_at_most(np.arange(n), n, risk) <= 0.05 / (2 * n))
+    sure = [errors for errors in range(n) if surely_certified(n, errors, risk, 0.05)]
+    assert sure in (list(range(exact)), list(range(exact - 1)))
+    assert len(sure) > 3
 
 
 def test_a_low_risk_on_many_rows_fits_in_32_bit_memory():

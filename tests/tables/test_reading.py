@@ -238,6 +238,26 @@ def test_reused_lines_give_what_the_cells_give(seed):
         assert csv_bytes(changed) == csv_bytes(replace(changed, verbatim=None))
 
 
+@pytest.mark.parametrize("quote", ["", '"'])
+@pytest.mark.parametrize("last", ["fox", "'=1"])
+def test_a_file_read_and_written_in_many_runs_keeps_every_cell(monkeypatch, quote, last):
+    monkeypatch.setattr("surecut.tables.limits.STEP_BYTES", 5000)
+    monkeypatch.setattr("surecut.tables.writer._CELLS_PER_STEP", 1)
+    # New labels keep arriving, so each run of rows numbers them in its own way.
+    labels = [["dog", "", f"cat{row // 700}"][row % 7 % 3] for row in range(2999)] + [last]
+    lines = [f"{quote}{label}{quote},{row}.50" for row, label in enumerate(labels)]
+    table = read("\n".join(["label,x", *lines, ""]))
+    label, cells = table.column("label"), [*labels[:-1], last.lstrip("'")]
+    assert label.distinct.spellings == list(dict.fromkeys(cells))
+    assert [label.distinct.spellings[code] for code in label.distinct.codes] == cells
+    assert label.take(np.array([2999, 702])).texts() == [cells[2999], cells[702]]
+    assert table.column("x").texts(slice(400, 2900)) == [f"{row}.50" for row in range(400, 2900)]
+    written = csv_bytes(table.with_columns({"odd": np.arange(3000) % 2 == 1})).decode()
+    assert written.splitlines()[1:] == [
+        f"{label},{row}.50,{str(row % 2 == 1).lower()}" for row, label in enumerate(labels)
+    ]
+
+
 def test_clean_rows_are_written_without_being_split_again(monkeypatch):
     table = read(CLEAN).with_columns({"n": [1, 2, 3, 4]})
     monkeypatch.delattr(np, "loadtxt")

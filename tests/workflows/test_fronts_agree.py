@@ -71,8 +71,8 @@ def rule_of(kind):
     files, settings = sample_of(job, key)
     session, _ = in_page(job, files, settings)
     if kind == "similarity":
-        return session.output("rule"), csv_bytes(Table.of({"similarity": [0.1, 0.5, 0.99]}))
-    return session.output("rule"), next(iter(files.values()))
+        return finish(session.output("rule")), csv_bytes(Table.of({"similarity": [0.1, 0.5, 0.99]}))
+    return finish(session.output("rule")), next(iter(files.values()))
 
 
 def case_of(job):

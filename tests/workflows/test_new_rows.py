@@ -72,7 +72,7 @@ def test_a_refusal_at_the_end_of_a_file_leaves_no_output(tmp_path, monkeypatch):
 
 
 def test_a_sorted_file_is_judged_whole_and_not_block_by_block(monkeypatch):
-    monkeypatch.setattr("surecut.workflows.predict.ROWS_PER_STEP", 100)
+    monkeypatch.setattr("surecut.workflows.blocks.ROWS_PER_STEP", 100)
     result = predict(rule_for("percent"), scores("percent", 1).sort_values("score"))
     assert (result.values["certified"], result.values["unread"]) == (True, 0)
 

@@ -99,7 +99,7 @@ def problem_with(job, make_columns, settings=()):
     assert not NOT_A_NUMBER.search(reply["result"]["headline"])
     json.dumps(session.charts(), allow_nan=False)
     for output in reply["result"]["outputs"][:-1]:  # The page draws the report.
-        content = session.output(output["key"])
+        content = finish(session.output(output["key"]))
         if output["key"] == "rule":
             surecut.load(content)
     return None

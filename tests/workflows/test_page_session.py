@@ -55,7 +55,7 @@ def test_no_earlier_run_or_cancel_changes_a_result():
         assert reply.get("problem") == expected.get("problem")
         assert json.dumps(reply.get("result")) == json.dumps(expected.get("result"))
         for output in reply.get("result", {"outputs": []})["outputs"][:-1]:
-            assert session.output(output["key"]) == fresh.output(output["key"])
+            assert finish(session.output(output["key"])) == finish(fresh.output(output["key"]))
             results += 1
         numbers = [each for each in reply["controls"] if each["type"] == "number"]
         if numbers and rng.random() < 0.6:
@@ -145,7 +145,7 @@ def test_the_copied_command_fits_the_model_of_the_page():
 def test_every_column_of_a_wide_table_can_be_reached():
     session = opened(scores(0) | {f"note{k}": ["x"] * 300 for k in range(70)})
     finish(session.run([0], "certify", {}))
-    bands = [session.rows(band=band) for band in range(session.rows()["bands"])]
+    bands = [finish(session.rows(band=band)) for band in range(finish(session.rows())["bands"])]
     assert [name for band in bands for name in band["header"]] == bands[0]["columns"]
     assert "note69" in bands[-1]["header"]
 

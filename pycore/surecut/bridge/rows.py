@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surecut.numerics.arrays import Indices
+from surecut.numerics.arrays import Bools, Indices
+from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 
 PAGE_ROWS = 25
 PAGE_COLUMNS = 30
 CELL_CHARACTERS = 200
+_ROWS_PER_STEP = 20_000
 _FLAG_LABELS = {"abstain": "Only rows that need a person"}
 
 
@@ -30,7 +32,7 @@ def page_of_rows(
     flags: Sequence[str] = (),
     page: int = 0,
     band: int = 0,
-) -> dict[str, object]:
+) -> Steps[dict[str, object]]:
     """Rows whose `column` contains `text`, and whose `flags` are all true.
 
     The job's own columns come first, then the `inputs`. A wide table has several bands of them.
@@ -40,7 +42,7 @@ def page_of_rows(
     wanted = np.ones(table.n_rows, bool)
     for name, part in [(column, text.lower()), *((flag, "true") for flag in flags)]:
         if part and name in table.names:
-            wanted &= np.strings.find(np.strings.lower(table.column(name).cells), part) >= 0
+            wanted &= yield from _containing(table.column(name), part)
     matching = np.flatnonzero(wanted)
     pages, bands = max(1, -(-len(matching) // PAGE_ROWS)), -(-len(ordered) // PAGE_COLUMNS)
     page, band = min(page, pages - 1), min(band, bands - 1)
@@ -65,6 +67,15 @@ def page_of_rows(
         "band": band,
         "bands": bands,
     }
+
+
+def _containing(column: Column, part: str) -> Steps[Bools]:
+    found = np.empty(column.size, bool)
+    for start in range(0, column.size, _ROWS_PER_STEP):
+        yield Progress("Searching the rows", start / column.size)
+        rows = slice(start, start + _ROWS_PER_STEP)
+        found[rows] = [part in text.lower() for text in column.texts(rows)]
+    return found
 
 
 def _rounded(column: Column, rows: Indices) -> list[str]:

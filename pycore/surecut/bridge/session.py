@@ -14,7 +14,7 @@ from surecut.bridge.shown import Shown
 from surecut.errors import ContractError, SurecutError
 from surecut.jobs import JOBS
 from surecut.schema.labels import LABEL_NAMES
-from surecut.steps import Steps, finish
+from surecut.steps import Steps, finish, steps_of
 from surecut.tables import ReadOptions, Table
 from surecut.workflows import catalogue
 from surecut.workflows.offers import Offer, offer
@@ -105,11 +105,12 @@ class Session:
             for c in (view.shareable() if shareable else view).charts()
         ]
 
-    def rows(self, **wanted: Any) -> object:
-        return screen.page_of_rows(self._last.rows, self._last.input_columns, **wanted)
+    def rows(self, **wanted: Any) -> Steps[object]:
+        table = yield from self._last.rows()
+        return (yield from screen.page_of_rows(table, self._last.input_columns(table), **wanted))
 
-    def output(self, key: str) -> bytes:
-        return self._last.result.outputs()[key].content()
+    def output(self, key: str) -> Steps[bytes]:
+        return steps_of(self._last.result.outputs()[key].content)
 
     def report(self, drawings: list[str]) -> bytes:
         return report_html(self._last.result.view, drawings).encode()

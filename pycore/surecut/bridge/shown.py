@@ -1,20 +1,21 @@
 """A result as the page shows it, with its downloads and what can be done with it next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 from surecut.bridge.labels import with_labels
 from surecut.bridge.plan import Plan
 from surecut.jobs import jobs_taking
 from surecut.rulefile import Rule
+from surecut.steps import Steps, steps_of
 from surecut.tables import Table
 from surecut.workflows import catalogue
 from surecut.workflows.provenance import Provenance
 from surecut.workflows.recipes import Recipe
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
+from surecut.workflows.stages import Stages
 from surecut.workflows.wording import percent
 
 
@@ -25,22 +26,21 @@ class Shown:
     plan: Plan
     request: Request
     result: Result
+    _stages: Stages = field(default_factory=Stages)
 
-    @cached_property
-    def rows(self) -> Table:
+    def rows(self) -> Steps[Table]:
         assert self.result.rows
-        return self.result.rows()
+        return self._stages.run(steps_of, self.result.rows)
 
     @property
     def rule(self) -> Any:
         opened = (item for item in self.plan.items if isinstance(item, Rule))
         return self.result.rule or next(opened, None)
 
-    @property
-    def input_columns(self) -> set[str]:
+    def input_columns(self, rows: Table) -> set[str]:
         """Those of `rows` that the user brought. One that clashed with the job's has a prefix."""
         names = {name for table in self.request.all_tables() for name in table.names}
-        return {f"input_{name}" if f"input_{name}" in self.rows.names else name for name in names}
+        return {f"input_{name}" if f"input_{name}" in rows.names else name for name in names}
 
     def described(self) -> dict[str, object]:
         view, plan = self.result.view, self.plan

@@ -26,8 +26,13 @@ def rank_answers(fit: Calibrated, per_class: bool) -> Steps[list[Curves]]:
     for index in range(len(fit.scorer.format.classes) if per_class else 1):
         yield Progress("Ranking the confidences")
         rows = np.flatnonzero(passed & (part.scored.predicted == index) if per_class else passed)
-        subsets = [rows, *(rows[fold.used[rows]] for fold in fit.folds)]
-        whole, *folds = (RiskCurve.of(confidence[some], part.correct[some]) for some in subsets)
+        whole = fit.curve
+        if per_class or fit.held_out != (part,):
+            whole = RiskCurve.of(confidence[rows], part.correct[rows])
+        folds = []
+        for some in (rows[fold.used[rows]] for fold in fit.folds):
+            yield Progress("Ranking the confidences")
+            folds.append(RiskCurve.of(confidence[some], part.correct[some]))
         found.append(Curves(whole, folds))
     yield Progress("Certifying a threshold")
     return found
@@ -36,11 +41,13 @@ def rank_answers(fit: Calibrated, per_class: bool) -> Steps[list[Curves]]:
 def cut_answers(
     fit: Calibrated, curves: list[Curves], risk: float, delta: float, search: str
 ) -> Steps[AnswerOutcome]:
-    yield from ()
     test, n_classes = fit.test, len(fit.scorer.format.classes)
     asked = risk, delta / len(curves), search
-    certificates = (certify_each([each.whole, *each.folds], *asked) for each in curves)
-    own, *by_fold = np.transpose([[one.threshold for one in each] for each in certificates])
+    certified = []
+    for each in curves:
+        certificates = yield from certify_each([each.whole, *each.folds], *asked)
+        certified.append([one.threshold for one in certificates])
+    own, *by_fold = np.transpose(certified)
     thresholds = np.resize(own, n_classes)
     needed = np.empty(len(test.rows))
     for fold, found in zip(fit.folds, by_fold, strict=True):

@@ -92,7 +92,9 @@ def certify(
     n = len(data.labels)
     named = None if groups is None else group_codes(as_column(groups, "groups", n))
     allowed = None if split is None else allowed_parts(as_column(split, "split", n), Split._fields)
-    design = Design(joined_groups(named, data.copies() if join_repeats else None), None, allowed)
+    design = Design(
+        joined_groups(named, finish(data.copies()) if join_repeats else None), None, allowed
+    )
     apart = CALIBRATE_SHARE.coerce(calibrate_share) or calibrating_share(
         data.format, chosen.calibration, chosen.abstention
     )

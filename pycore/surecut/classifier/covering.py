@@ -6,10 +6,10 @@ import numpy as np
 
 from surecut.classifier.calibrated import Calibrated
 from surecut.classifier.held_out import Part, Segmented
-from surecut.classifier.outcomes import AnswerOutcome, SetOutcome, Tally
+from surecut.classifier.outcomes import SetOutcome, Tally
 from surecut.classifier.scorer import Scorer
 from surecut.classifier.scores import ScoreFormat
-from surecut.classifier.sets import TIE, SetScore, SortedScores, row_cutoffs
+from surecut.classifier.sets import TIE, Cutoffs, SetScore, SortedScores, row_cutoffs
 from surecut.classifier.settings import Settings
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.numerics.tails import clopper_pearson_lower
@@ -26,6 +26,35 @@ class RankedSets:
     folds: list[SortedScores]
     test_scores: Floats
     test_segments: Indices | None
+
+
+@dataclass(frozen=True, eq=False)
+class CutSets:
+    """The test rows' label sets, before an answer joins each: that depends on the risk.
+
+    `sizes`, `covered` and `lacks_answer` have an entry for each row. See also `SetOutcome`.
+    """
+
+    ranked: RankedSets
+    cutoffs: Cutoffs
+    true_range: tuple[float, float]
+    sizes: Indices
+    covered: Bools
+    lacks_answer: Bools
+
+    def with_answers(self, thresholds: Floats) -> SetOutcome:
+        test, segments = self.ranked.fit.test, self.ranked.test_segments
+        added = self.lacks_answer & test.answered(thresholds)
+        covered = self.covered | (added & test.correct)
+        n_segments = len(self.cutoffs.values)
+        return SetOutcome(
+            self.cutoffs,
+            self.true_range,
+            sizes=np.bincount(self.sizes + added),
+            by_class=Tally.of(test.labels, covered, len(thresholds)),
+            by_segment=None if segments is None else Tally.of(segments, covered, n_segments),
+            coverage=float(covered.mean()),
+        )
 
 
 def sets_skip_calibration(format: ScoreFormat, settings: Settings) -> bool:
@@ -55,7 +84,11 @@ def rank_sets(
         return SortedScores.of(scores[rows], certify.labels[rows], width, segments, height)
 
     scores = score.of_labels(probabilities(certify), certify.labels)
-    whole, folds = ranked(np.ones(len(scores), bool)), [ranked(fold.used) for fold in fit.folds]
+    found = []
+    for rows in (np.ones(len(scores), bool), *(fold.used for fold in fit.folds)):
+        yield Progress("Scoring the label sets")
+        found.append(ranked(rows))
+    whole, *folds = found
     yield Progress("Scoring the label sets")
     test_scores = score.of_all(probabilities(test))
     test_scores[test.gated] = -np.inf
@@ -63,9 +96,7 @@ def rank_sets(
     return RankedSets(fit, whole, folds, test_scores, test_segments)
 
 
-def cut_sets(
-    ranked: RankedSets, answers: AnswerOutcome, coverage: float, delta: float, strict: bool
-) -> Steps[SetOutcome]:
+def cut_sets(ranked: RankedSets, coverage: float, delta: float, strict: bool) -> Steps[CutSets]:
     yield from ()
     asked = coverage, delta if strict else None
     cutoffs, test, segments = ranked.whole.cutoffs(*asked), ranked.fit.test, ranked.test_segments
@@ -79,7 +110,6 @@ def cut_sets(
         )
     sets = ranked.test_scores <= limits + TIE
     rows, labels = np.arange(len(sets)), test.labels
-    sets[rows, test.scored.predicted] |= test.answered(answers.thresholds)
     covered = sets[rows, labels] & (labels >= 0)
     fewest = np.argmin(np.where(np.isfinite(cutoffs.values), cutoffs.counts, np.inf))
     low, high = coverage_range(
@@ -89,11 +119,5 @@ def cut_sets(
     if not known.all() and (limits.shape[1] > 1 or np.isinf(cutoffs.values).any()):
         # These cut-offs cover only the labels that have a column.
         low *= float(clopper_pearson_lower(known.sum(), len(known), delta))
-    return SetOutcome(
-        cutoffs,
-        (low, high),
-        sizes=np.bincount(sets.sum(axis=1)),
-        by_class=Tally.of(labels, covered, sets.shape[1]),
-        by_segment=None if segments is None else Tally.of(segments, covered, len(cutoffs.values)),
-        coverage=float(covered.mean()),
-    )
+    lacks_answer = ~sets[rows, test.scored.predicted]
+    return CutSets(ranked, cutoffs, (low, high), sets.sum(axis=1), covered, lacks_answer)

@@ -48,7 +48,8 @@ def certify_steps(
     raw = shared and sets_skip_calibration(data.format, settings)
     ranking = SetScore.of(settings), settings.per_class, segmented, raw
     ranked = yield from stage(rank_sets, fit, *ranking)
-    sets = yield from stage(cut_sets, ranked, answers, settings.coverage, delta, settings.strict)
+    cut = yield from stage(cut_sets, ranked, settings.coverage, delta, settings.strict)
+    sets = cut.with_answers(answers.thresholds)
     outlook = None
     if not settings.per_class_risk:
         asked = bool(np.isinf(answers.thresholds).all()), settings.answer, settings.risk, delta

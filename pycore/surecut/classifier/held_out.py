@@ -10,7 +10,8 @@ from surecut.classifier.scorer import Scored
 from surecut.classifier.scores import ScoreFormat
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.stats.abstention import RiskCurve
-from surecut.stats.copies import copy_groups
+from surecut.stats.copies import copy_steps
+from surecut.steps import Steps
 
 if TYPE_CHECKING:
     from surecut.classifier.reading import Segments
@@ -28,10 +29,10 @@ class LabelledScores(NamedTuple):
     labels: Indices
     gated: Bools | None = None
 
-    def copies(self) -> Indices | None:
+    def copies(self) -> Steps[Indices | None]:
         """A code for each row, shared by copies of one; None if there are no copies."""
         predicted, confidence = self.format.own_prediction(self.values)
-        return copy_groups([confidence], predicted != self.labels)
+        return copy_steps([confidence], predicted != self.labels)
 
 
 class Segmented(NamedTuple):
@@ -62,7 +63,9 @@ class Part:
 
     def answered(self, thresholds: Floats) -> Bools:
         """Which rows a rule with this threshold for each predicted class answers."""
-        return (self.scored.confidence >= thresholds[self.scored.predicted]) & ~self.gated
+        is_shared = thresholds.min() == thresholds.max()
+        needed = thresholds[:1] if is_shared else thresholds[self.scored.predicted]
+        return (self.scored.confidence >= needed) & ~self.gated
 
 
 def risk_curve(*parts: Part) -> RiskCurve:

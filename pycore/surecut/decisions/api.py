@@ -6,6 +6,7 @@ from surecut.decisions.cuts import Cuts, certified_cuts
 from surecut.decisions.settings import Targets
 from surecut.stats.abstention import checked_curve
 from surecut.stats.settings import DELTA
+from surecut.steps import finish
 
 
 def decision_cuts(
@@ -47,4 +48,4 @@ def decision_cuts(
     Cuts(low=104.0, high=104.0)
     """
     curve = checked_curve(scores, positive, ("scores", "positive"))
-    return certified_cuts([curve], Targets(recall, fpr, precision, delta))[0]
+    return finish(certified_cuts([curve], Targets(recall, fpr, precision, delta)))[0]

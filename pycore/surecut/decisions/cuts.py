@@ -14,6 +14,7 @@ from surecut.decisions.settings import Measure, Targets
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.stats.abstention import RiskCurve, certify_each
 from surecut.stats.conformal import conformal_ranks
+from surecut.steps import Steps
 
 DECISIONS = ("clear", "review", "flag")
 CLEAR, REVIEW, FLAG = range(3)
@@ -49,17 +50,22 @@ class Cuts(NamedTuple):
         return np.add(scores >= self.low, scores >= self.high, dtype=np.intp)
 
 
-def certified_cuts(curves: Sequence[RiskCurve], targets: Targets) -> list[Cuts]:
+def certified_cuts(curves: Sequence[RiskCurve], targets: Targets) -> Steps[list[Cuts]]:
     """The cuts for each curve. With probability 1 - delta, those of one keep every promise."""
-    found = [cuts_for(m, curves, limit, targets.level) for m, limit in targets.limits.items()]
+    found = []
+    for measure, limit in targets.limits.items():
+        found.append((yield from cuts_for(measure, curves, limit, targets.level)))
     pairs = zip(curves, found[0], found[-1], strict=True)
     return [_joined(curve, low, high, targets) for curve, low, high in pairs]
 
 
-def cuts_for(measure: Measure, curves: Sequence[RiskCurve], limit: float, level: float) -> Floats:
+def cuts_for(
+    measure: Measure, curves: Sequence[RiskCurve], limit: float, level: float
+) -> Steps[Floats]:
     """Each curve's best cut that keeps one promise; infinite where none is certified."""
     if measure == "precision":
-        return np.array([found.threshold for found in certify_each(curves, limit, level)])
+        certificates = yield from certify_each(curves, limit, level)
+        return np.array([found.threshold for found in certificates])
     # A cut that k of n rows of a class are on the right side of has a true rate of
     # Beta(k, n + 1 - k), or better with ties. The rank is the least k for which that will do.
     counts = np.array([class_counts(curve)[measure == "recall"] for curve in curves], np.intp)

@@ -59,14 +59,17 @@ def rank_scores(scores: Floats, positive: Bools, gated: Bools, split: Split) -> 
 
     yield Progress("Ranking the scores")
     folds = split.folds()
-    curves = [curve(split.certify), *(curve(split.certify[fold.used]) for fold in folds)]
+    curves = []
+    for rows in (split.certify, *(split.certify[fold.used] for fold in folds)):
+        curves.append(curve(rows))
+        yield Progress("Ranking the scores")
     measured = curves[0] if split.is_cross_fitted else curve(split.test)
     return Ranked(scores, positive, gated, split, folds, curves, measured)
 
 
-def fit_cuts(ranked: Ranked, targets: Targets) -> DecisionFit:
+def fit_cuts(ranked: Ranked, targets: Targets) -> Steps[DecisionFit]:
     whole, test = ranked.curves[0], ranked.split.test
-    cuts, *by_fold = certified_cuts(ranked.curves, targets)
+    cuts, *by_fold = yield from certified_cuts(ranked.curves, targets)
     decisions = np.empty(len(test), np.intp)
     for fold, found in zip(ranked.folds, by_fold, strict=True):
         # Where it takes every row to certify anything, the rule's own cuts stand in.
@@ -75,5 +78,5 @@ def fit_cuts(ranked: Ranked, targets: Targets) -> DecisionFit:
         )
     rates = Rates.of(ranked.measured if ranked.measured.n_rows else whole, cuts)
     lacking = [] if cuts.certified else shortfalls(whole, targets)
-    outlook = with_more_rows(whole, targets) if cuts.certified else {}
+    outlook = with_more_rows(whole, targets, cuts) if cuts.certified else {}
     return DecisionFit(ranked, targets, cuts, decisions, rates, lacking, outlook)

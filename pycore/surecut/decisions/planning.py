@@ -12,8 +12,9 @@ from surecut.numerics.tails import clopper_pearson_lower
 from surecut.stats.abstention import RiskCurve
 from surecut.stats.planner import answers_needed, least_rows
 from surecut.stats.settings import ABSTENTION
+from surecut.steps import finish
 
-_MULTIPLES = (1, 2, 4, 10)
+_MULTIPLES = (2, 4, 10)
 # With this many rows of each class, more would hardly move a cut.
 _PLENTY = 20_000
 # The hopeful end of a plan takes the error at its lower bound, which fails this often.
@@ -60,7 +61,7 @@ class Shortfall(NamedTuple):
 def shortfalls(curve: RiskCurve, targets: Targets) -> list[Shortfall]:
     found = []
     for measure, limit in targets.limits.items():
-        if cuts_for(measure, [curve], limit, targets.level)[0] < math.inf:
+        if finish(cuts_for(measure, [curve], limit, targets.level))[0] < math.inf:
             continue
         if not (have := class_counts(curve)[measure != "fpr"]):
             found.append(Shortfall(measure, math.inf))
@@ -90,13 +91,13 @@ def _precision_shortfall(curve: RiskCurve, limit: float, level: float) -> Shortf
     return Shortfall("precision", multiple(errors), multiple(hoped), float(1 - seen.min()))
 
 
-def with_more_rows(curve: RiskCurve, targets: Targets) -> dict[int, Rates]:
-    """For a few multiples of the rows, the rates of the cuts that they would certify."""
-    found = {}
+def with_more_rows(curve: RiskCurve, targets: Targets, cuts: Cuts) -> dict[int, Rates]:
+    """For a few multiples of the rows, which certify `cuts`, the rates that theirs would have."""
+    found = {1: Rates.of(curve, cuts)}
     for multiple in _MULTIPLES:
-        if multiple == 1 or multiple * min(class_counts(curve)) <= _PLENTY:
+        if multiple * min(class_counts(curve)) <= _PLENTY:
             counts = (multiple * each for each in (curve.answered, curve.errors))
-            (cuts,) = certified_cuts([RiskCurve(curve.thresholds, *counts)], targets)
-            if cuts.certified:
-                found[multiple] = Rates.of(curve, cuts)
+            (more,) = finish(certified_cuts([RiskCurve(curve.thresholds, *counts)], targets))
+            if more.certified:
+                found[multiple] = Rates.of(curve, more)
     return found

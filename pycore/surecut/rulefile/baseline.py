@@ -1,6 +1,6 @@
 """How a rule behaved on its held-out rows, as counts. This lets any rule be a drift reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -38,6 +38,12 @@ class Signals(NamedTuple):
     abstain: Bools
 
 
+def counted_rows(scores: Floats) -> Indices:
+    """The rows that a `Baseline` counts: evenly spaced among those that could be read."""
+    rows = np.flatnonzero(np.isfinite(scores))
+    return rows[:: len(rows) // MOST_ROWS + 1]
+
+
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """Histograms of a rule's `Signals`, which hold no row.
@@ -65,19 +71,22 @@ class Baseline:
     @classmethod
     def of(cls, signals: Signals) -> Self | None:
         """Give rows that fitted nothing, one for each group. None if none could be read."""
-        rows = np.flatnonzero(np.isfinite(signals.score))
-        rows = rows[:: len(rows) // MOST_ROWS + 1]
+        rows = counted_rows(signals.score)
         if not rows.size:
             return None
         low, high = np.quantile(signals.score[rows], [0.01, 0.99])
         # A power of two depends so little on these rows that it favours no side of a comparison.
         step = float(2 ** np.ceil(np.log2(((high - low) or abs(high) or 1.0) / _STEPS)))
         scores, counts = np.unique(np.rint(signals.score[rows] / step) * step, return_counts=True)
-        answers = signals.answer[rows] if signals.answers else rows[:0]
-        answer_counts = np.bincount(answers, minlength=len(signals.answers))
         name = "confidence" if signals.name == "confidence" else "score"
-        abstained = int(signals.abstain[rows].sum())
-        return cls(name, signals.answers, step, scores, counts, answer_counts, abstained)
+        empty = cls(name, signals.answers, step, scores, counts, rows[:0], 0)
+        answers = signals.answer[rows] if signals.answers else rows[:0]
+        return empty.recounted(answers, signals.abstain[rows])
+
+    def recounted(self, answer: Indices, abstain: Bools) -> Self:
+        """For a rule with the same scores, and these answers to the `counted_rows`."""
+        answer_counts = np.bincount(answer, minlength=len(self.answers))
+        return replace(self, answer_counts=answer_counts, abstained=int(np.count_nonzero(abstain)))
 
     @property
     def size(self) -> int:

@@ -16,6 +16,7 @@ from surecut.similarity.pairs import Pairs, copied_pairs
 from surecut.similarity.rule import PRECISION
 from surecut.stats.settings import DELTA
 from surecut.stats.splits import one_per_group
+from surecut.steps import finish
 from surecut.tables import Table
 
 
@@ -57,11 +58,11 @@ def certify(
     codes = None if items is None else item_codes(Table.of(items, "items").without_index_columns())
     if codes is not None and len(codes) != len(scores):
         raise ContractError(f"items has {len(codes):,} rows for {len(scores):,} pairs. Match them.")
-    copies = copied_pairs(scores, match)
+    copies = finish(copied_pairs(scores, match))
     rows = one_per_group(np.arange(len(scores)), copies, np.random.default_rng(seed))
     codes = None if codes is None else codes[rows]
     pairs = Pairs.of_similarities(scores[rows], match[rows], codes, seed)
-    return _profiled(certify_pairs(pairs, precision, prevalence, delta))
+    return _profiled(finish(certify_pairs(pairs, precision, prevalence, delta)))
 
 
 def certify_embeddings(
@@ -104,7 +105,7 @@ def certify_embeddings(
         )
     match, seed = _matches(labels, len(rows)), int(SEED.coerce(seed))
     labelled = Pairs.of_embeddings(vectors, rows.astype(np.intp), match, centre, seed)
-    return _profiled(certify_pairs(labelled, precision, prevalence, delta))
+    return _profiled(finish(certify_pairs(labelled, precision, prevalence, delta)))
 
 
 def similarity_profile(column: str, pairs: Pairs) -> Profile:

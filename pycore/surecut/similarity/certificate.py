@@ -10,6 +10,7 @@ from surecut.similarity.pairs import Pairs
 from surecut.similarity.precision import Trial, precision_at
 from surecut.similarity.rule import PRECISION, PREVALENCE, SimilarityRule
 from surecut.stats.settings import DELTA
+from surecut.steps import Progress, Steps
 
 # A batch loses the promise once its matches are plainly rarer than this share of the prevalence.
 _RARER = 0.8
@@ -52,12 +53,13 @@ class SimilarityFit:
 
 def certify_pairs(
     pairs: Pairs, precision: float, prevalence: float | None, delta: float
-) -> SimilarityFit:
+) -> Steps[SimilarityFit]:
     precision, delta = PRECISION.coerce(precision), DELTA.coerce(delta)
     share = pairs.match_share if prevalence is None else PREVALENCE.coerce(prevalence)
     as_in_use = prevalence is None and not pairs.share_items
     trial = pairs.whole_trial if as_in_use else pairs.remixed_trial
-    cutoff = trial.cutoff(precision, share, delta)
+    yield Progress("Certifying a threshold")
+    cutoff = yield from trial.cutoff(precision, share, delta)
     recall, false_matches = pairs.rates(cutoff)
     least = _least_accepted(pairs, cutoff, _RARER * share)
     rule = SimilarityRule(

@@ -10,7 +10,8 @@ from surecut.errors import RefusalError
 from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.similarity.precision import Trial
 from surecut.stats.abstention import RiskCurve
-from surecut.stats.copies import copy_groups, misranked
+from surecut.stats.copies import copy_steps, misranked
+from surecut.steps import Steps
 
 _BLOCK_CELLS = 1 << 20
 # At least this share of the items is kept out of the certificate to give the mean.
@@ -109,9 +110,9 @@ class Pairs:
         return recall, false_matches
 
 
-def copied_pairs(similarity: Floats, match: Bools) -> Indices | None:
+def copied_pairs(similarity: Floats, match: Bools) -> Steps[Indices | None]:
     """A code for each pair, shared by copies of one; None if there are no copies."""
-    return copy_groups([similarity], misranked(similarity, match))
+    return copy_steps([similarity], misranked(similarity, match))
 
 
 def cosines(vectors: Floats, items: Indices, mean: Floats | None = None) -> Floats:

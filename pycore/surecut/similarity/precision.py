@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surecut.numerics.arrays import Floats
-from surecut.stats.abstention import RiskCurve
+from surecut.stats.abstention import RiskCurve, certify_each
 from surecut.stats.planner import plan
 from surecut.stats.settings import ABSTENTION
+from surecut.steps import Steps
 
 # How many deviations the draw of non-matches is expected to stay within those at hand.
 _MARGIN = 2.5
@@ -64,11 +65,10 @@ class Trial:
         curve = RiskCurve.of(scores, np.arange(len(scores)) < len(right))
         return cls(curve, float(wanted[0] / wanted.sum()))
 
-    def cutoff(self, precision: float, prevalence: float, delta: float) -> float:
+    def cutoff(self, precision: float, prevalence: float, delta: float) -> Steps[float]:
         """The lowest certified cut-off; infinite if there is none."""
-        return self.curve.certify(
-            risk_in_mix(precision, prevalence, self.match_share), delta
-        ).threshold
+        risk = risk_in_mix(precision, prevalence, self.match_share)
+        return (yield from certify_each([self.curve], risk, delta))[0].threshold
 
     def growth_needed(self, precision: float, prevalence: float, delta: float) -> float:
         """How many times more pairs would certify a tenth of the matches or more; may be inf."""

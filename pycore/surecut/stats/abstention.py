@@ -12,7 +12,8 @@ from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats
 from surecut.numerics.tails import binomial_at_most
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
-from surecut.stats.staircase import staircase, surely_certified
+from surecut.stats.staircase import climbing, surely_certified
+from surecut.steps import Steps, finish
 
 # Fixed before any data are seen, which is what makes the union bound valid.
 GRID = np.concatenate([np.arange(38) / 40, 1 - np.logspace(-1.3, -3, 15)])
@@ -37,17 +38,20 @@ class RiskCurve:
 
     @classmethod
     def of(cls, confidence: Floats, correct: Bools) -> Self:
-        rising, wrong = np.sort(confidence), np.sort(confidence[~correct])
-        first = np.flatnonzero(np.append(True, rising[1:] != rising[:-1])[: len(rising)])[::-1]
-        errors = np.bincount(np.searchsorted(rising, wrong), minlength=len(rising))[first]
-        return cls(rising[first], len(rising) - first, np.cumsum(errors))
+        right = np.sort(confidence[correct])
+        both = np.concatenate([right, np.sort(confidence[~correct])])
+        # A stable sort only has to merge the two runs.
+        order = np.argsort(both, kind="stable")[::-1]
+        falling = both[order]
+        last = np.flatnonzero(np.append(falling[1:] != falling[:-1], True)[: len(both)])
+        return cls(falling[last], last + 1, np.cumsum(order >= len(right), dtype=np.intp)[last])
 
     @property
     def n_rows(self) -> int:
         return int(self.answered[-1]) if len(self.answered) else 0
 
     def certify(self, risk: float, delta: float, method: str = ABSTENTION.default) -> Certificate:
-        return certify_each([self], risk, delta, method)[0]
+        return finish(certify_each([self], risk, delta, method))[0]
 
     def _most_errors(self, risk: float, delta: float) -> int:
         """The errors at the lowest threshold that has any hope; -1 if none has."""
@@ -74,7 +78,7 @@ class RiskCurve:
 
 def certify_each(
     curves: Sequence[RiskCurve], risk: float, delta: float, method: str = ABSTENTION.default
-) -> list[Certificate]:
+) -> Steps[list[Certificate]]:
     """A certificate for each curve, each at `delta`, from the staircase of the longest."""
     if method == "grid":
         return [curve._by_grid(risk, delta) if curve.n_rows else Certificate() for curve in curves]
@@ -84,7 +88,7 @@ def certify_each(
     pairs = list(zip(curves, whole, strict=True))
     most = max((curve._most_errors(risk, delta) for curve, sure in pairs if not sure), default=-1)
     n = max(curve.n_rows for curve in curves)
-    steps = staircase(n, risk, delta, most).steps if most >= 0 else np.zeros(0, np.intp)
+    steps = (yield from climbing(n, risk, delta, most)).steps if most >= 0 else np.zeros(0, np.intp)
     return [c._at(-1, c.thresholds[-1]) if sure else c._by_staircase(steps) for c, sure in pairs]
 
 

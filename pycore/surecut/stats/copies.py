@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from surecut.numerics.arrays import Bools, Floats, Indices, all_differ
 from surecut.numerics.splitmix import Hashes, scrambled
 from surecut.numerics.tails import binomial_at_least, chi_square_sf
+from surecut.steps import Progress, Steps, finish
 
 # A row is isolated if chance would put fewer than this many others on its very values.
 _ISOLATED = 0.3
@@ -30,6 +31,7 @@ _NOISE = 1e-4
 _LEAST_OVERDISPERSION = 2
 # One odd score, such as a saturated 1, must not decide the matter.
 _LARGEST_SQUARE = 16
+_LOOKING = Progress("Looking for copies")
 
 
 def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) -> Indices | None:
@@ -52,30 +54,51 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     >>> copy_groups([scores.round(2)]) is None
     True
     """
-    columns = list(columns) if len(columns) > 1 else [_without_noise(_comparable(columns[0]))]
-    if any(np.isfinite(column).all() and all_differ(column) for column in columns[:2]):
+    return finish(copy_steps(columns, failed))
+
+
+def copy_steps(
+    columns: Sequence[NDArray[Any]], failed: Bools | None = None
+) -> Steps[Indices | None]:
+    """`copy_groups`, with a step for each sort."""
+    yield _LOOKING
+    if len(columns) == 1:
+        scores = _comparable(columns[0])
+        values = np.unique(scores)
+        columns = [_without_noise(scores, values)]
+        if columns[0] is scores and len(values) == len(scores):
+            return None
+    else:
+        for column in columns[:2]:
+            if np.isfinite(column).all() and all_differ(column):
+                return None
+            yield _LOOKING
+    hashes = _row_hashes(columns) if columns[1:] else columns[0]
+    if columns[1:] and all_differ(hashes):
         return None
-    if all_differ(hashes := _row_hashes(columns) if columns[1:] else columns[0]):
-        return None
-    _, inputs, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    _, inputs = yield from _ranked(hashes)
+    counts = np.bincount(inputs)
+    yield _LOOKING
     keys = inputs if failed is None else 2 * inputs + failed
     if (factor := _common_factor(np.bincount(keys), judged=failed is not None)) > 1:
         return _runs(keys, np.full(len(keys), factor))
     examples = np.empty(len(counts), np.intp)
     examples[inputs] = np.arange(len(inputs))
     distinct = [column[examples] for column in columns]
-    twins = _chance_twins(distinct)
+    twins = yield from _chance_twins(distinct)
     isolated, copies = twins < _ISOLATED, np.ones(len(counts))
     if failed is not None:
         failures = np.bincount(inputs[failed], minlength=len(counts))
         if _outcomes_differ(failures, counts, isolated & (counts > 1)):
             return None
-        rising = np.lexsort(distinct)
+        # A lone column's distinct values came sorted.
+        rising = np.lexsort(distinct) if distinct[1:] else slice(None)
         copies[:] = _overdispersion(failures[rising], counts[rising])
+    yield _LOOKING
     once = isolated & (twins < _UNIQUE)
     # The second test costs more, and is seldom reached.
     if _beyond_chance(counts, twins, isolated) and _beyond_chance(
-        counts, _near_twins(distinct), isolated
+        counts, (yield from _near_twins(distinct)), isolated
     ):
         once = isolated & (counts <= _FLOOD * np.median(counts[isolated]))
         # Kish's design effect: the number of copies that a random row has.
@@ -84,6 +107,7 @@ def copy_groups(columns: Sequence[NDArray[Any]], failed: Bools | None = None) ->
     # With no outcomes to judge by, a few rows that each repeat very often are a discrete input.
     if copies.max() == 1 or (failed is None and copies.mean() > len(counts)):
         return None
+    yield _LOOKING
     return _runs(keys, copies[inputs])
 
 
@@ -98,9 +122,12 @@ def row_keys(columns: Sequence[NDArray[Any]]) -> Indices:
     return np.unique(_row_hashes(columns), return_inverse=True)[1]
 
 
-def _without_noise(scores: Floats) -> Floats:
-    """Scores that differ only as two runs of a model in single precision do, made equal."""
-    values = np.unique(scores[np.isfinite(scores)])
+def _without_noise(scores: Floats, values: Floats) -> Floats:
+    """Scores that differ only as two runs of a model in single precision do, made equal.
+
+    `values` are the distinct ones, rising. Without such noise, `scores` itself is returned.
+    """
+    values = values[np.isfinite(values)]
     if len(values) < _NEIGHBOURS or np.abs(values).max() > 1e100:
         return scores
     gaps = np.diff(values)
@@ -129,7 +156,7 @@ def _comparable(column: NDArray[Any]) -> Floats:
     return np.asarray(np.where(np.isnan(column), np.inf, column) + 0.0, np.float64)
 
 
-def _chance_twins(columns: Sequence[NDArray[Any]]) -> Floats:
+def _chance_twins(columns: Sequence[NDArray[Any]]) -> Steps[Floats]:
     """For each distinct row, how many others chance would put on its values.
 
     The columns are taken to be independent. A value's chance is the share of other rows that have
@@ -138,13 +165,24 @@ def _chance_twins(columns: Sequence[NDArray[Any]]) -> Floats:
     size = len(columns[0])
     twins = np.full(size, float(size))
     for column in columns:
-        values, codes, counts = np.unique(
-            _comparable(column), return_inverse=True, return_counts=True
-        )
-        twins *= ((counts - 1 + _occupancy(values)) / size)[codes]
+        values, codes = yield from _ranked(_comparable(column))
+        twins *= ((np.bincount(codes) - 1 + _occupancy(values)) / size)[codes]
         if twins.max() < _UNIQUE:
             break
     return twins
+
+
+def _ranked(values: NDArray[Any]) -> Steps[tuple[NDArray[Any], Indices]]:
+    """The distinct values, rising, and each row's position among them."""
+    if (values[1:] > values[:-1]).all():
+        return values, np.arange(len(values))
+    yield _LOOKING
+    order = np.argsort(values)
+    yield _LOOKING
+    rising, codes = values[order], np.empty_like(order)
+    is_new = np.append(True, rising[1:] != rising[:-1])
+    codes[order] = np.cumsum(is_new) - 1
+    return rising[is_new], codes
 
 
 def _occupancy(values: Floats) -> Floats:
@@ -196,15 +234,19 @@ def _overdispersion(failures: Indices, counts: Indices) -> float:
     return float(squares.mean()) if chi_square_sf(squares.sum(), len(squares)) < _EVIDENCE else 1.0
 
 
-def _near_twins(columns: Sequence[NDArray[Any]]) -> Floats:
+def _near_twins(columns: Sequence[NDArray[Any]]) -> Steps[Floats]:
     """For each distinct row, whether another is one step away in the finest column alone.
 
     Columns that depend on each other make ties likelier, and near misses likelier just as much.
     """
-    ranked = [np.unique(_comparable(column), return_inverse=True) for column in columns]
+    ranked = []
+    for column in columns:
+        ranked.append((yield from _ranked(_comparable(column))))
     values, finest = ranked.pop(int(np.argmax([len(values) for values, _ in ranked])))
-    rest = row_keys([codes for _, codes in ranked]) if ranked else 0
-    cells = rest * (len(values) + 1.0) + finest
+    if not ranked:
+        return np.asarray((finest + 1 < len(values)) * _occupancy(values)[finest])
+    cells = row_keys([codes for _, codes in ranked]) * (len(values) + 1.0) + finest
+    yield _LOOKING
     return np.asarray(np.isin(cells + 1, cells) * _occupancy(values)[finest])
 
 

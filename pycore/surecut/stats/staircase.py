@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surecut.numerics.arrays import Floats, Indices
+from surecut.steps import Progress, Steps, finish
 
 _FLIGHT = 48
 # [to, from]: the errors that a walk makes in a jump, after which the lowest count is one higher.
@@ -28,6 +29,7 @@ _STEPS_LEFT = np.arange(_FLIGHT, 0, -1)
 _SHAPES = list(pairwise(8 * math.ceil(left / 8) for left in range(_FLIGHT, -1, -1)))
 # Error counts this many deviations above the mean hold less mass than rounding loses.
 _DEVIATIONS = 8.5
+_FLIGHTS_PER_REPORT = 64
 
 
 class Staircase(NamedTuple):
@@ -39,9 +41,15 @@ class Staircase(NamedTuple):
 
 def staircase(n: int, risk: float, delta: float, most_errors: int | None = None) -> Staircase:
     """The steps for `n` rows, going no further than is needed to judge `most_errors` errors."""
+    return finish(climbing(n, risk, delta, most_errors))
+
+
+def climbing(n: int, risk: float, delta: float, most_errors: int | None) -> Steps[Staircase]:
+    """`staircase`, for a caller that shows progress or may cancel."""
     walk = _Walk(n, risk, delta, n if most_errors is None else most_errors + 1)
     while walk.climb():
-        pass
+        if len(walk.steps) % (_FLIGHTS_PER_REPORT * _FLIGHT) == 0:
+            yield Progress("Certifying a threshold", len(walk.steps) / walk.wanted)
     return Staircase(np.array(walk.steps, np.intp), walk.spent)
 
 
@@ -69,8 +77,8 @@ class _Walk:
         self.spent = 0.0
         self.mass = np.ones(1)
         self._binomial = _BinomialMass(risk)
-        # Not a bound method: that cycle would keep the matrices until the collector next ran.
         self._chances = cache(self._binomial.in_rows)
+        # Not a bound method: that cycle would keep the matrices until the collector next ran.
         whole = cache(partial(_jump_matrix, self._binomial))
         cut = {shape: cache(partial(_corner, whole, *shape)) for shape in _SHAPES}
         self._jumps = [cut[shape] for shape in _SHAPES]
@@ -125,7 +133,7 @@ def _most_errors(rows: int, risk: float) -> int:
 
 
 def _convolved(mass: Floats, chances: Floats, first: int, size: int) -> Floats:
-    """`np.convolve(mass, chances)[first:][:size]`, which is half as quick without BLAS."""
+    """`np.convolve(mass, chances)[first:][:size]`, in half the time where there is no BLAS."""
     width = len(chances)
     padded = np.zeros(width + max(len(mass), first + size))
     padded[width - 1 : width - 1 + len(mass)] = mass

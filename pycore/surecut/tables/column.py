@@ -13,7 +13,7 @@ from surecut.numerics.arrays import Bools, Floats, Indices
 from surecut.tables import spelling
 from surecut.tables.values import TEXT as TEXT
 from surecut.tables.values import Cells as Cells
-from surecut.tables.values import Given, Moments, Typed, given, is_from_frame_library
+from surecut.tables.values import Distinct, Given, Moments, Typed, given, is_from_frame_library
 
 SAMPLE_ROWS = 200
 
@@ -33,13 +33,6 @@ class Categories(NamedTuple):
     names: tuple[str, ...]
     codes: Indices
     merged: tuple[str, ...] = ()
-
-
-class Distinct(NamedTuple):
-    """`spellings[codes[i]]` is row i's cell, exactly as written, in order of first appearance."""
-
-    spellings: list[str]
-    codes: Indices
 
 
 class Numbers(NamedTuple):
@@ -121,20 +114,30 @@ class Column:
 
     @cached_property
     def distinct(self) -> Distinct:
-        texts = self.texts()
-        position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-        codes = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
-        return Distinct(list(position), codes)
+        return self.source.distinct or Distinct.of(self.texts())
 
-    def texts(self) -> list[str]:
-        if self.source.texts:
-            return self.source.texts()
-        texts: list[str] = self.cells.tolist()
+    def texts(self, rows: slice = slice(None)) -> list[str]:
+        """The cells as a list. A run of `rows` costs little more than its own length."""
+        if distinct := self.source.distinct:
+            return distinct.texts(rows)
+        # A file's whole column is parsed once, and kept as `cells`.
+        if self.source.texts and (self.typed or rows != slice(None)):
+            return self.source.texts(rows)
+        texts: list[str] = self.cells[rows].tolist()
         return texts
 
     def at(self, rows: Indices) -> list[str]:
         """A few cells for display. Numbers are written afresh, to spare reading all the text."""
+        if self.source.distinct:
+            return self.source.distinct.texts(rows)
         numbers = self.source.numbers
+        if (
+            numbers is None
+            and self.source.texts
+            and "cells" not in vars(self)
+            and len(rows) <= SAMPLE_ROWS
+        ):
+            return [self.texts(slice(row, row + 1))[0] for row in rows.tolist()]
         # Past 15 digits a float no longer holds an identifier.
         if numbers is None or "cells" in vars(self) or (np.abs(numbers[rows]) >= 1e15).any():
             return list(self.cells[rows].tolist())
@@ -276,11 +279,14 @@ class Column:
     @cached_property
     def _sample(self) -> list[str]:
         """Evenly spaced cells among those that are not empty."""
-        if self.source.texts:
-            present = list(filter(None, self.source.texts()))
+        if distinct := self.source.distinct:
+            rows = np.flatnonzero((np.array(distinct.spellings, TEXT) != "")[distinct.codes])
+        elif self.typed in ("text", "boolean"):
+            present = list(filter(None, self.texts()))
             return present[:: len(present) // SAMPLE_ROWS + 1]
-        rows = np.flatnonzero(self.cells != "")
-        return list(self.cells[rows[:: len(rows) // SAMPLE_ROWS + 1]].tolist())
+        else:
+            rows = np.flatnonzero(self.cells != "")
+        return self.at(rows[:: len(rows) // SAMPLE_ROWS + 1])
 
     @cached_property
     def _parsed(self) -> tuple[Floats, Bools, Bools]:

@@ -23,7 +23,7 @@ from surecut.tables.grid import Batch, table_of
 from surecut.tables.layout import HEAD_ROWS, Layout, Row, find_layout
 from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table
-from surecut.tables.values import TEXT, Cells
+from surecut.tables.values import TEXT, Cells, Distinct
 
 # Enough rows for a class to come round again, which shows that the first row is no header.
 LAYOUT_ROWS = 1_000
@@ -31,6 +31,7 @@ LAYOUT_ROWS = 1_000
 WIDE_HEAD = 200_000
 # Where bad rows are passed over, a stray quote holds back at most this many lines.
 QUOTED_LINES = 20
+_TELLING_CELLS = 500
 
 _LINE_END = re.compile(r"\r*\n|\r")
 # What ends a table that was copied out of Markdown; the opening fence passes as a title.
@@ -197,11 +198,9 @@ class _Parser:
         if len(block) != len(rows):
             return None
         numbers = {at: block[str(at)].copy() for at, is_plain in enumerate(plain) if is_plain}
-        texts = {
-            at: unescaped(block[str(at)].astype(TEXT))
-            for at, is_plain in enumerate(plain)
-            if not is_plain
-        }
+        words = {at: block[str(at)].tolist() for at, is_plain in enumerate(plain) if not is_plain}
+        distinct = {at: found for at, column in words.items() if (found := _recurring(column))}
+        texts = {at: unescaped(block[str(at)].astype(TEXT)) for at in words if at not in distinct}
         n_texts = len(texts)
 
         @cache
@@ -209,18 +208,28 @@ class _Parser:
             return load(lines(), dtype=object).reshape(-1, len(plain)).astype(TEXT)
 
         def cells(at: int) -> Cells:
+            if at in distinct:
+                return distinct[at].cells()
             # A caller that wants a third column of numbers as written is copying them all.
             if at not in texts and len(texts) < n_texts + 2:
                 texts[at] = load(lines(), dtype=object, usecols=at).astype(TEXT)
             return texts[at] if at in texts else everything()[:, at]
 
-        joined = ("\0".join(["", *block[str(at)].tolist()]) for at in texts)
+        spellings = (distinct[at].spellings if at in distinct else words[at] for at in words)
+        joined = ("\0".join(["", *column]) for column in spellings)
         is_verbatim = (
             separator == "," and '"' not in text and not any(map(may_hold_formula, joined))
         )
-        return Batch(
-            self.layout, self.row, len(block), cells, numbers, lines if is_verbatim else None
-        )
+        verbatim = lines if is_verbatim else None
+        return Batch(self.layout, self.row, len(block), cells, numbers, verbatim, distinct=distinct)
+
+
+def _recurring(texts: list[str]) -> Distinct | None:
+    """A column such as the labels, if its first cells repeat and none may be an escaped formula."""
+    if len(set(texts[:_TELLING_CELLS])) > _TELLING_CELLS / 2:
+        return None
+    found = Distinct.of(texts)
+    return None if any(text.startswith("'") for text in found.spellings) else found
 
 
 def _simply_quoted(text: str, separator: str) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from surecut.tables.layout import Layout, Row
 from surecut.tables.limits import check_unpacked
 from surecut.tables.options import ReadOptions
 from surecut.tables.table import Table, Verbatim
-from surecut.tables.values import TEXT, Cells, Given
+from surecut.tables.values import TEXT, Cells, Distinct, Given
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
 
@@ -25,7 +24,8 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
 class Batch:
     """`size` rows, of which the first is row `first` of the file. `cells(at)` is column `at`.
 
-    Some batches have columns of `numbers` ready, and `lines` that can be written as they are.
+    Some batches have columns of `numbers` or `distinct` words ready, and `lines` that can be
+    written as they are.
     `blank` lists the rows with nothing in them, and `short` those that lack cells, by number.
     """
 
@@ -38,6 +38,7 @@ class Batch:
     blank: Sequence[int] = ()
     short: Sequence[int] = ()
     findings: tuple[Finding, ...] = ()
+    distinct: dict[int, Distinct] = field(default_factory=dict)
 
     @classmethod
     def of_rows(
@@ -70,11 +71,16 @@ def table_of(batches: Sequence[Batch], name: str, *, is_whole: bool) -> Table:
     columns = []
     for at, title in enumerate(layout.names):
         origin = Origin(name, lambda row: first + row, layout.decimal_marks[at])
-        source = Given(partial(_joined_cells, batches, at), numbers=_joined_numbers(batches, at))
+        source = Given(
+            partial(_joined_cells, batches, at),
+            numbers=_joined_numbers(batches, at),
+            texts=partial(_run_of_texts, batches, at),
+            distinct=_joined_distinct(batches, at),
+        )
         columns.append(Column(title, origin, size, source))
     table = _assembled(columns, layout, name)
     if all(lines := [batch.lines for batch in batches if batch.size]):
-        verbatim = Verbatim(tuple(columns), lambda: [*chain(*(get() for get in lines if get))])
+        verbatim = Verbatim(tuple(columns), tuple(filter(None, lines)))
         table = replace(table, verbatim=verbatim)
     kept = np.ones(size, bool)
     kept[[number - first for batch in batches for number in batch.blank]] = False
@@ -88,6 +94,22 @@ def table_of(batches: Sequence[Batch], name: str, *, is_whole: bool) -> Table:
 def _joined_cells(batches: Sequence[Batch], at: int) -> Cells:
     parts = [batch.cells(at) for batch in batches]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _run_of_texts(batches: Sequence[Batch], at: int, rows: slice) -> list[str]:
+    first = batches[0].first
+    start, stop, _ = rows.indices(batches[-1].first + batches[-1].size - first)
+    texts = []
+    for batch in batches:
+        if start < (offset := batch.first - first) + batch.size and offset < stop:
+            texts += batch.cells(at)[max(start - offset, 0) : stop - offset].tolist()
+    return texts
+
+
+def _joined_distinct(batches: Sequence[Batch], at: int) -> Distinct | None:
+    filled = [batch for batch in batches if batch.size]
+    is_complete = filled and all(at in batch.distinct for batch in filled)
+    return Distinct.joined([batch.distinct[at] for batch in filled]) if is_complete else None
 
 
 def _joined_numbers(batches: Sequence[Batch], at: int) -> Floats | None:
@@ -111,7 +133,7 @@ def _assembled(columns: Sequence[Column], layout: Layout, name: str) -> Table:
 def _is_total(table: Table, row: int) -> bool:
     """Whether the row is labelled as a total, and does hold some column's sum."""
     labels = [column for column in table.index_and_columns[:3] if column.source.numbers is None]
-    if not any(_TOTAL.fullmatch(column.cells[row].strip()) for column in labels):
+    if not any(_TOTAL.fullmatch(column.texts(slice(row, row + 1))[0].strip()) for column in labels):
         return False
     with np.errstate(over="ignore", invalid="ignore"):
         return any(

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 # "None" and "-" are missing among numbers, but are ordinary categories among words.
@@ -71,11 +72,11 @@ def is_word(cell: str) -> bool:
 def mostly_numbers(cells: Iterable[str]) -> bool:
     """Numbers far outnumber words, so that a stray word is an error and not a category."""
     numbers = words = 0
-    for cell in cells:
+    for cell, count in Counter(cells).items():
         if is_number(cell):
-            numbers += 1
+            numbers += count
         elif is_word(cell):
-            words += 1
+            words += count
     return far_outnumber(numbers, words)
 
 

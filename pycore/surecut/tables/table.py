@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 
 
 class Verbatim(NamedTuple):
-    """A file's `lines`, in which the cells of these `columns` stand as they would be written."""
+    """A file's `lines`, in which the cells of these `columns` stand as they would be written.
+
+    Each of the functions gives the next run of them.
+    """
 
     columns: tuple[Column, ...]
-    lines: Callable[[], list[str]]
+    lines: tuple[Callable[[], list[str]], ...]
 
 
 class Whole(NamedTuple):

@@ -1,11 +1,11 @@
 """Values that were given with a type, in a list or array, and how each is written as a cell."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +32,44 @@ _TYPES: dict[Typed, tuple[type, ...]] = {
 }
 
 
+class Distinct(NamedTuple):
+    """`spellings[codes[i]]` is row i's cell, exactly as written, in order of first appearance."""
+
+    spellings: list[str]
+    codes: Indices
+
+    @classmethod
+    def of(cls, texts: list[str]) -> "Distinct":
+        position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        codes = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
+        return cls(list(position), codes)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Distinct"]) -> "Distinct":
+        """Of the parts' rows, one after another."""
+        spellings, codes = cls.of([text for part in parts for text in part.spellings])
+        recoded = np.split(
+            codes, np.cumsum([len(part.spellings) for part in parts[:-1]], dtype=int)
+        )
+        return cls(
+            spellings, np.concatenate([new[p.codes] for new, p in zip(recoded, parts, strict=True)])
+        )
+
+    def texts(self, rows: Indices | slice) -> list[str]:
+        return list(map(self.spellings.__getitem__, self.codes[rows].tolist()))
+
+    def cells(self, rows: Indices | slice = slice(None)) -> Cells:
+        cells: Cells = np.array(self.spellings, TEXT)[self.codes[rows]]
+        return cells
+
+
 @dataclass(frozen=True, eq=False)
 class Given:
     """What a column is made from. `cells` writes its text; the rest is known only for some.
 
     `original` returns the array or series that the user gave, and `items` are its lists.
-    `texts` gives the cells as a list, where that is quicker than going by `cells`.
+    `texts` gives a run of the cells as a list, without writing them all. A file's column of a few
+    recurring words is held as `distinct`.
     """
 
     cells: Callable[[], Cells]
@@ -46,12 +78,13 @@ class Given:
     moments: Moments | None = None
     original: Callable[[], Any] | None = None
     items: NDArray[np.object_] | None = None
-    texts: Callable[[], list[str]] | None = None
+    texts: Callable[[slice], list[str]] | None = None
+    distinct: Distinct | None = None
 
     def take(self, rows: Indices) -> "Given":
-        original = self.original
+        original, distinct = self.original, self.distinct
         return Given(
-            lambda: self.cells()[rows],
+            lambda: distinct.cells(rows) if distinct else self.cells()[rows],
             self.typed,
             None if self.numbers is None else self.numbers[rows],
             None if self.moments is None else self.moments[rows],
@@ -84,15 +117,15 @@ def given_array(array: NDArray[Any]) -> Given:
     numbers = array.astype(np.float64) if kind in "fiu" else None
     moments = array if kind == "M" else None
     source = Given(lambda: _written(array), types.get(kind), numbers, moments, lambda: array)
-    if kind == "b":
-        return replace(source, texts=lambda: _TRUTH_VALUES[array.view(np.uint8)].tolist())
-    return replace(source, texts=lambda: _float_texts(array)) if array.dtype == float else source
+    # How a moment is written depends on the others.
+    return source if kind == "M" else replace(source, texts=lambda rows: _texts(array[rows]))
 
 
 def given_objects(items: NDArray[np.object_]) -> Given:
     kinds = set(map(type, items))
     if kinds == {str}:
-        return Given(lambda: items.astype(TEXT), "text", original=lambda: items, texts=items.tolist)
+        source = Given(lambda: items.astype(TEXT), "text", original=lambda: items)
+        return replace(source, texts=lambda rows: items[rows].tolist())
     if kinds in ({float}, {bool}, {int}):
         array = np.array(items.tolist())
         if kinds != {int} or array.dtype.kind in "iu":
@@ -108,7 +141,8 @@ def given_objects(items: NDArray[np.object_]) -> Given:
     def cells() -> Cells:
         return np.array(list(map(cell_text, items)), TEXT)
 
-    return Given(cells, typed, numbers, None, lambda: items, items if typed == "list" else None)
+    source = Given(cells, typed, numbers, None, lambda: items, items if typed == "list" else None)
+    return replace(source, texts=lambda rows: list(map(cell_text, items[rows])))
 
 
 def cell_text(item: object) -> str:
@@ -144,6 +178,14 @@ def _written(array: NDArray[Any]) -> Cells:
     if kind in "fMm":
         cells[np.isnan(array)] = ""
     return cells
+
+
+def _texts(array: NDArray[Any]) -> list[str]:
+    if array.dtype == float:
+        return _float_texts(array)
+    cells = _TRUTH_VALUES[array.view(np.uint8)] if array.dtype == bool else _written(array)
+    texts: list[str] = cells.tolist()
+    return texts
 
 
 def _float_texts(values: Floats) -> list[str]:

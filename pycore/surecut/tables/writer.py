@@ -1,7 +1,9 @@
 """A table as CSV that reads back as it was, and in which no text is a spreadsheet formula."""
 
 import re
+from collections.abc import Iterator
 
+from surecut.steps import Progress, Steps, finish
 from surecut.tables.column import Column
 from surecut.tables.formulas import escaped
 from surecut.tables.table import Table
@@ -9,28 +11,48 @@ from surecut.tables.table import Table
 _NEED_QUOTES = ',"\r\n'
 # In a header or a lone column, these too could be taken for the separator.
 _MISLEADING = _NEED_QUOTES + ";\t|"
+_CELLS_PER_STEP = 100_000
 
 
 def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     """Comma-separated UTF-8. Cells come out as they went in, but a formula gains a leading `'`."""
-    columns = table.index_and_columns
-    parts, rest = [], columns
+    return finish(csv_steps(table, header=header))
+
+
+def csv_steps(table: Table, *, header: bool = True) -> Steps[bytes]:
+    """As `csv_bytes`, a run of rows at a time, so that the text is never held but as bytes."""
+    names = ",".join(_fields([column.name for column in table.index_and_columns], _MISLEADING))
+    pieces, done = [f"{names}\n".encode()] if header else [], 0
+    for parts in _runs(table):
+        pieces.append("\n".join([*map(",".join, zip(*parts, strict=True)), ""]).encode())
+        done += len(parts[0])
+        yield Progress("Writing the rows", done / table.n_rows)
+    return b"".join(pieces)
+
+
+def _runs(table: Table) -> Iterator[list[list[str]]]:
+    """For one run of rows after another, the fields of each column, or the file's own lines."""
+    columns, start = table.index_and_columns, 0
+    is_alone = len(columns) == 1
     if (source := table.verbatim) and columns[: len(source.columns)] == source.columns:
-        parts, rest = [source.lines()], columns[len(source.columns) :]
-    parts += [_column_fields(column, len(columns) == 1) for column in rest]
-    names = [",".join(_fields([column.name for column in columns], _MISLEADING))] if header else []
-    return "\n".join([*names, *map(",".join, zip(*parts, strict=True)), ""]).encode()
+        for lines in (get() for get in source.lines):
+            rows = slice(start, start := start + len(lines))
+            yield [
+                lines,
+                *(_column_fields(c, rows, is_alone) for c in columns[len(source.columns) :]),
+            ]
+        return
+    size = max(_CELLS_PER_STEP // len(columns), 1000)
+    for start in range(0, table.n_rows, size):
+        yield [_column_fields(column, slice(start, start + size), is_alone) for column in columns]
 
 
-def _column_fields(column: Column, is_alone: bool) -> list[str]:
+def _column_fields(column: Column, rows: slice, is_alone: bool) -> list[str]:
+    texts = column.texts(rows)
     if is_alone:
         # A blank line would be taken for the end of the table, and a space for a separator.
-        return [field or '""' for field in _fields(column.texts(), _MISLEADING + " ")]
-    return (
-        column.texts()
-        if column.typed in ("float", "integer", "boolean")
-        else _fields(column.texts())
-    )
+        return [field or '""' for field in _fields(texts, _MISLEADING + " ")]
+    return texts if column.typed in ("float", "integer", "boolean") else _fields(texts)
 
 
 def _fields(texts: list[str], special: str = _NEED_QUOTES) -> list[str]:

@@ -16,6 +16,7 @@ from surecut.schema.profile import Profile
 from surecut.steps import Progress, Steps
 from surecut.tables import Table
 from surecut.workflows import batch_checks as checks
+from surecut.workflows.blocks import by_blocks
 from surecut.workflows.catalogue import application
 from surecut.workflows.evidence import saved_voids
 from surecut.workflows.request import Request, Slot
@@ -31,7 +32,6 @@ EMBEDDINGS = Slot(
     option=True,
     help="A row for each item, if a similarity rule's new pairs only name their items.",
 )
-ROWS_PER_STEP = 50_000
 
 
 @dataclass(frozen=True)
@@ -127,14 +127,10 @@ def _tally(values: Any) -> dict[str, int]:
 
 
 def _predict(request: Request) -> Steps[Result]:
-    predictor, table, parts = Predictor.of(request), request.table(NEW), []
+    predictor, table = Predictor.of(request), request.table(NEW)
     yield Progress("Checking the rows")
     screened = predictor.profile.screen(table, predictor.counts)
-    for start in range(0, table.n_rows or 1, ROWS_PER_STEP):
-        yield Progress("Applying the rule", start / (table.n_rows or 1))
-        rows = np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))
-        parts.append(predictor.answers(screened.take(rows)))
-    added = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    added = yield from by_blocks(predictor.answers, screened)
     unanswered = predictor.unanswered(table)
     return Result(predictor.result().view, rows=lambda: table.with_columns(added, unanswered))
 

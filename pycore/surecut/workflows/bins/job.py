@@ -16,7 +16,7 @@ from surecut.parameters import SEED
 from surecut.schema.profile import Profile
 from surecut.schema.vectors import guess_scores, why_not_a_score
 from surecut.schema.weights import guess_weight
-from surecut.stats.copies import copy_groups
+from surecut.stats.copies import copy_steps
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.bins.check import check_on_held_out, relation_notes
@@ -96,8 +96,7 @@ def _guess(
 
 
 def _copies(sample: ScoreSample) -> Steps[Indices | None]:
-    yield Progress("Looking for copies")
-    return copy_groups([*sample.scores.T])
+    return copy_steps([*sample.scores.T])
 
 
 def _read(

@@ -1,6 +1,8 @@
 """Certify a table of labels and a classifier's scores."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -28,8 +30,9 @@ from surecut.schema.scores import Roles, guess_label, guess_roles
 from surecut.schema.unlabelled import refuse_selective_labels, unlabelled_rows
 from surecut.stats.probabilities import Unit
 from surecut.stats.splits import joined_groups
-from surecut.steps import Progress, Steps
+from surecut.steps import Progress, Steps, Stepwise
 from surecut.tables import Column, Table
+from surecut.workflows.blocks import by_blocks
 from surecut.workflows.certify import reading
 from surecut.workflows.certify.again import recertify
 from surecut.workflows.certify.applying import APPLICATION, predicted_columns
@@ -133,9 +136,8 @@ def _certify(request: Request, table: Table, label: Column, roles: Roles) -> Ste
     split = yield from split_for(request, table.n_rows, relations.design, data.format, calibration)
     source = yield from request.stage(_source, table, label, taken, data, split, relations)
     result = yield from certified(request, source, notes, calibration)
-    return replace(
-        result, rows=lambda: _with_uses(table, predicted_columns(result.rule, table), split)
-    )
+    rows = partial(_answered_rows, table, result.rule, predicted_columns, split)
+    return replace(result, rows=Stepwise(rows))
 
 
 def _decide(
@@ -150,18 +152,20 @@ def _decide(
     rows = yield from divided(request, table, taken, sought, _others(table, taken))
     result = yield from decided(request, sought, rows, targets)
     uses = rows.split._replace(calibrate=rows.split.calibrate[:0])
-    return replace(
-        result, rows=lambda: _with_uses(table, decided_columns(result.rule, table), uses)
-    )
+    answered = partial(_answered_rows, table, result.rule, decided_columns, uses)
+    return replace(result, rows=Stepwise(answered))
 
 
-def _with_uses(table: Table, added: dict[str, Any], split: Split) -> Table:
-    """Say what each row did, since the rule looks a little too good on those that made it."""
+def _answered_rows(
+    table: Table, rule: Any, columns: Callable[[Any, Table], Mapping[str, Any]], split: Split
+) -> Steps[Table]:
+    """Also says what each row did, since the rule looks a little too good on those that made it."""
+    added = yield from by_blocks(partial(columns, rule), rule.profile.screen(table))
     codes = sum(np.bincount(rows, minlength=table.n_rows) << at for at, rows in enumerate(split))
     uses = [
         "|".join(n for at, n in enumerate(Split._fields) if code >> at & 1) for code in range(8)
     ]
-    return table.with_columns({**added, "used_to": np.array(uses)[codes]})
+    return table.with_columns({**added, "used_to": np.array(uses, object)[codes]})
 
 
 def _read(
@@ -236,7 +240,9 @@ def _guess_positive(label: Column, score: Column) -> Steps[tuple[tuple[str, ...]
 
 def _copies(table: Table, taken: tuple[str, ...], data: LabelledScores) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
-    return joined_groups(data.copies(), repeated_sources(table, taken, data.labels))
+    copies = yield from data.copies()
+    yield Progress("Looking for copies")
+    return joined_groups(copies, repeated_sources(table, taken, data.labels))
 
 
 def _source(

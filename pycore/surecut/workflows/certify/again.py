@@ -107,7 +107,7 @@ def _read(rule: AnyRule, table: Table, truth: Column) -> Steps[_Fresh]:
         names, profile = format.columns, Profile(score_profile(format, values))
     data = LabelledScores(format, values, labels[rows], gated[rows])
     others = (truth.name, *ADDED_BY_PREDICT)
-    copies = joined_groups(data.copies(), repeated_sources(kept, others, data.labels))
+    copies = joined_groups((yield from data.copies()), repeated_sources(kept, others, data.labels))
     return _Fresh(rows, table.take(rows), data, (*others, *names), copies, profile)
 
 

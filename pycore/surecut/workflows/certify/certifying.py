@@ -1,11 +1,11 @@
 """The part that certifying scores and certifying a freshly trained model have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surecut.classifier import Certification, ClassifierRule
+from surecut.classifier import Certification
 from surecut.classifier import settings as described
 from surecut.classifier.calibrated import compare_calibrators
 from surecut.classifier.fitting import certify_steps
@@ -16,8 +16,9 @@ from surecut.classifier.scores import ScoreFormat
 from surecut.classifier.settings import Settings
 from surecut.classifier.split import Split, calibrating_share
 from surecut.findings import Finding
+from surecut.numerics.arrays import Floats
 from surecut.parameters import SEED, Names
-from surecut.rulefile.baseline import Baseline, Signals
+from surecut.rulefile.baseline import Baseline, Signals, counted_rows
 from surecut.schema.labels import label_type
 from surecut.schema.profile import Profile
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
@@ -97,7 +98,8 @@ def certified(
     if refuted := _refutation(fit, source.relations):
         findings.append(refuted)
         rule, cut = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf)), None
-    rule = replace(rule, baseline=_baseline(rule, *fit.held_out))
+    baseline_at = yield from request.stage(_baseline, rule.class_names, *fit.held_out)
+    rule = replace(rule, baseline=baseline_at(rule.thresholds))
     view = certification_view(fit, compared, source.table.n_rows, findings, cut)
     return Result(replace(view, values={**view.values, "threshold": finite(rule.threshold)}), rule)
 
@@ -123,10 +125,15 @@ def _profile(source: Source, *parts: Part) -> Steps[tuple[Profile, tuple[Column,
     return profile, scope
 
 
-def _baseline(rule: ClassifierRule, *parts: Part) -> Baseline | None:
-    each = [(p.scored.confidence, p.scored.predicted, p.answered(rule.thresholds)) for p in parts]
-    confidence, predicted, answered = map(np.concatenate, zip(*each, strict=True))
-    return Baseline.of(Signals("confidence", confidence, predicted, rule.class_names, ~answered))
+def _baseline(names: tuple[str, ...], *parts: Part) -> Steps[Callable[[Floats], Baseline | None]]:
+    """The baseline for any thresholds, which change only how many rows abstain."""
+    yield from ()
+    each = [(part.scored.confidence, part.scored.predicted, part.gated) for part in parts]
+    columns = [*map(np.concatenate, zip(*each, strict=True))]
+    rows = counted_rows(columns[0])
+    confidence, predicted, gated = (column[rows] for column in columns)
+    found = Baseline.of(Signals("confidence", confidence, predicted, names, gated))
+    return lambda cuts: found and found.recounted(predicted, gated | (confidence < cuts[predicted]))
 
 
 def _refutation(fit: Certification, relations: Relations) -> Finding | None:

@@ -14,7 +14,7 @@ from surecut.regression.rule import InputColumns, hashed_categories
 from surecut.regression.settings import COVERAGE, DELTA, SIDE, STRICT, WIDTHS, Settings
 from surecut.schema import regression as guess
 from surecut.schema.kinds import column_kind
-from surecut.stats.copies import copy_groups
+from surecut.stats.copies import copy_steps
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.tables.spelling import parse_number
@@ -187,8 +187,7 @@ def _quantities(column: Column) -> Floats:
 
 
 def _copies(labelled: Labelled) -> Steps[Indices | None]:
-    yield Progress("Looking for copies")
-    return copy_groups([labelled.prediction, labelled.actual])
+    return copy_steps([labelled.prediction, labelled.actual])
 
 
 def _guess_features(labelled: Labelled, taken: tuple[str, ...], truth: str) -> Steps[list[Column]]:

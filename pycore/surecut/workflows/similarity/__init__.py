@@ -19,7 +19,7 @@ from surecut.similarity.certificate import certify_pairs
 from surecut.similarity.precision import risk_in_mix
 from surecut.similarity.rule import PRECISION, PREVALENCE
 from surecut.stats.settings import DELTA
-from surecut.steps import Steps
+from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.workflows.encoder import ENCODER, HOW_TO_ADD, named_encoder
 from surecut.workflows.relations import GROUP, REPEATS, TIME, Relations, relate, scope_findings
@@ -70,7 +70,7 @@ DIMENSION = Number(
 
 def _run(request: Request) -> Steps[Result]:
     table = request.table(PAIRS)
-    label = request.required_column(LABEL, table, guess.guess_label(table))
+    label = request.required_column(LABEL, table, (yield from request.stage(_guess_label, table)))
     named = next(iter(request.names(POSITIVE)), None)
     labels, positive = yield from request.stage(reading.read_labels, label, named)
     encoder = yield from named_encoder(request)
@@ -91,7 +91,8 @@ def _run(request: Request) -> Steps[Result]:
     )
     prevalence = request.number(PREVALENCE, scored.pairs.match_share)
     chosen = None if prevalence == scored.pairs.match_share else prevalence
-    fit = certify_pairs(scored.pairs, request.number(PRECISION), chosen, request.number(DELTA))
+    asked = request.number(PRECISION), chosen, request.number(DELTA)
+    fit = yield from certify_pairs(scored.pairs, *asked)
     rule = replace(fit.rule, column=name, positive=positive, profile=profile)
     if encoder:
         rule = _reading_texts(rule, encoder, tuple(each.name for each in items))
@@ -123,6 +124,11 @@ def _run(request: Request) -> Steps[Result]:
         return table.with_columns({**added, "accepted": accepted, "used_to": uses})
 
     return Result(view, rule, rows)
+
+
+def _guess_label(table: Table) -> Steps[Column | None]:
+    yield Progress("Finding the labels")
+    return guess.guess_label(table)
 
 
 def recertify(

@@ -45,7 +45,7 @@ def read_labels(label: Column, positive: str | None) -> Steps[tuple[Indices, str
 def find_copies(column: Column, labels: Indices) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
     known = labels >= 0
-    if (copies := copied_pairs(column.numbers()[known], labels[known] == 1)) is None:
+    if (copies := (yield from copied_pairs(column.numbers()[known], labels[known] == 1))) is None:
         return None
     codes = len(labels) + np.arange(len(labels))
     codes[known] = copies

@@ -12,6 +12,7 @@ from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.numerics.tails import binomial_at_most
 from surecut.similarity import SimilarityFit, SimilarityRule, precision_at
+from surecut.steps import finish
 from surecut.workflows.relations import scope_clause
 from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
@@ -172,7 +173,9 @@ def _ways_forward(fit: SimilarityFit) -> Iterator[str]:
     else:
         yield "No useful cut-off reaches this precision on the labelled pairs: more would not help."
     for precision in (lower for lower in _LOWER_TARGETS if lower < rule.precision):
-        if math.isfinite(cutoff := fit.trial.cutoff(precision, rule.prevalence, rule.delta)):
+        if math.isfinite(
+            cutoff := finish(fit.trial.cutoff(precision, rule.prevalence, rule.delta))
+        ):
             yield (
                 f"A precision of {target(precision)} can be certified, and finds "
                 f"{percent(float(pairs.rates(cutoff)[0]), 0)} of true matches."

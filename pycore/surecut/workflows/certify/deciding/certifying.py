@@ -8,14 +8,15 @@ import numpy as np
 
 from surecut.classifier.split import Split
 from surecut.decisions import Cuts, DecisionRule, Targets
+from surecut.decisions.cuts import REVIEW
 from surecut.decisions.fitting import DecisionFit, fit_cuts, rank_scores
 from surecut.decisions.rule import decision_signals
 from surecut.findings import Finding
 from surecut.numerics.arrays import Indices
-from surecut.rulefile.baseline import Baseline
+from surecut.rulefile.baseline import Baseline, counted_rows
 from surecut.schema.groups import repeated_sources
 from surecut.schema.profile import Profile
-from surecut.stats.copies import copy_groups, misranked
+from surecut.stats.copies import copy_steps, misranked
 from surecut.stats.splits import joined_groups
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -63,24 +64,32 @@ def decided(
         rank_scores, sought.scores, sought.positive, sought.gated, split
     )
     profile, scope = yield from request.stage(_profile, sought, rows, tuple(targets.asked))
-    fit = fit_cuts(ranked, targets)
+    fit = yield from fit_cuts(ranked, targets)
     findings = [*findings, *relations.findings(), *scope_findings(scope)]
     cuts = fit.cuts
     if refuted := _refutation(fit, relations, score.phrase):
         findings.append(refuted)
         cuts = Cuts()
-    seen = split.certify
-    signals = decision_signals(sought.scores[seen] * score.sign, ranked.decide(cuts, seen))
-    rule = DecisionRule(score, targets, cuts, profile, baseline=Baseline.of(signals))
+    baseline, seen = yield from request.stage(_baseline, sought, split)
+    decisions = ranked.decide(cuts, seen)
+    baseline = baseline and baseline.recounted(decisions, decisions == REVIEW)
+    rule = DecisionRule(score, targets, cuts, profile, baseline=baseline)
     return Result(decision_view(fit, rule, relations.n_rows, findings), rule)
 
 
 def _copies(table: Table, taken: tuple[str, ...], sought: Sought) -> Steps[Indices | None]:
     yield Progress("Looking for copies")
-    return joined_groups(
-        copy_groups([sought.scores], misranked(sought.scores, sought.positive)),
-        repeated_sources(table, taken, sought.positive.astype(np.intp)),
-    )
+    copies = yield from copy_steps([sought.scores], misranked(sought.scores, sought.positive))
+    yield Progress("Looking for copies")
+    return joined_groups(copies, repeated_sources(table, taken, sought.positive.astype(np.intp)))
+
+
+def _baseline(sought: Sought, split: Split) -> Steps[tuple[Baseline | None, Indices]]:
+    """The baseline's scores, which no slider changes, and the rows that it counts."""
+    yield from ()
+    rows = split.certify[counted_rows(sought.scores[split.certify])]
+    undecided = np.full(len(rows), REVIEW)
+    return Baseline.of(decision_signals(sought.scores[rows] * sought.score.sign, undecided)), rows
 
 
 def _profile(
