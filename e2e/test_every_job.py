@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import surecut
 from e2e.driver import FIREFOX, Surecut, SurecutInFirefox, assert_same_figures, chromium, firefox
 from surecut.jobs import JOBS
+from surecut.steps import finish
 from surecut.tables import read_table
 from tests.workflows.test_fronts_agree import case_of, in_page
 from toolchain import WEB
@@ -70,9 +71,11 @@ def assert_holds(path, key, session, result):
         assert all(name in report for name in result["provenance"]["files"])
         assert report.count("<img") == len(session.charts(shareable=True))
     elif path.suffix == ".json":
-        assert_same_figures(json.loads(path.read_text()), json.loads(session.output(key)), rel=1e-3)
+        assert_same_figures(
+            json.loads(path.read_text()), json.loads(finish(session.output(key))), rel=1e-3
+        )
     elif path.suffix == ".csv":
-        (expected := path.with_name("expected.csv")).write_bytes(session.output(key))
+        (expected := path.with_name("expected.csv")).write_bytes(finish(session.output(key)))
         for ours, theirs in zip(
             read_table(path).columns, read_table(expected).columns, strict=True
         ):
@@ -83,7 +86,7 @@ def assert_holds(path, key, session, result):
             else:
                 assert ours.texts() == theirs.texts()
     else:
-        assert surecut.load(path).facts() == surecut.load(session.output(key)).facts()
+        assert surecut.load(path).facts() == surecut.load(finish(session.output(key))).facts()
 
 
 @pytest.mark.parametrize("job", JOBS)
