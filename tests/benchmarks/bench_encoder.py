@@ -21,7 +21,7 @@ import json, sys, timeit
 from sentence_transformers import SentenceTransformer
 model = SentenceTransformer(sys.argv[1], device="cpu")
 cases = json.load(sys.stdin)
-model.encode(cases[0][0][:64])
+model.encode(cases[1][0][:64])
 times = [min(timeit.repeat(lambda: model.encode(each), number=1, repeat=n)) for each, n in cases]
 print(json.dumps(times))
 """
@@ -29,13 +29,13 @@ print(json.dumps(times))
 
 def measure():
     frame = pd.read_csv(Path(os.environ["SURECUT_DATA"]) / "text_banking77.csv.gz")
-    texts = frame["text"].sample(2000, random_state=0).tolist()
-    cases = [(texts, 1), (texts[:1], 20)]
+    every, texts = frame["text"].tolist(), frame["text"].sample(2000, random_state=0).tolist()
+    cases = [(every, 1), (texts, 1), (texts[:1], 20)]
     python = os.environ.get("SURECUT_PEER", sys.executable)
     answer = subprocess.check_output(
         [python, "-c", PEER, RECOMMENDED], input=json.dumps(cases), text=True
     )
-    many, one = json.loads(answer)
+    whole, many, one = json.loads(answer)
     encoder = load_encoder(RECOMMENDED)
 
     def afresh(some, backend):
@@ -43,10 +43,11 @@ def measure():
         encoder.embed(some, backend)
 
     for case, some, backend, repeats, theirs in [
-        ("2,000 Banking77 texts, JAX, with its import and compilation", texts, "jax", 1, many),
-        ("The same, once compiled", texts, "jax", 1, many),
-        ("The same, NumPy", texts, "numpy", 1, many),
-        ("One text, NumPy", texts[:1], "numpy", 20, one),
+        ("All 13,083 Banking77 texts", every, "auto", 1, whole),
+        ("2,000 of them", texts, "auto", 1, many),
+        ("The same on JAX, with its import and compilation", texts, "jax", 1, many),
+        ("The same on JAX, once compiled", texts, "jax", 1, many),
+        ("One text", texts[:1], "auto", 20, one),
     ]:
         ours = best_time(partial(afresh, some, backend), repeats)
         yield Row(case, ours, "sentence-transformers", theirs)

@@ -81,6 +81,18 @@ def test_packing_keeps_every_text_whole(trim):
     assert sum(block.tokens.size for block in blocks) < 1.05 * sum(map(len, texts)) + 1024
 
 
+def test_blocks_on_several_cores_give_the_same_and_leave_blas_as_it_was(save_encoder, phrases):
+    threadpoolctl, folder = pytest.importorskip("threadpoolctl"), save_encoder()
+    texts = phrases(["pets", "food"] * 300)
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before, steps = threadpoolctl.threadpool_info(), load_encoder(folder).embedding(texts)
+        next(steps)
+        steps.close()
+        together, alone = load_encoder(folder).embed(texts), load_encoder(folder)
+        assert threadpoolctl.threadpool_info() == before
+    assert_allclose(together[::20], [alone.embed([text])[0] for text in texts[::20]], atol=1e-5)
+
+
 def test_blank_texts_are_zero_and_a_pickle_holds_no_text(fixtures):
     encoder = surecut.load(fixtures / "rules" / "model-v2-encoder.rule").model.meaning.encoder
     assert encoder.embed([" \u200b", "cat", ""]).any(axis=1).tolist() == [False, True, False]

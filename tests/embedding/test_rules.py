@@ -55,8 +55,8 @@ def test_it_is_watched_audited_and_certified_again(trained, phrases):
     usual = {"text": phrases(labels, 7), "label": labels}
     strange = {"text": [*usual["text"][:400], *phrases(["other"] * 200, 8)]}
     for reference in (rule, surecut.load(trained.outputs()["reference"].content())):
-        alarms = [surecut.check_drift(reference, rows).values["alarm"] for rows in (usual, strange)]
-        assert alarms == [False, True]
+        checks = (surecut.check_drift(reference, rows, level=0.001) for rows in (usual, strange))
+        assert [check.values["alarm"] for check in checks] == [False, True]
     assert not surecut.audit(rule, usual).values["alarm"]
     again = surecut.recertify(rule, usual)
     new = surecut.load(again.rule.to_bytes())

@@ -1,11 +1,9 @@
 """A pretrained sentence encoder, as a rule carries it."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -14,7 +12,8 @@ from surecut.embedding.quantised import Quantised, Singles, singles
 from surecut.embedding.transformer import layer, layer_shapes, normalised
 from surecut.embedding.wordpiece import WordPiece
 from surecut.numerics.arrays import Floats
-from surecut.numerics.backend import IN_BROWSER, NUMPY, Backend, select_backend, usable_cores
+from surecut.numerics.backend import IN_BROWSER, NUMPY, Backend, has_accelerator, select_backend
+from surecut.numerics.cores import on_cores, products_on_cores
 from surecut.rulefile import Archive
 from surecut.steps import Progress, Steps, finish
 
@@ -22,13 +21,14 @@ from surecut.steps import Progress, Steps, finish
 Layer: TypeAlias = Mapping[str, Quantised | Singles]
 
 Tokens: TypeAlias = tuple[int, ...]
-T = TypeVar("T")
 
 RECOMMENDED = "sentence-transformers/all-MiniLM-L6-v2"
 POOLINGS = ("mean", "cls")
 MOST_TOKENS = 512
-BLOCK_TOKENS = 64 if IN_BROWSER else 1024
-# From this many tokens JAX repays its import and compilation.
+BLOCK_TOKENS = 64 if IN_BROWSER else 512
+JAX_BLOCK_TOKENS = 1024
+# From this many tokens an accelerator repays JAX's import and compilation. On a processor JAX is
+# no faster than NumPy.
 JAX_TOKENS = 16_000
 REMEMBERED_TEXTS = 100_000
 
@@ -187,10 +187,12 @@ class SentenceEncoder:
 
     def _vectors(self, texts: Sequence[Tokens], backend: str) -> Steps[Singles]:
         total, done = sum(map(len, texts)), 0
-        runner = select_backend(backend, total >= JAX_TOKENS)
+        runner = select_backend(backend, total >= JAX_TOKENS and has_accelerator())
         # The last row takes the padding.
         sums = np.ones((len(texts) + 1, self.width), np.float32)
-        blocks = packed(texts, BLOCK_TOKENS, trim=runner is NUMPY)
+        blocks = packed(
+            texts, BLOCK_TOKENS if runner is NUMPY else JAX_BLOCK_TOKENS, runner is NUMPY
+        )
         for block, states in self._last_states(blocks, runner):
             starts = np.flatnonzero(np.diff(block.texts, prepend=-2))
             pooled = states[starts] if self.pooling == "cls" else np.add.reduceat(states, starts)
@@ -214,15 +216,4 @@ class SentenceEncoder:
                 states = advance(weights, epsilon, states, texts)
             return block, states
 
-        return map(run, blocks) if runner is NUMPY else _on_all_cores(run, blocks)
-
-
-def _on_all_cores(function: Callable[[Block], T], blocks: Iterator[Block]) -> Iterator[T]:
-    """`map`, a few blocks ahead and no more, so that the work can be cancelled."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(usable_cores()) as cores:
-        running = deque(cores.submit(function, block) for block in islice(blocks, usable_cores()))
-        while running:
-            running.extend(cores.submit(function, block) for block in islice(blocks, 1))
-            yield running.popleft().result()
+        return products_on_cores(run, blocks) if runner is NUMPY else on_cores(run, blocks)

@@ -21,11 +21,12 @@ class Block(NamedTuple):
 
 
 def packed(texts: Sequence[Sequence[int]], block_tokens: int, trim: bool) -> Iterator[Block]:
-    """Blocks of about `block_tokens` places. Unless told to `trim`, they have only a few shapes."""
+    """Blocks of about `block_tokens` places. To `trim` is to make the lines no longer than the
+    longest text; otherwise blocks have only a few shapes, each of which must be compiled."""
     waiting = sorted(range(len(texts)), key=lambda number: len(texts[number]))
     lengths = [len(texts[number]) for number in waiting]
     while waiting:
-        length = max(SHORTEST_LINE, 1 << (lengths[-1] - 1).bit_length())
+        length = lengths[-1] if trim else max(SHORTEST_LINE, 1 << (lengths[-1] - 1).bit_length())
         places = np.zeros((3, max(block_tokens // length, 1), length), np.intp)
         places[2] = -1
         for tokens, positions, numbers in places.swapaxes(0, 1):
@@ -36,6 +37,5 @@ def packed(texts: Sequence[Sequence[int]], block_tokens: int, trim: bool) -> Ite
                 run = slice(start, start := start + size)
                 tokens[run], positions[run], numbers[run] = texts[number], np.arange(size), number
         if trim:
-            used = places[2] >= 0
-            places = places[:, used.any(axis=1)][:, :, used.any(axis=0)]
+            places = places[:, places[2, :, 0] >= 0]
         yield Block(*places)

@@ -204,6 +204,11 @@ def select_backend(name: str, repays: bool = False, device: str = "default") -> 
     return JaxBackend(block_rows=rows, device=found)
 
 
+def has_accelerator() -> bool:
+    """Whether a plugin of JAX's for a GPU or a TPU is installed. It imports nothing to find out."""
+    return bool(find_spec("jax_plugins") or find_spec("libtpu"))
+
+
 def matmul(left: Array, right: Array) -> Array:
     """`left @ right`. Pyodide's NumPy has no BLAS, and there `einsum` is several times faster."""
     if IN_BROWSER and left.ndim >= 2 and right.ndim >= 2:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from importlib.util import find_spec
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -12,6 +13,8 @@ U = TypeVar("U")
 
 # More threads than this, each making short calls to NumPy, only queue for Python's lock.
 _MOST_THREADS = 4
+# OpenBLAS has room for only so many callers at once.
+_MOST_BLAS_CALLERS = 32
 
 
 def on_cores(
@@ -31,3 +34,20 @@ def on_cores(
         while running:
             running.extend(cores.submit(function, piece) for piece in islice(waiting, 1))
             yield running.popleft().result()
+
+
+def products_on_cores(function: Callable[[T], U], pieces: Iterable[T]) -> Iterator[U]:
+    """`on_cores`, for a function that mostly multiplies matrices.
+
+    BLAS would share each product among the cores and leave all but one idle in between, so it is
+    held to one thread meanwhile. Without threadpoolctl to hold it, the pieces take turns.
+    """
+    waiting = iter(pieces)
+    first = list(islice(waiting, 2))
+    if IN_BROWSER or len(first) < 2 or not find_spec("threadpoolctl"):
+        yield from map(function, chain(first, waiting))
+        return
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield from on_cores(function, chain(first, waiting), _MOST_BLAS_CALLERS)
