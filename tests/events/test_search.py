@@ -76,6 +76,29 @@ def test_no_allowed_move_of_a_cell_improves_the_clusters(seed):
     assert min(map(variance, allowed)) >= variance(found) * (1 - 2e-6)
 
 
+def test_many_cells_end_in_full_bins_that_no_single_move_improves():
+    """So many that several are merged, and moved, at one pricing."""
+    cells, likelihood = random_cells(0, 150, 3), Likelihood((0,), (FREE, FREE, FREE))
+    occupancy = Occupancy.of(60, likelihood)
+    content = occupancy.content(cells)
+    modelled = np.column_stack([cells.yields, cells.yields.sum(axis=1)])
+
+    def variance(bins):
+        return likelihood.measured(between_cells(merge_sums(modelled, bins)), cells)[0, 0]
+
+    def is_full(bins):
+        return occupancy.is_met(merge_sums(content, bins)).all()
+
+    clusters = finish(Clusters.search(modelled, content, occupancy, likelihood))
+    assert sorted(clusters.merged) == list(range(3, clusters.most_bins + 1))
+    for count, bins in clusters.merged.items():
+        assert (len(np.unique(bins)), is_full(bins)) == (count, True)
+    found = clusters.bins(6)
+    assert (len(np.unique(found)), is_full(found)) == (6, True)
+    moved = [np.where(np.arange(150) == cell, to, found) for cell in range(150) for to in range(6)]
+    assert min(map(variance, filter(is_full, moved))) >= variance(found) * (1 - 2e-6)
+
+
 def test_the_usual_histograms_merge_their_thin_bins_downwards():
     grid = OutputGrid((0,), np.arange(8) / 8).axis
     rows = np.array([40.0, 20, 10, 10, 6, 6, 4, 4])
