@@ -6,9 +6,9 @@ import pytest
 
 from surecut.errors import ContractError
 from surecut.models import Examples
-from surecut.models.backpropagation import Learner, adamw_step, forward, gradient, with_ramps
+from surecut.models.backpropagation import adamw_schedule, adamw_step, forward, gradient, ramps
 from surecut.models.ensemble import Ensemble, backend_for, best_tree_share, wide_training
-from surecut.models.network import Training, fit_networks
+from surecut.models.network import Network, Training, fit_network, fit_networks
 from surecut.numerics.backend import select_backend
 from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
@@ -29,33 +29,46 @@ def ensemble():
     return Ensemble(*finish(fit_networks(peaked(1000), QUICK, 0)))
 
 
-@pytest.mark.parametrize("ramps", [0, 3])
-def test_the_gradient_is_the_slope_of_the_log_loss(ramps):
+@pytest.mark.parametrize("count", [0, 3])
+def test_the_gradient_is_the_slope_of_the_log_loss(count):
     rng = np.random.default_rng(0)
-    layers = Learner.at_random([2 * (1 + ramps), 5, 4, 3], rng, np.float64).layers
+    layers = tuple(rng.normal(size=shape) / 2 for shape in [(3 + 2 * count, 5), (6, 4), (5, 3)])
     inputs, labels = rng.normal(size=(2, 30)), rng.integers(3, size=30)
     direction = [rng.normal(size=layer.shape) for layer in layers]
 
     def loss(distance):
         moved = tuple(layer + distance * way for layer, way in zip(layers, direction, strict=True))
-        return -np.log(softmax(forward(np, moved, inputs)[-1].T)[np.arange(30), labels]).mean()
+        return -np.log(softmax(forward(np, moved, inputs).logits.T)[np.arange(30), labels]).mean()
 
     slope = sum(map(np.vdot, gradient(np, layers, inputs, labels), direction))
     assert slope == pytest.approx((loss(1e-7) - loss(-1e-7)) / 2e-7, rel=1e-5)
 
 
-def test_the_first_step_decays_each_weight_and_moves_it_by_the_learning_rate():
-    rng = np.random.default_rng(0)
-    start = Learner.at_random([2, 3], rng, np.float64)
-    batch, labels = rng.normal(size=(30, 2)), rng.integers(3, size=30)
-    (after,) = adamw_step(np, start, batch, labels, np.array([1, 0.1, 0.5])).layers
-    (slope,) = gradient(np, start.layers, batch.T, labels)
-    assert after == pytest.approx(0.95 * start.layers[0] - 0.1 * np.sign(slope), abs=1e-5)
+def test_the_steps_are_those_of_adamw_as_published():
+    examples = peaked(30)
+    learner = QUICK._replace(precision=np.float64).start(examples, np.random.default_rng(0))
+    expected, mean, square = learner.layers[0], 0, 0
+    for count, row in enumerate(adamw_schedule(10), 1):
+        slope = gradient(np, learner.layers, examples.features.T, examples.labels)[0]
+        mean, square = 0.8 * mean + 0.2 * slope, 0.95 * square + 0.05 * slope**2
+        step = mean / (1 - 0.8**count) / np.sqrt(square / (1 - 0.95**count) + 1e-16)
+        share = min(count / 5, 1) * (11 - count) / 10
+        expected = expected - share * (learner.decays[0] * expected + learner.rates[0] * step)
+        learner = adamw_step(np, learner, examples.features, examples.labels, row)
+    assert learner.layers[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_ramps_lie_end_to_end():
     scores = np.linspace(-3, 3, 61)[None]
-    assert with_ramps(np, scores, 4)[1:].sum(axis=0) == pytest.approx(2 * scores[0].clip(-1.4, 1.4))
+    expected = [2 * (scores[0] - centre).clip(-0.35, 0.35) for centre in (-1.05, -0.35, 0.35, 1.05)]
+    assert ramps(np, scores, 4) == pytest.approx(np.array(expected))
+
+
+def test_a_saved_network_keeps_its_ramps():
+    network, features = finish(fit_network(peaked(200), 0)), peaked(50, 1).features
+    archive = Archive.unpack(io.BytesIO(network.pack().to_bytes()), "saved")
+    found = Network.unpack(archive, 3, 2).probabilities(features)
+    assert (archive.version, found.tolist()) == (2, network.probabilities(features).tolist())
 
 
 def test_the_networks_differ_and_their_average_finds_a_peak(ensemble):

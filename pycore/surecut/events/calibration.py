@@ -34,18 +34,19 @@ class Calibration:
     ) -> Steps[Self]:
         """Minimise the weighted log loss. Without `reshape`, only the offsets move."""
         floor = max(float(probabilities[probabilities > 0].min()) / 2, SMALLEST_FLOOR)
-        logs = np.log(np.maximum(probabilities, floor))
+        # [classes, rows], since NumPy is slow along a short axis.
+        logs = np.log(np.maximum(probabilities.T, floor, order="C"))
         rows, shares = np.arange(len(labels)), weights / weights.mean()
-        identity = np.array([[1.0], [0.0]]) * np.ones(logs.shape[1])
+        identity = np.array([[1.0], [0.0]]) * np.ones(len(logs))
 
         def objective(position: Floats) -> tuple[float, Floats]:
-            residuals = softmax(logs * position[0] + position[1])
-            loss = -shares @ np.log(residuals[rows, labels] + 1e-300)
-            residuals[rows, labels] -= 1
-            residuals *= shares[:, None]
-            by_power = np.einsum("nc,nc->c", residuals, logs) * reshape
+            residuals = softmax(logs * position[0, :, None] + position[1, :, None], axis=0)
+            loss = -shares @ np.log(residuals[labels, rows] + 1e-300)
+            residuals[labels, rows] -= 1
+            residuals *= shares
+            by_power = np.einsum("cn,cn->c", residuals, logs) * reshape
             pull = PULL_TO_IDENTITY * (position - identity)
-            gradient = np.array([by_power, residuals.sum(axis=0)]) + pull
+            gradient = np.array([by_power, residuals.sum(axis=1)]) + pull
             return float(loss + np.vdot(pull, position - identity) / 2), gradient
 
         best = yield from minimise(objective, identity, tolerance=1e-6, label="Calibrating")

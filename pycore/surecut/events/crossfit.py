@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from surecut.errors import RefusalError
+from surecut.events.calibration import Calibration
 from surecut.events.hashing import content_hashes
 from surecut.models import TITLES, Examples, Family
 from surecut.models.ensemble import Ensemble, best_tree_share
@@ -48,7 +49,10 @@ def cross_fit(
     trainers: Sequence[Trainer],
     seed: int,
 ) -> Steps[tuple[FoldModel, ...]]:
-    """A model for each fold, trained on the others, by the trainer with the least held-out loss."""
+    """A model for each fold, trained on the others, by the trainer with the least held-out loss.
+
+    The loss is taken after calibration, since that is how the probabilities are used.
+    """
     examples = Examples.of(features, labels, int(labels.max()) + 1, weights)
     training_rows = _training_rows(features, weights, folds)
     candidates, losses = [], []
@@ -60,7 +64,9 @@ def cross_fit(
         models = _blended(models, examples, folds)
         if len(trainers) == 1:
             return tuple(models)
-        right = held_out_probabilities(models, features, folds)[np.arange(len(labels)), labels]
+        found = held_out_probabilities(models, features, folds)
+        calibration = yield from Calibration.fit(found, labels, weights)
+        right = calibration.posteriors(found)[np.arange(len(labels)), labels]
         candidates.append(tuple(models))
         losses.append(-weights @ np.log(right + 1e-3))
     return candidates[int(np.argmin(losses))]

@@ -3,12 +3,11 @@
 Values are [units, rows]. A layer is [inputs + 1, outputs], and its last row holds the biases.
 """
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import Array, Namespace, matmul
 from surecut.numerics.softmax import softmax
 
@@ -16,66 +15,85 @@ Layers: TypeAlias = tuple[Array, ...]
 
 # The ramps of a normal score lie end to end, from this far below zero to this far above.
 RAMPS_REACH = 1.4
+# The share of a fading sum that each step keeps. Short memories suit a few hundred steps.
+SUM_KEPT, SQUARE_KEPT = 0.8, 0.95
+WARM_UP_STEPS = 5
 
 
 class Learner(NamedTuple):
-    """A network in training, with running means of its gradient and of that gradient's square."""
+    """A network in training, with fading sums of its gradients and of their squares.
+
+    `rates` and `decays` [rows, 1] hold the learning rate of each layer's rows, and the share of
+    their weights that a step takes away, both at the schedule's peak.
+    """
 
     layers: Layers
-    means: Layers
+    sums: Layers
     squares: Layers
-
-    @classmethod
-    def at_random(
-        cls, sizes: Sequence[int], rng: np.random.Generator, precision: type[np.floating]
-    ) -> Self:
-        layers = tuple(
-            rng.normal(0, 0.5 / (inputs + 1) ** 0.5, (inputs + 1, outputs)).astype(precision)
-            for inputs, outputs in pairwise(sizes)
-        )
-        zeros = tuple(np.zeros_like(layer) for layer in layers)
-        return cls(layers, zeros, zeros)
+    rates: Layers
+    decays: Layers
 
 
-def with_ramps(xp: Namespace, scores: Array, count: int) -> Array:
-    """Each score, and `count` functions of it that each rise over one stretch and are flat outside.
+class Pass(NamedTuple):
+    """What enters each layer, over a row of ones for the biases; 1 where a hidden unit is on."""
+
+    entering: list[Array]
+    gates: list[Array]
+    logits: Array
+
+
+def ramps(xp: Namespace, scores: Array, count: int) -> Array:
+    """`count` functions of each score, that each rise over one stretch and are flat outside.
 
     This piecewise-linear encoding (Gorishniy, Rubachev and Babenko, 2022) lets a network learn a
     sharp peak from few rows, as trees do.
     """
-    if not count:
-        return scores
-    half = RAMPS_REACH / count
-    centres = (half * (2 * ramp + 1 - count) for ramp in range(count))
-    return xp.concatenate([scores, *(2 * xp.clip(scores - at, -half, half) for at in centres)])
+    ends = (RAMPS_REACH / max(count, 1) * np.arange(-count, count + 1, 2)).astype(scores.dtype)
+    distances = xp.abs(scores - ends[:, None, None])
+    return (distances[:-1] - distances[1:]).reshape(-1, scores.shape[1])
 
 
-def forward(xp: Namespace, layers: Layers, inputs: Array) -> list[Array]:
-    """The values that enter each layer, and then the logits.
+def count_ramps(first_layer: Array, n_features: int) -> int:
+    """The first layer's size says how many ramps each feature has."""
+    return (len(first_layer) - 1) // n_features - 1
 
-    The first layer's size says how many ramps each input has.
-    """
-    values = [with_ramps(xp, inputs, (len(layers[0]) - 1) // len(inputs) - 1)]
-    for depth, layer in enumerate(layers, 1):
-        sums = matmul(layer[:-1].T, values[-1])
-        sums += layer[-1][:, None]
-        values.append(sums if depth == len(layers) else xp.maximum(sums, 0))
-    return values
+
+def forward(xp: Namespace, layers: Layers, inputs: Array) -> Pass:
+    ones = xp.ones((1, inputs.shape[1]), inputs.dtype)
+    encoded = ramps(xp, inputs, count_ramps(layers[0], len(inputs)))
+    entering, gates = [xp.concatenate([inputs, encoded, ones])], []
+    for layer in layers[:-1]:
+        sums = matmul(layer.T, entering[-1])
+        # In WebAssembly `maximum` and masks branch on each sign, and take three times as long.
+        gates.append(xp.copysign(0.5, sums) + 0.5)
+        sums *= gates[-1]
+        entering.append(xp.concatenate([sums, ones]))
+    return Pass(entering, gates, matmul(layers[-1].T, entering[-1]))
 
 
 def gradient(xp: Namespace, layers: Layers, inputs: Array, labels: Array) -> Layers:
     """Of the mean log loss, layer by layer."""
-    *entering, logits = forward(xp, layers, inputs)
+    entering, gates, logits = forward(xp, layers, inputs)
     truth = xp.arange(len(logits))[:, None] == labels
     residuals = (softmax(logits, axis=0, xp=xp) - truth) / len(labels)
     slopes = []
     for depth in reversed(range(len(layers))):
-        weights = matmul(entering[depth], residuals.T)
-        slopes.append(xp.concatenate([weights, residuals.sum(axis=1)[None]]))
+        slopes.append(matmul(entering[depth], residuals.T))
         if depth:
             residuals = matmul(layers[depth][:-1], residuals)
-            residuals *= entering[depth] > 0
+            residuals *= gates[depth - 1]
     return tuple(reversed(slopes))
+
+
+def adamw_schedule(steps: int) -> Floats:
+    """[steps, 2]: the share of the peak, then that share times Adam's correction of bias.
+
+    The share rises over `WARM_UP_STEPS`, and falls linearly to zero.
+    """
+    counts = np.arange(1, steps + 1)
+    shares = np.minimum(counts / WARM_UP_STEPS, 1) * counts[::-1] / steps
+    sums, squares = ((1 - kept**counts) / (1 - kept) for kept in (SUM_KEPT, SQUARE_KEPT))
+    return np.column_stack([shares, shares * np.sqrt(squares) / sums])
 
 
 def adamw_step(
@@ -83,15 +101,13 @@ def adamw_step(
 ) -> Learner:
     """One step of AdamW (Loshchilov and Hutter, 2019) on a `batch` [rows, features].
 
-    `schedule` holds the step's number, counting from 1, its learning rate and its weight decay.
+    `schedule` is a row of `adamw_schedule`.
     """
-    count, rate, decay = schedule
-    unbias = (1 - 0.99**count) ** 0.5
-    stride, shrinkage = rate * unbias / (1 - 0.9**count), 1 - rate * decay
+    share, stride = schedule
     slopes, stepped = gradient(xp, learner.layers, batch.T, labels), []
-    for layer, mean, square, slope in zip(*learner, slopes, strict=True):
-        mean = mean + 0.1 * (slope - mean)
-        square = square + 0.01 * (slope * slope - square)
-        layer = shrinkage * layer - stride * mean / (xp.sqrt(square) + 1e-8 * unbias)
-        stepped.append((layer, mean, square))
+    for layer, total, square, rate, decay, slope in zip(*learner, slopes, strict=True):
+        total = SUM_KEPT * total + slope
+        square = SQUARE_KEPT * square + slope * slope
+        layer = (1 - share * decay) * layer - stride * rate * total / xp.sqrt(square + 1e-15)
+        stepped.append((layer, total, square, rate, decay))
     return Learner(*zip(*stepped, strict=True))

@@ -7,17 +7,18 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from surecut.models.backpropagation import Layers
+from surecut.models.backpropagation import Layers, count_ramps
 from surecut.models.examples import Examples
 from surecut.models.network import (
     BATCH_ROWS,
-    EPOCHS,
     KNOTS,
     MIN_STEPS,
     STEPS_AT_ONCE,
     Training,
     fit_networks,
     mean_logits,
+    ramps_for,
+    saved_shapes,
 )
 from surecut.models.sparse import Matrix
 from surecut.models.trees import BoostedTrees
@@ -29,9 +30,7 @@ from surecut.steps import Steps
 
 NETWORKS = 4
 HIDDEN = (64, 64)
-RAMPS = 4
-# With more features, most are categories, and ramps would only multiply the work.
-MOST_RAMPED = 64
+EPOCHS = 16
 # Epochs become fewer once they take so many steps, but never fewer than two.
 MANY_STEPS = 6_000
 # A step costs as much, in calls and passes over the batch, as this many more weights would.
@@ -82,7 +81,7 @@ class Ensemble:
         """Single precision, as the networks were trained in."""
         stacks = [np.array(layers, np.float32) for layers in zip(*self.networks, strict=True)]
         manifest = {
-            "ramps": (stacks[0].shape[1] - 1) // len(self.knots) - 1,
+            "ramps": count_ramps(stacks[0][0], len(self.knots)),
             "hidden": [stack.shape[2] for stack in stacks[:-1]],
             "tree_share": self.tree_share,
         }
@@ -92,14 +91,13 @@ class Ensemble:
 
     @classmethod
     def unpack(cls, archive: Archive, width: int, n_classes: int) -> Self:
-        entries, count = archive.manifest, len(archive.floats("layer0", None, None, None))
-        share, ramps = float(entries["tree_share"]), int(entries["ramps"])
-        if not (count and ramps >= 0 and 0 <= share <= 1):
+        count = len(archive.floats("layer0", None, None, None))
+        share = float(archive.manifest["tree_share"])
+        if not (count and 0 <= share <= 1):
             raise archive.damaged("its ensemble has no network, or a setting out of range")
-        sizes = pairwise([width * (1 + ramps), *entries["hidden"], n_classes])
         stacks = [
-            archive.floats(f"layer{depth}", count, inputs + 1, outputs)
-            for depth, (inputs, outputs) in enumerate(sizes)
+            archive.floats(f"layer{depth}", count, *shape)
+            for depth, shape in enumerate(saved_shapes(archive, width, n_classes))
         ]
         trees = BoostedTrees.unpack(archive.part("trees"), width, n_classes) if share else None
         networks = tuple(zip(*stacks, strict=True))
@@ -128,9 +126,9 @@ def wide_training(examples: Examples, count: int = NETWORKS) -> Training:
     return Training(
         networks=count,
         hidden=HIDDEN,
-        ramps=RAMPS if examples.features.shape[1] <= MOST_RAMPED else 0,
+        ramps=ramps_for(examples),
         steps=round(steps / STEPS_AT_ONCE) * STEPS_AT_ONCE,
-        learning_rate=0.01,
+        learning_rate=0.02,
         precision=np.float32,
     )
 
