@@ -62,7 +62,8 @@ def label_sets(shape, probs, labels, new, method):
         best_time(lambda: rule.predict(new), 3),
         best_time(lambda: peer.predict_set(new), 3),
     )
-    yield Row(f"{method.upper()} predict, {shape}", ours, "MAPIE", theirs, "ours also calibrates")
+    remark = "ours also calibrates, and uses both cores"
+    yield Row(f"{method.upper()} predict, {shape}", ours, "MAPIE", theirs, remark)
 
 
 def calibrator(shape, probs, labels, new, method):

@@ -1,6 +1,8 @@
 """Fitting and applying models, beside scikit-learn on the same rows."""
 
 import os
+from copy import copy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +118,11 @@ def table_rows():
             ours = best_time(lambda model=model, rows=rows: model.probabilities(rows), 2)
             theirs = best_time(lambda peer=peer, rows=rows: peer.predict_proba(rows), 2)
             yield Row(f"Adult, {name}, predict {case}", ours, PEER, theirs)
+            if name == "forest" and len(rows) > 1:
+                # Ours uses every core, as the peer's boosting does, and its forest if asked.
+                threaded = copy(peer).set_params(n_jobs=-1)
+                theirs = best_time(partial(threaded.predict_proba, rows), 2)
+                yield Row("The same", ours, f"{PEER}, n_jobs=-1", theirs)
 
 
 def measure():

@@ -16,6 +16,7 @@ from surecut.tables import Table
 
 SEEDS = range(3)
 HELD_OUT_INTENTS = 19
+OFF_TOPIC = {"text": Path(__file__).with_name("off_topic.txt").read_text().splitlines()}
 
 
 def accuracy(encoder, training, test):
@@ -49,9 +50,13 @@ def figures(frame, encoder, seed):
     intents = np.random.default_rng(seed).permutation(frame.category.unique())[:HELD_OUT_INTENTS]
     rule = train(training[~training.category.isin(intents)]).rule
     answers, unseen = rule.predict(test), test.category.isin(intents).to_numpy()
-    for name, rows in (("held-out", unseen), ("known", ~unseen)):
-        yield f"Texts of {name} intents that abstain", answers.abstain[rows].mean()
-        yield f"Texts of {name} intents that are given a reason", answers.reasons.given[rows].mean()
+    for name, found, rows in [
+        ("Texts of held-out intents", answers, unseen),
+        ("Texts of known intents", answers, ~unseen),
+        ("Plainly off-topic sentences", rule.predict(OFF_TOPIC), slice(None)),
+    ]:
+        yield f"{name} that abstain", found.abstain[rows].mean()
+        yield f"{name} that are given a reason", found.reasons.given[rows].mean()
 
 
 def main(encoder):
