@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import surecut
-from surecut.errors import ContractError
+from surecut.errors import ContractError, RefusalError
 from surecut.models.topics import FEWEST_TEXTS, Topics
 from surecut.steps import finish
 from surecut.tables import Table
@@ -155,10 +155,38 @@ def test_texts_that_the_encoder_cannot_tell_apart(pairs, save_encoder, disguise,
     assert answers["accepted"].any() != legible
 
 
-def test_pairs_of_texts_without_one_suggest_it(pairs):
-    texts = {name: pairs[name] for name in ("question1", "question2", "is_duplicate")}
+@pytest.mark.parametrize(
+    "beside", [{}, {"id": np.arange(600)}, {"year": np.arange(600) % 9 + 2011}], ids=str
+)
+def test_pairs_of_texts_without_one_suggest_it(pairs, beside):
     with pytest.raises(ContractError, match="all-MiniLM-L6-v2"):
-        surecut.certify_similarity(texts)
+        surecut.certify_similarity({**beside, **pairs})
+
+
+def test_texts_of_a_form_that_was_not_labelled_are_not_accepted(pairs, minilm):
+    rule = surecut.certify_similarity(pairs, encoder=minilm.name, precision=0.9).rule
+    opening = "cat dog puppy " * 100
+    found = surecut.load(rule.to_bytes()).predict(
+        [
+            ("cat dog puppy", "Puppy, dog, cát"),
+            ("Сегодня хорошая погода", "Мой брат купил машину"),
+            ("...", "!!!"),
+            (f"{opening} soup", f"{opening} train"),
+        ]
+    )
+    assert found.tolist() == [True, False, False, False]
+    assert (found.similarity >= rule.cutoff)[[0, 1, 3]].all()
+    assert ["script" in each for each in found.reason] == [False, True, True, False]
+    assert "longer" in found.reason[3]
+    assert rule.predict({"question1": "cat dog", "question2": "dog cat"}).tolist() == [True]
+
+
+def test_columns_that_the_encoder_cannot_read_are_named(pairs, save_encoder):
+    with pytest.raises(ContractError, match="only numbers in 'qid1', 'qid2'"):
+        surecut.certify_similarity(pairs, encoder=save_encoder(), item=["qid1", "qid2"])
+    foreign = {**pairs, "question1": [f"สวัสดี ครับ ทุกคน {'ก' * (n % 9)}" for n in range(600)]}
+    with pytest.raises(RefusalError, match="characters that tiny lacks"):
+        surecut.certify_similarity(foreign, encoder=save_encoder(), item=["question1", "question2"])
 
 
 def test_saved_rules_answer_as_they_did(fixtures):

@@ -115,3 +115,17 @@ def test_pairs_of_embeddings_that_were_labelled_by_their_similarity_are_refused(
     pairs = {"left": items[:, 0], "right": items[:, 1], "match": labels}
     with pytest.raises(surecut.RefusalError, match="no fair sample"):
         surecut.certify_similarity(pairs, embeddings=vectors)
+
+
+def test_a_named_column_that_cannot_be_read_is_the_one_blamed():
+    scores, match = [f"0.{n + 100}" for n in range(60)], [0, 1] * 30
+    with pytest.raises(ContractError, match=r"'0\.5-'"):
+        surecut.certify_similarity({"similarity": ["0.5-", *scores[1:]], "match": match})
+    with pytest.raises(ContractError, match="'match' holds no labels"):
+        surecut.certify_similarity({"similarity": scores, "match": [""] * 60})
+
+
+def test_pairs_that_cannot_be_read_are_not_taken_for_rare_matches():
+    rule = surecut.certify_similarity(scored()).rule
+    result = surecut.run("predict", rule, {"cosine": [0.9] * 5 + ["?"] * 95})
+    assert not result.values["certified"] and "rarer" not in str(result.findings)

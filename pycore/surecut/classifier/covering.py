@@ -37,7 +37,7 @@ class CutSets:
 
     ranked: RankedSets
     cutoffs: Cutoffs
-    true_range: tuple[float, float]
+    floor: float
     sizes: Indices
     covered: Bools
     lacks_answer: Bools
@@ -49,7 +49,7 @@ class CutSets:
         n_segments = len(self.cutoffs.values)
         return SetOutcome(
             self.cutoffs,
-            self.true_range,
+            self.floor,
             sizes=np.bincount(self.sizes + added),
             by_class=Tally.of(test.labels, covered, len(thresholds)),
             by_segment=None if segments is None else Tally.of(segments, covered, n_segments),
@@ -112,7 +112,7 @@ def cut_sets(ranked: RankedSets, coverage: float, delta: float, strict: bool) ->
     rows, labels = np.arange(len(sets)), test.labels
     covered = sets[rows, labels] & (labels >= 0)
     fewest = np.argmin(np.where(np.isfinite(cutoffs.values), cutoffs.counts, np.inf))
-    low, high = coverage_range(
+    low, _ = coverage_range(
         int(cutoffs.ranks.flat[fewest]), int(cutoffs.counts.flat[fewest]), delta
     )
     known = ranked.fit.certify.labels >= 0
@@ -120,4 +120,4 @@ def cut_sets(ranked: RankedSets, coverage: float, delta: float, strict: bool) ->
         # These cut-offs cover only the labels that have a column.
         low *= float(clopper_pearson_lower(known.sum(), len(known), delta))
     lacks_answer = ~sets[rows, test.scored.predicted]
-    return CutSets(ranked, cutoffs, (low, high), sets.sum(axis=1), covered, lacks_answer)
+    return CutSets(ranked, cutoffs, low, sets.sum(axis=1), covered, lacks_answer)

@@ -60,7 +60,7 @@ def certify_steps(
         sets.cutoffs.values,
         answers.thresholds,
         segmented.segments if segmented else None,
-        coverage_floor=None if data.format.layout == "outcome" else sets.true_range[0],
+        coverage_floor=None if data.format.layout == "outcome" else sets.floor,
         sets_hold_answers=True,
         uncalibrated_sets=raw,
     )

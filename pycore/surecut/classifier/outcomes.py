@@ -45,12 +45,13 @@ class Tally:
 class SetOutcome:
     """`sizes[s]` rows had a set of s labels.
 
-    The true coverage of this one calibration lies in `true_range` with probability 1 - 2 delta.
+    The true coverage of this one calibration is at least `floor` with probability 1 - delta. It has
+    no ceiling, since ties and the answered predictions add to the sets.
     With several cut-offs, that is the range of the one that rests on the fewest rows.
     """
 
     cutoffs: Cutoffs
-    true_range: tuple[float, float]
+    floor: float
     sizes: Indices
     by_class: Tally
     by_segment: Tally | None

@@ -21,6 +21,7 @@ from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import Answers
 from surecut.tables.column import TEXT
+from surecut.tables.records import table_of_rows
 
 # A rule on given scores should not pay for importing the models.
 if TYPE_CHECKING:
@@ -139,9 +140,9 @@ class DecisionRule(Rule):
         if self.model is None:
             scores, table = screened_scores(self.score.format, self.profile, data)
         else:
-            from surecut.models.rule import model_scores, model_table
+            from surecut.models.rule import model_scores
 
-            table = self.profile.screen(model_table(data, self.model.columns))
+            table = self.profile.screen(table_of_rows(data, self.model.columns))
             scores = model_scores(self.model, self.profile, table)
         reasons = table.reasons.joined(scores.reasons) if table else scores.reasons
         found = np.where(scores.unread, np.nan, self.score.of(scores.values))

@@ -40,6 +40,8 @@ def load_encoder(source: str | PathLike[str]) -> SentenceEncoder:
     try:
         if folder.is_dir():
             return _read(folder.resolve().name, partial(_in_folder, folder))
+        if folder.is_file():
+            raise _Unusable("is a file. Give the encoder's folder, or its name")
         # A mistyped folder must not fetch whatever a stranger has published under its name.
         if not _HUB_NAME.fullmatch(name):
             raise _Unusable("is no folder here, and a name on the hub has the form OWNER/MODEL")
@@ -79,8 +81,9 @@ def _from_hub(name: str, file: str) -> Path | None:
     except Exception as error:
         # A download that breaks off raises the errors of whichever library the hub's client uses.
         raise _Unusable(
-            "is no folder here, and could not be downloaded from the Hugging Face hub "
-            f"({type(error).__name__}). Check its spelling, your connection and your access to it"
+            f"is no folder here, and its {file} could not be downloaded from the Hugging Face hub "
+            f"({type(error).__name__}). Check its spelling, that it has such a file, your "
+            "connection and your access to it"
         ) from error
 
 

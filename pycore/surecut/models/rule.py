@@ -1,6 +1,5 @@
 """The deployable result of training: raw rows in, certified predictions out."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
@@ -9,7 +8,7 @@ import numpy as np
 from surecut.classifier import ClassifierRule, Prediction
 from surecut.classifier.reading import NewScores
 from surecut.classifier.scores import Label, ScoreFormat
-from surecut.errors import ContractError, listed
+from surecut.errors import listed
 from surecut.models.gate import unknown_texts
 from surecut.models.model import Model
 from surecut.numerics.arrays import Floats
@@ -19,7 +18,7 @@ from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
-from surecut.tables.table import is_table
+from surecut.tables.records import table_of_rows
 
 
 def score_format(model: Model) -> ScoreFormat:
@@ -143,7 +142,7 @@ class ModelRule(Rule):
         return cls(model, classifier, Profile.within(archive))
 
     def _screened(self, data: Any) -> Screened:
-        return (self.profile or Profile()).screen(model_table(data, self.columns))
+        return (self.profile or Profile()).screen(table_of_rows(data, self.columns))
 
 
 def model_scores(model: Model, profile: Profile | None, table: Screened) -> NewScores:
@@ -152,23 +151,3 @@ def model_scores(model: Model, profile: Profile | None, table: Screened) -> NewS
     if profile:
         reasons = reasons.adding(unknown_texts(profile, model, table, inputs))
     return NewScores(model.probabilities_of(inputs), np.zeros(table.n_rows, bool), reasons)
-
-
-def model_table(data: Any, columns: tuple[str, ...]) -> Table:
-    """The rows for a model. An array's columns are named in the order of `columns`."""
-    if isinstance(data, str) or (isinstance(data, Mapping) and all(map(_is_cell, data.values()))):
-        data = [data]
-    if is_table(data):
-        return Table.of(data)
-    unnamed = Table.of(data).without_index_columns().columns
-    if len(unnamed) != len(columns):
-        raise ContractError(
-            f"data has {len(unnamed):,} unnamed columns, but this model takes "
-            f"{len(columns):,}: {listed(columns)}. Give a data frame or a mapping."
-        )
-    pairs = zip(unnamed, columns, strict=True)
-    return Table("data", tuple(column.renamed(name) for column, name in pairs))
-
-
-def _is_cell(value: object) -> bool:
-    return value is None or np.isscalar(value)

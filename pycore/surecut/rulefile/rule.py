@@ -70,6 +70,14 @@ class Rule(ABC):
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise archive.damaged(f"its manifest has a missing or wrong entry ({error})") from error
 
+    def __init_subclass__(cls) -> None:
+        # A dataclass keeps a repr that its class already has. Its own would list every weight.
+        cls.__repr__ = Rule.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        facts = "; ".join(f"{label}: {text}" for label, text in self.facts().items())
+        return f"<{type(self).__name__}. {facts}>"
+
     def _repr_html_(self) -> str:
         rows = "".join(
             f"<tr><th>{escape(label)}</th><td>{escape(text)}</td></tr>"

@@ -9,8 +9,11 @@ import numpy as np
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Indices, all_differ
 from surecut.schema.identifiers import named_like_identifier
+from surecut.schema.kinds import column_kind
 from surecut.schema.text import words
+from surecut.schema.times import holds_dates
 from surecut.tables import Column, Table, fold
+from surecut.tables.spelling import is_number
 
 _SIMILARITY = re.compile(r"similarity|cosine|(^|[\W_])(cos_?sim|cos|sim)($|[\W_])", re.I)
 _ITEM = re.compile(r"(^|[\W_])q?id($|[\W_\d])|item|query|doc|anchor|candidate", re.I)
@@ -39,10 +42,19 @@ def guess_label(table: Table) -> Column | None:
 
 
 def guess_similarity(table: Table, taken: Collection[Column]) -> Column | None:
-    numeric = [column for column in table.columns if column not in taken and column.is_numeric]
-    named = [column for column in numeric if _SIMILARITY.search(column.name)]
-    fractional = [column for column in numeric if _is_fractional(column)]
-    candidates = named or [c for c in numeric if "score" in fold(c.name)] or fractional or numeric
+    """A column of whole numbers must be named like a score, or be all that the table offers."""
+    free = [column for column in table.columns if column not in taken]
+    named = [column for column in free if _SIMILARITY.search(column.name)]
+    numeric = [column for column in free if column.is_numeric]
+    measures = [column for column in numeric if not named_like_identifier(column.name)]
+    candidates = (
+        [column for column in named if column.is_numeric]
+        # One with a bad cell is still the column that was meant, and reading it names the cell.
+        or [column for column in named if any(map(is_number, column.head(200)))]
+        or [column for column in numeric if "score" in fold(column.name)]
+        or [column for column in measures if _is_fractional(column) and not holds_dates(column)]
+        or [c for c in measures if len(free) == 1 and column_kind(c) == "numeric"]
+    )
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -141,7 +153,7 @@ def item_codes(table: Table) -> Indices:
 def _has_two_values(column: Column) -> bool:
     rows = np.arange(0, column.size, column.size // 1000 + 1)
     values = set(map(fold, column.at(rows))) - {""}
-    return len(values) == 2 or (len(values) == 1 and fold(column.name) in _LABELS)
+    return len(values) == 2 or (len(values) < 2 and fold(column.name) in _LABELS)
 
 
 def _is_fractional(column: Column) -> bool:

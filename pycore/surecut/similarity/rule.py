@@ -16,10 +16,12 @@ from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.column_profile import written_texts
 from surecut.schema.pairs import embedding_pair, matches_among
 from surecut.schema.profile import Profile
+from surecut.similarity.forms import text_forms, unusual_pairs
 from surecut.similarity.pairs import cosines, text_cosines
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import AnswerArray
+from surecut.tables.records import table_of_rows
 from surecut.tables.table import is_table
 
 PRECISION = share(
@@ -66,6 +68,8 @@ class SimilarityRule(Rule):
         The similarities and verdicts of the labelled pairs, for drift checks.
     encoder, text_columns
         For a rule made from texts: the pretrained encoder, and the two columns that it reads.
+    text_forms : tuple of str
+        The scripts and lengths of the labelled texts. A pair with any other is not accepted.
 
     Examples
     --------
@@ -89,6 +93,7 @@ class SimilarityRule(Rule):
     baseline: Baseline | None = None
     encoder: SentenceEncoder | None = None
     text_columns: tuple[str, ...] = ()
+    text_forms: tuple[str, ...] = ()
 
     @property
     def truth_column(self) -> str | None:
@@ -102,15 +107,15 @@ class SimilarityRule(Rule):
         ----------
         similarity : array, [pairs], or data frame
             A frame has the rule's column or, for a rule made from embeddings, those of both items.
-            A rule made from texts takes its two columns of text.
+            A rule made from texts takes its two columns of text, or a list of pairs of texts.
             Similarities in another unit are refused.
         """
-        if is_table(similarity):
-            table = Table.of(similarity, "similarity")
+        if is_table(similarity) or (self.encoder and np.ndim(similarity) == 2):
+            table = table_of_rows(similarity, self.text_columns)
         else:
             table = Table.of({self.column: as_floats(similarity, "similarity", 1)}, "similarity")
         added = self.columns(table)
-        return AnswerArray.of("accepted", added["accepted"], table, reason=added["reason"])
+        return AnswerArray.of("accepted", added.pop("accepted"), table, **added)
 
     def columns(self, table: Table) -> dict[str, Any]:
         """The columns that `surecut predict` adds.
@@ -120,10 +125,14 @@ class SimilarityRule(Rule):
         table : Table
         """
         screened, added = (self.profile or Profile()).screen(table), {}
-        unread = "a number is blank or cannot be read"
+        unread, reasons = "a number is blank or cannot be read", screened.reasons
         if self.encoder and self.reads_texts(screened):
             left, right = map(written_texts, screened.select(self.text_columns))
-            vectors = self.encoder.embed(self.encoder.legible([*left, *right]))
+            texts = self.encoder.legible([*left, *right])
+            vectors = self.encoder.embed(texts)
+            if self.text_forms:
+                forms = text_forms(self.encoder, texts)
+                reasons = reasons.adding(unusual_pairs(forms, self.text_forms))
             unread = "a text is blank, or in characters that the encoder lacks"
             values = text_cosines(vectors, np.arange(len(vectors)).reshape(2, -1).T, self.mean)
             added[self.column] = values
@@ -137,7 +146,7 @@ class SimilarityRule(Rule):
             values = self.similarity(*map(np.nan_to_num, sides))
             values[np.isnan(np.hstack(sides)).any(axis=1)] = np.nan
             added[self.column] = values
-        reasons = screened.reasons.adding({unread: np.isnan(values)})
+        reasons = reasons.adding({unread: np.isnan(values)})
         accepted = (values >= self.cutoff) & ~reasons.given
         return {**added, "accepted": accepted, "reason": reasons.texts()}
 
@@ -197,6 +206,8 @@ class SimilarityRule(Rule):
         ----------
         left, right : array, [pairs, dimensions]
         """
+        if self.encoder and np.ndim(left) == 1:
+            raise ContractError("This takes embeddings. Give pairs of texts to predict instead.")
         first, second = finite_floats(left, "left", 2), finite_floats(right, "right", 2)
         if first.shape != second.shape or first.shape[1] != (self.dimension or first.shape[1] or 1):
             raise ContractError(
@@ -234,6 +245,7 @@ class SimilarityRule(Rule):
         parts = {"baseline": self.baseline.pack()} if self.baseline else {}
         if self.encoder:
             manifest["text_columns"], parts["encoder"] = [*self.text_columns], self.encoder.pack()
+            manifest["text_forms"] = [*self.text_forms]
         return Archive(self.kind, manifest, arrays).with_parts(profile=self.profile.pack(), **parts)
 
     @classmethod
@@ -268,4 +280,5 @@ class SimilarityRule(Rule):
             Baseline.within(archive, 2),
             encoder,
             texts,
+            archive.texts("text_forms") if "text_forms" in entries else (),
         )

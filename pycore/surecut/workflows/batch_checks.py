@@ -83,9 +83,12 @@ def with_reasons(view: View, counts: Mapping[Any, int], n_rows: int) -> View:
     if not unread:
         return view
     listed = "; ".join(f"{text} ({count:,})" for text, count in reasons.most_common(3))
-    message = f"The rule could not read {unread:,} of {counted(n_rows, 'row')}: {listed}."
-    voids = view.certified and unread > max(MOST_UNREAD * n_rows, _FEW_UNREAD)
-    return view.with_findings(Finding("unread_rows", message, "void" if voids else "note"))
+    message = f"The rule gives no answer for {unread:,} of {counted(n_rows, 'row')}: {listed}."
+    if (view.certified or view.void) and unread > max(MOST_UNREAD * n_rows, _FEW_UNREAD):
+        # So many rows without an answer also explain whatever the job finds odd in its counts.
+        others = [each for each in view.findings if each.severity != "void"]
+        return replace(view, findings=[Finding("unread_rows", message, "void"), *others])
+    return view.with_findings(Finding("unread_rows", message))
 
 
 def with_failures(view: View, counts: Mapping[Any, int]) -> View:

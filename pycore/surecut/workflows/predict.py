@@ -95,12 +95,12 @@ class Predictor:
     def result(self) -> Result:
         tally = {key: count for key, count in self.counts.items() if isinstance(key, str)}
         view = application(self.rule.kind).summary(self.rule, tally)
+        n_rows, n_aside = sum(tally.values()), self.counts[_SetAside()]
+        view = checks.with_reasons(view, self.counts, n_rows)
         # A column at fault explains more than the job's own findings, so it takes the headline.
         causes = *saved_voids(self.rule), *self.profile.findings(self.counts)
         view = replace(view, findings=[*causes, *view.findings])
         view = checks.with_failures(view, self.counts)
-        n_rows, n_aside = sum(tally.values()), self.counts[_SetAside()]
-        view = checks.with_reasons(view, self.counts, n_rows)
         view = replace(view, values={**view.values, "blank_rows": n_aside})
         if n_aside:
             message = (

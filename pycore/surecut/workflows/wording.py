@@ -7,7 +7,9 @@ def percent(share: float | None, digits: int = 1) -> str:
     """`91.2%`. Never rounds to 0% or 100% a share that is not."""
     if share is None or not math.isfinite(share):
         return "–"
-    while digits < 6 and 0 < share < 1 and round(share * 100, digits) in (0, 100):
+    while 0 < share < 1 and round(share * 100, digits) in (0, 100):
+        if digits >= 4:
+            return "over 99.9999%" if share > 0.5 else "under 0.0001%"
         digits += 1
     return f"{share:.{digits}%}"
 

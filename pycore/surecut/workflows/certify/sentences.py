@@ -82,7 +82,7 @@ def advice(fit: Certification, n_rows: int) -> Iterator[Finding]:
 
 
 def assumptions(fit: Certification) -> list[str]:
-    settings, (low, high) = fit.rule.settings, fit.sets.true_range
+    settings = fit.rule.settings
     chosen = (
         "The grid's bounds hold for every risk at once, but for one calibration and one seed."
         if settings.abstention == "grid"
@@ -96,8 +96,8 @@ def assumptions(fit: Certification) -> list[str]:
     )
     which = "this cut-off" if fit.sets.cutoffs.values.size == 1 else "the least certain cut-off"
     coverage = (
-        f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} probably "
-        f"lies between {percent(low)} and {percent(high)}."
+        f"Coverage of {target(settings.coverage)} {kind}. The true coverage of {which} is "
+        f"probably at least {percent(fit.sets.floor)}."
     )
     calibrated = (
         "The calibrator keeps the order of the confidences, so the same rows fitted it."

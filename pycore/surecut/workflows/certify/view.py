@@ -72,7 +72,7 @@ def _values(fit: Certification, compared: Mapping[str, Quality], n_rows: int) ->
     }
     about_classes = {
         "target_coverage": settings.coverage,
-        "coverage_range": list(fit.sets.true_range),
+        "coverage_range": [fit.sets.floor, 1.0],
         "class_coverage": _by_name(names, fit.sets.by_class.rates),
         "class_precision": _by_name(names, fit.answers.by_class.rates),
         "class_precision_bound": _by_name(names, fit.answers.precision_bounds),

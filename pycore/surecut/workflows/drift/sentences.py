@@ -240,4 +240,8 @@ def _now_and_before(shares: Floats) -> str:
 
 def _distinctly(value: float, span: float) -> str:
     """`value` with enough digits to place it within a range of this size."""
-    return number(value, 3 if span >= abs(value) / 20 else 10)
+    digits = 3 if span >= abs(value) / 20 else 10
+    # Confidences crowd just below 1.
+    while digits < 17 and 0.99 < value < 1 and number(value, digits) == "1":
+        digits += 1
+    return number(value, digits)

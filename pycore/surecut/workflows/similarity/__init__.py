@@ -27,7 +27,6 @@ from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.similarity import reading
 from surecut.workflows.similarity.view import applied_view, similarity_view
-from surecut.workflows.wording import counted
 from surecut.workflows.workflow import Application, Destination, Workflow
 
 PAIRS = Slot(
@@ -95,18 +94,17 @@ def _run(request: Request) -> Steps[Result]:
     fit = yield from certify_pairs(scored.pairs, *asked)
     rule = replace(fit.rule, column=name, positive=positive, profile=profile)
     if encoder:
-        rule = _reading_texts(rule, encoder, tuple(each.name for each in items))
+        rule = _reading_texts(rule, encoder, tuple(each.name for each in items), scored.text_forms)
     unlabelled = int(np.count_nonzero(labels < 0))
+    unread = int(np.count_nonzero(np.isnan(scored.similarity)))
     view = similarity_view(
-        replace(fit, rule=rule), dimension, has_items=bool(items), unlabelled=unlabelled
+        replace(fit, rule=rule),
+        dimension,
+        has_items=bool(items),
+        unlabelled=unlabelled,
+        unread=unread,
     )
     view = view.with_findings(*relations.findings(), *scope_findings(scope))
-    if encoder and (unread := int(np.isnan(scored.similarity).sum())):
-        message = (
-            f"{counted(unread, 'pair')} had a text that is blank, or in characters that the "
-            "encoder lacks. Such pairs do not count, and are never accepted."
-        )
-        view = view.with_findings(Finding("unread_texts", message, setting=ENCODER.key))
     if refuted := _refutation(rule, scored, relations):
         view = replace(
             view.with_findings(refuted),
@@ -150,17 +148,17 @@ def recertify(
     result = yield from _run(again)
     new = replace(result.rule, dimension=rule.dimension, mean=rule.mean)
     if rule.encoder:
-        new = _reading_texts(new, rule.encoder, rule.text_columns)
+        new = _reading_texts(new, rule.encoder, rule.text_columns, rule.text_forms)
     return Result(result.view, new), rows
 
 
 def _reading_texts(
-    rule: SimilarityRule, encoder: SentenceEncoder, names: tuple[str, ...]
+    rule: SimilarityRule, encoder: SentenceEncoder, names: tuple[str, ...], forms: tuple[str, ...]
 ) -> SimilarityRule:
     """The similarity is then the rule's own, so no column's unit is to be checked."""
     profile = rule.profile or Profile()
     profile = replace(profile, columns=tuple(c for c in profile.columns if c.role != "score"))
-    return replace(rule, profile=profile, encoder=encoder, text_columns=names)
+    return replace(rule, profile=profile, encoder=encoder, text_columns=names, text_forms=forms)
 
 
 def _columns(request: Request, table: Table, label: Column) -> tuple[Column | None, list[Column]]:
@@ -187,6 +185,12 @@ def _texts(request: Request, table: Table, label: Column) -> list[Column]:
         raise ContractError(
             f"With an encoder, each pair needs two columns of text, and {table.name} has "
             f"{listed(table.names, 12)}. Name both with the item setting.",
+            setting=ITEM.key,
+        )
+    if numbers := [each.name for each in items if each.is_numeric]:
+        raise ContractError(
+            f"An encoder reads texts, but there are only numbers in {listed(numbers)}. Name the "
+            "two columns of text with the item setting.",
             setting=ITEM.key,
         )
     return items

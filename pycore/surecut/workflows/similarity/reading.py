@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from surecut.embedding import SentenceEncoder
-from surecut.errors import ContractError, listed, quoted
+from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.numerics.arrays import Floats, Indices
 from surecut.schema import pairs as guess
 from surecut.schema.column_profile import written_texts
 from surecut.schema.profile import Profile
 from surecut.similarity.api import similarity_profile
+from surecut.similarity.forms import text_forms, unusual_pairs, usual_forms
 from surecut.similarity.pairs import (
     Pairs,
     both_written,
@@ -25,16 +27,21 @@ from surecut.stats.splits import one_per_group
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 from surecut.tables.spelling import fold
+from surecut.workflows.encoder import ENCODER
 from surecut.workflows.relations import Relations
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredPairs:
-    """`pairs` are the `rows` of the table that count. `similarity` covers every row."""
+    """`pairs` are the `rows` of the table that count. `similarity` covers every row.
+
+    It is NaN where a text is blank, illegible, or not of one of the `text_forms`.
+    """
 
     pairs: Pairs
     rows: Indices
     similarity: Floats
+    text_forms: tuple[str, ...] = ()
 
 
 def read_labels(label: Column, positive: str | None) -> Steps[tuple[Indices, str]]:
@@ -89,7 +96,7 @@ def from_texts(
     centre: bool,
     seed: int,
 ) -> Steps[ScoredPairs]:
-    """Spellings of one text are one item. A pair with a blank or illegible text does not count."""
+    """Spellings of one text are one item. A pair that the rule would not read does not count."""
     yield Progress("Reading the texts")
     texts = encoder.legible([text for column in items for text in written_texts(column)])
     # Different texts can give the same tokens. Were they one item, the certificate would see only
@@ -100,10 +107,20 @@ def from_texts(
     members = np.array([places[each] for each in keys], np.intp).reshape(2, -1).T
     vectors = yield from encoder.embedding(list(examples.values()))
     yield Progress("Choosing independent pairs")
-    rows = _counting_rows(np.where(both_written(vectors, members), labels, -1), relations, seed)
+    forms = text_forms(encoder, texts)
+    usual = usual_forms(list(compress(forms, np.tile(labels >= 0, 2))))
+    unusual = np.any(list(unusual_pairs(forms, usual).values()), axis=0)
+    read = both_written(vectors, members) & ~unusual
+    if (labels >= 0).any() and not (labels[read] >= 0).any():
+        raise RefusalError(
+            f"Every labelled pair has a text that is blank, or in characters that {encoder.name} "
+            "lacks. Take an encoder for the language of these texts.",
+            setting=ENCODER.key,
+        )
+    rows = _counting_rows(np.where(read, labels, -1), relations, seed)
     pairs = Pairs.of_embeddings(vectors, members[rows], labels[rows] == 1, centre, seed)
-    similarity = text_cosines(vectors, members, pairs.mean)
-    return ScoredPairs(replace(pairs, similarity=similarity[rows]), rows, similarity)
+    similarity = np.where(read, text_cosines(vectors, members, pairs.mean), np.nan)
+    return ScoredPairs(replace(pairs, similarity=similarity[rows]), rows, similarity, usual)
 
 
 def fresh_pairs(

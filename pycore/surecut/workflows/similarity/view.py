@@ -12,7 +12,9 @@ from surecut.findings import Finding
 from surecut.numerics.arrays import Floats
 from surecut.numerics.tails import binomial_at_most
 from surecut.similarity import SimilarityFit, SimilarityRule, precision_at
+from surecut.similarity.forms import CUT
 from surecut.steps import finish
+from surecut.workflows.encoder import ENCODER
 from surecut.workflows.relations import scope_clause
 from surecut.workflows.view import Figure, View
 from surecut.workflows.wording import counted, finite, number, percent, target
@@ -29,6 +31,7 @@ def similarity_view(
     *,
     has_items: bool,
     unlabelled: int,
+    unread: int,
 ) -> View:
     rule, pairs = fit.rule, fit.pairs
     null_mean, null_sd = _mean_and_sd(pairs.others)
@@ -67,10 +70,10 @@ def similarity_view(
         + (f" Random directions give 0 ± {number(random_sd, 2)} (1/√d)." if random_sd else ""),
     )
     return View(
-        _headline(fit),
+        _headline(fit, unread),
         values,
         figures=[*_figures(fit), null],
-        findings=[*notes, *_counting_notes(fit, has_items, unlabelled)],
+        findings=[*notes, *_counting_notes(fit, has_items, unlabelled), *_text_notes(rule, unread)],
         charts=partial(_charts, fit, dimension),
         assumptions=[
             f"At least {percent(rule.prevalence)} of the pairs judged in use are true matches. "
@@ -114,7 +117,7 @@ def _unexpected_share(rule: SimilarityRule, accepted: int, total: int) -> Iterat
         yield Finding("nearly_all_accepted", message, "void")
 
 
-def _headline(fit: SimilarityFit) -> str:
+def _headline(fit: SimilarityFit, unread: int) -> str:
     rule = fit.rule
     if not fit.certified:
         return (
@@ -123,7 +126,7 @@ def _headline(fit: SimilarityFit) -> str:
         )
     return (
         f"Accepting a similarity of {_cutoff(rule)} or more finds {percent(fit.recall, 0)} of true "
-        f"matches. {_promise(rule)}"
+        f"matches{' among the pairs that it reads' if unread else ''}. {_promise(rule)}"
     )
 
 
@@ -196,6 +199,22 @@ def _counting_notes(fit: SimilarityFit, has_items: bool, unlabelled: int) -> Ite
             "unlabelled_rows",
             f"{counted(unlabelled, 'pair')} had no label: judged, but not used to certify.",
         )
+
+
+def _text_notes(rule: SimilarityRule, unread: int) -> Iterator[Finding]:
+    if unread:
+        message = (
+            f"{counted(unread, 'pair')} had a text that is blank, in characters that the encoder "
+            "lacks, or of a script or length that hardly any other has. Such pairs do not count, "
+            "and are never accepted."
+        )
+        yield Finding("unread_texts", message, setting=ENCODER.key)
+    if rule.encoder and any(form.endswith(CUT) for form in rule.text_forms):
+        message = (
+            f"Some texts are longer than the {len(rule.encoder.positions)} pieces of words that "
+            "the encoder reads, so only their beginnings are compared."
+        )
+        yield Finding("cut_texts", message, setting=ENCODER.key)
 
 
 def _mean_and_sd(values: Floats) -> tuple[float, float]:
