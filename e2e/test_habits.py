@@ -175,6 +175,23 @@ def test_an_error_stands_beside_its_control_which_keeps_the_focus(app, tmp_path)
     assert [each.suggested_filename.rpartition(".")[2] for each in saved] == ["rule", "csv"]
 
 
+def test_a_number_box_takes_a_decimal_comma_and_the_arrow_keys(app, digits):
+    app.sample("digits")
+    box = app.page.get_by_label("Risk, exact value")
+    box.clear()
+    box.press_sequentially("0,03")
+    box.press("Enter")
+    app.settle()
+    assert_same_figures(app.values, digits(0.03))
+    box.press("ArrowUp")
+    app.settle()
+    assert (box.input_value(), app.values["risk"]) == ("0.035", 0.035)
+    box.fill("little")
+    box.press("Enter")
+    app.settle()
+    assert app.page.inner_text("[data-key=risk] .error").endswith("but it is 'little'.")
+
+
 def test_an_unclear_table_is_asked_about(app, tmp_path):
     rows = "".join(f"a{row},{row * 37 % 101 / 101}\n" for row in range(300))
     (tmp_path / "scores.csv").write_text("id,score\n" + rows)
@@ -185,7 +202,7 @@ def test_an_unclear_table_is_asked_about(app, tmp_path):
     assert "Score column: 'score'" in choice.inner_text()
     choice.click()
     app.settle()
-    assert app.headline == surecut.threshold_stream(tmp_path / "scores.csv").headline
+    assert_same_figures(app.values, surecut.threshold_stream(tmp_path / "scores.csv").values)
 
 
 def streams(folder, count):
@@ -217,7 +234,7 @@ def test_checkpoints_chain(app, tmp_path):
     for path in (first, second, third):
         result = surecut.threshold_stream(path, resume=state)
         state = result.rule
-    assert app.headline == result.headline
+    assert_same_figures(app.values, result.values)
     ours = read_table(app.download("rows", tmp_path)).column("threshold").numbers()
     np.testing.assert_allclose(ours, result.rows().column("threshold").numbers())
 

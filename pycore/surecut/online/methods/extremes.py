@@ -1,7 +1,7 @@
 """Peaks over a threshold: a generalised Pareto tail reaches past the largest score seen."""
 
 from bisect import bisect_right
-from math import expm1, inf, log
+from math import copysign, expm1, fsum, inf, log
 
 import numpy as np
 
@@ -105,14 +105,17 @@ class DSPOT(SPOT):
     def issue(self) -> Ticket:
         if not self.history.count:
             return inf, inf
-        mean = sum(self.latest) / len(self.latest)
+        # Python's own `sum` rounds differently from 3.12 on, which decides ties among the peaks.
+        mean = fsum(self.latest) / len(self.latest)
         return mean + self._threshold(self.distances), mean
 
     def learn(self, ticket: Ticket, score: float) -> None:
-        if not self.history.count:
-            self.latest = [score] * len(self.latest)
         if ticket[1] < inf:
             self.distances.push(max(-1e300, min(1e300, score - ticket[1])))
+        # `fsum` raises an error where a total overflows.
+        score = score if -1e300 < score < 1e300 else copysign(1e300, score)
+        if not self.history.count:
+            self.latest = [score] * len(self.latest)
         del self.latest[0]
         self.latest.append(score)
 
