@@ -24,16 +24,17 @@ class Figure:
 
 @dataclass(frozen=True)
 class Detail:
-    """A small table of formatted text. One that `quotes_data` is shown, but never saved.
+    """A small table of formatted text. The page shows an `unfolded` one without a click.
 
-    The page shows an `unfolded` one without a click.
+    One that shows the user's cells lists in `private` the keys of the view's values that hold them
+    too. Neither it nor those are ever saved.
     """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
-    quotes_data: bool = False
+    private: Sequence[str] = ()
     unfolded: bool = False
 
 
@@ -48,8 +49,8 @@ class View:
     whether it raises an `alarm`, which is exit status 3. Both are copied into `values`. The first
     void finding overrules `headline` and `certified`, here and nowhere else.
 
-    A view whose headline, tables or charts name the user's categories gives, in `without_cells`,
-    the same view without them. That one is saved.
+    A finding, table or chart that shows the user's cells says so itself, and is left out when the
+    view is saved. Where they run through the whole, `without_cells` gives the view to save.
     """
 
     headline: str
@@ -63,8 +64,6 @@ class View:
     certified: bool | None = None
     alarm: bool | None = None
     provenance: Provenance | None = None
-    # The keys of `values` that hold the user's cells.
-    private: Sequence[str] = ()
     without_cells: Callable[[], "View"] | None = None
 
     def __post_init__(self) -> None:
@@ -119,11 +118,12 @@ class View:
         if cautioned and all(finding.severity == "note" for finding in findings):
             findings.append(Finding("caution_withheld", _CAUTION_WITHHELD, "caution"))
         view = self.without_cells() if self.without_cells else self
+        private = {key for detail in view.details for key in detail.private}
         return replace(
             view,
-            values={key: value for key, value in view.values.items() if key not in self.private},
+            values={key: value for key, value in view.values.items() if key not in private},
             findings=findings,
-            details=[detail for detail in view.details if not detail.quotes_data],
+            details=[detail for detail in view.details if not detail.private],
             charts=lambda: [chart for chart in view.charts() if not chart.shows_rows],
             provenance=self.provenance,
             without_cells=None,

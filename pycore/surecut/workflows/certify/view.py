@@ -52,7 +52,6 @@ def certification_view(
         details,
         sentences.assumptions(fit),
         certified=fit.threshold < np.inf,
-        private=("segment_coverage",),
     )
 
 
@@ -191,7 +190,7 @@ def _segment_detail(fit: Certification) -> Iterator[Detail]:
             [segments.column, "Test rows", "Coverage"],
             rows,
             caption,
-            quotes_data=True,
+            private=["segment_coverage"],
         )
 
 

@@ -35,7 +35,6 @@ def beside_the_old(
     detail = Detail("Old beside new", ("Measure", "Old rule", "New rule"), lines, caption)
     lead = next((each for each in promises[0] if each.rate().counted), None)
     earlier = f" Under the old rule, {failures(lead, lead.rate())}." if lead else ""
-    hidden = view.without_cells
     return replace(
         view,
         headline=view.headline + earlier,
@@ -50,8 +49,6 @@ def beside_the_old(
             old_beside_new([titles[n] for n in names], shares, caption),
             *view.charts(),
         ],
-        without_cells=hidden
-        and (lambda: beside_the_old(hidden(), old, new, rows, truth, earlier_rows)),
     )
 
 

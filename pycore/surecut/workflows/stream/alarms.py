@@ -98,5 +98,10 @@ def _table(listing: Sequence[dict[str, Any]], first: Outcome) -> Detail:
     hidden = len(listing) - len(rows)
     caption = f"{hidden:,} earlier ones are in the JSON figures." if hidden else ""
     return Detail(
-        "Episodes, latest first", [*header.values()], rows, caption, quotes_data=True, unfolded=True
+        "Episodes, latest first",
+        [*header.values()],
+        rows,
+        caption,
+        private=["episodes"],
+        unfolded=True,
     )

@@ -47,7 +47,6 @@ def summary(setup: Setup, outcomes: Sequence[Outcome], checkpoint: Checkpoint, n
             "not a false-alarm rate. Nothing is promised for any one step or short stretch.",
         ],
         certified=None if setup.alarms else spec.coverage != "none" and not _overshot(result),
-        private=("series", "episodes"),
     )
     if setup.roles.series:
         view = _with_series(view, outcomes, setup, dated)
@@ -141,7 +140,7 @@ def _with_series(view: View, outcomes: Sequence[Outcome], setup: Setup, dated: b
         ("Series", "Steps", "Miss rate", trouble, "Next threshold"),
         rows,
         f"{hidden:,} more are in the JSON figures." if hidden else "",
-        quotes_data=True,
+        private=["series"],
     )
     values = {**view.values, "n_series": len(outcomes), "series": listing}
     return replace(view, values=values, details=[*view.details, detail])
