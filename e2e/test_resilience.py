@@ -163,6 +163,41 @@ def test_cancel_keeps_the_data(app, tmp_path):
     assert app.values["d_efficiency"] < before["d_efficiency"]
 
 
+def make_endless(app, method, body):
+    """Stands in for work on a file of hundreds of megabytes."""
+    code = f"""
+from surecut.bridge import Session
+from surecut.steps import Progress
+def endless(self, **_):
+    yield Progress("Going on and on")
+    while True: {body}
+Session.{method} = endless
+"""
+    app.page.workers[0].evaluate("code => pyodide.runPython(code)", code)
+
+
+def test_endless_work_gives_way(fresh, digits, tmp_path):
+    fresh.open()
+    fresh.sample("digits")
+    make_endless(fresh, "output", 'yield Progress("Going on and on")')
+    fresh.page.click("[data-output=rows]")
+    fresh.page.get_by_text("Going on and on").wait_for()
+    fresh.page.get_by_role("button", name="Cancel").click()
+    fresh.set("risk", 0.03)
+    assert_same_figures(fresh.values, digits(0.03))
+
+    # One step that never ends cannot hear anything, so its worker is replaced.
+    make_endless(fresh, "open", "__import__('time').sleep(0.01)")
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate(60 << 20)
+    fresh.choose(tmp_path / "large.csv")
+    fresh.page.wait_for_timeout(1500)
+    fresh.home()
+    fresh.sample("digits")
+    fresh.set("risk", 0.03)
+    assert_same_figures(fresh.values, digits(0.03))
+
+
 def test_dead_worker_is_replaced(fresh, samples):
     fresh.open()
     fresh.upload(samples / "digits.csv")

@@ -106,11 +106,13 @@ class Walk:
         self.random.choice(self.page.get_by_label("Remove ").all()).click()
 
     def change(self):
-        boxes = self.page.locator(".panel input[type=number]:visible").all()
+        boxes = self.page.locator(".panel input.exact:visible").all()
         if not boxes:
             return self.open()
         box = self.random.choice(boxes)
-        step = float(box.get_attribute("step")) * self.random.choice([1, 2, 3, -1000])
+        step = float(box.evaluate("box => box.nextElementSibling.step")) * self.random.choice(
+            [1, 2, 3, -1000]
+        )
         box.fill(f"{float(box.input_value()) + step:.6g}")
         return box.press("Enter")
 

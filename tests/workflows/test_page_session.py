@@ -11,10 +11,8 @@ import pytest
 import surecut
 from samples.events import resonance
 from surecut.bridge import Session
-from surecut.bridge.labels import with_labels
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
-from surecut.workflows import catalogue
 from surecut.workflows.provenance import Provenance
 
 
@@ -83,14 +81,6 @@ def test_an_error_leaves_the_controls_where_they_were():
     assert reply["problem"]["message"].endswith("For 7%, give 0.07.")
     assert list(bad) == list(good)
     assert bad["label"]["value"] == ("label",)
-
-
-def test_messages_name_settings_by_their_labels():
-    parameters = catalogue.workflow("certify").parameters
-    message = "risk must be low. The per_class setting cuts the risk in column 'per_class'."
-    assert with_labels(message, parameters, None) == (
-        "“Risk” must be low. The “Cover every class” setting cuts the risk in column 'per_class'."
-    )
 
 
 @pytest.mark.parametrize("settings", [{}, {"interest": ["s0"]}, {"criterion": "trace"}])

@@ -11,12 +11,7 @@ window.addEventListener("drop", (event) => {
   openFiles(fromFiles(event.dataTransfer?.files ?? []));
 });
 window.addEventListener("paste", (event) => {
-  if (
-    (event.target as Element).matches?.(
-      "textarea, input:is([type=text], [type=number], [type=search])",
-    )
-  )
-    return;
+  if ((event.target as Element).matches?.("textarea, input:is([type=text], [type=search])")) return;
   // A spreadsheet offers its cells both as text and as a picture.
   const text = event.clipboardData?.getData("text/plain") ?? "";
   const pasted = text.trim().includes("\n") ? [new File([text], "pasted.csv")] : null;

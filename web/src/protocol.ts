@@ -102,6 +102,9 @@ export type Calls = {
   ask: [{ row: Record<string, string> }, string];
 };
 
+/** A new wish interrupts these calls. Only Cancel interrupts a download. */
+export const PREEMPTED = ["open", "survey", "run", "rows"];
+
 export type Outcome = { value: unknown } | { error: string } | { interrupted: true };
 
 export type Sample = {

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import { proxy, type Remote, transfer, wrap } from "comlink";
 import { DownloadFailed, download } from "./bundles";
-import type { Calls, Outcome, Progress } from "./protocol";
+import { type Calls, type Outcome, PREEMPTED, type Progress } from "./protocol";
 import type { WorkerApi } from "./worker";
 
 export class Interrupted extends Error {}
@@ -24,6 +24,8 @@ const NEEDED_TO_START = [
   "surecut",
 ];
 
+const PATIENCE_MS = 500;
+
 class Python {
   private worker?: Worker;
   private api?: Remote<WorkerApi>;
@@ -31,6 +33,7 @@ class Python {
   private readonly early = new Map(NEEDED_TO_START.map((name) => [name, download(name)]));
   private readonly pending = new Set<(error: Error) => void>();
   private dead = false;
+  private running?: { method: string };
   private readonly ready: Promise<Remote<WorkerApi>>;
 
   constructor() {
@@ -71,11 +74,20 @@ class Python {
   async call(method: string, args: object, file?: Blob): Promise<Outcome> {
     const api = await this.ready;
     if (file) failure.value = null;
-    return this.watched<Outcome>(api.call(method, args, file));
+    this.running = { method };
+    return this.watched<Outcome>(api.call(method, args, file)).finally(() => {
+      this.running = undefined;
+    });
   }
 
-  interrupt() {
-    if (this.pending.size) this.api?.interrupt();
+  interrupt(isCancel: boolean) {
+    if (this.pending.size) this.api?.interrupt(isCancel);
+  }
+
+  abandon() {
+    const { running } = this;
+    if (!running || !PREEMPTED.includes(running.method)) return;
+    setTimeout(() => this.running === running && this.die(), PATIENCE_MS);
   }
 
   /** Python's own errors come back as values, so a rejection means that the runtime is broken. */
@@ -135,9 +147,14 @@ export async function call<M extends keyof Calls>(
   return outcome.value as Calls[M][1];
 }
 
-/** Stops the file being opened or the job being run. */
-export function interrupt() {
-  python.interrupt();
+/** Stops the file being opened or the job being run, and with `isCancel` a download too. */
+export function interrupt(isCancel = false) {
+  python.interrupt(isCancel);
+}
+
+/** Replaces the worker unless the work that was interrupted ends soon. Its open files are lost. */
+export function abandon() {
+  python.abandon();
 }
 
 /** Starts Python again if it failed. A reader is asked for again by the next call that needs it. */

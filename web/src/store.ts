@@ -1,7 +1,16 @@
 // The wish, what came back for which wish, and the loop that leads from one to the other.
 import { batch, computed, signal } from "@preact/signals";
 import type { Chart, Problem, Reply, Result } from "./protocol";
-import { call, Interrupted, inTurn, interrupt, restarts, status, WorkerDied } from "./python";
+import {
+  abandon,
+  call,
+  Interrupted,
+  inTurn,
+  interrupt,
+  restarts,
+  status,
+  WorkerDied,
+} from "./python";
 import { NOTHING, READING, type Source, settingsFor, type Wish } from "./wish";
 
 export type Shown = { wish: Wish; result: Result };
@@ -36,6 +45,9 @@ export const unreadable = new WeakSet<Source>();
 const CHART_EVERY_MS = 150;
 // Enough of a file to tell its job by.
 const HEAD_BYTES = 1 << 18;
+// On a larger file, one sort can take longer than starting Python again.
+const LARGE_BYTES = 50 << 20;
+const large = new WeakSet<Source>();
 
 let latest = 0;
 let chartedAt = 0;
@@ -47,6 +59,8 @@ let opened = new Set<number>();
 let held: Wish | null = null;
 
 export function want(next: Wish) {
+  const costly = wish.value.files.filter((file) => large.has(file));
+  if (costly.length > 0 && !costly.some((file) => next.files.includes(file))) abandon();
   deathsThisWish = 0;
   batch(() => {
     wish.value = next;
@@ -56,7 +70,7 @@ export function want(next: Wish) {
 
 export function cancel() {
   latest++;
-  interrupt();
+  interrupt(true);
   busy.value = false;
 }
 
@@ -182,6 +196,7 @@ async function open(file: Source, isWanted: () => boolean) {
   const refusal = await call("admit", { name: file.name, size: content.size }, head);
   if (refusal) throw Object.assign(new Error(), refusal);
   if (!isWanted()) return;
+  if (content.size > LARGE_BYTES) large.add(file);
   await call("open", { id: file.id, name: file.name }, content);
   opened.add(file.id);
   unreadable.delete(file);

@@ -1,14 +1,14 @@
 // Runs Python. Tasks advance in slices, and messages are heard between slices.
 import { expose } from "comlink";
 import type { PyBuffer } from "pyodide/ffi";
-import type { Outcome, Progress } from "./protocol";
+import { type Outcome, PREEMPTED, type Progress } from "./protocol";
 import { type Download, installReader, startPython } from "./runtime";
 
 // A run that is about to end may end, so that figures keep up with a slider being dragged.
 const GRACE_MS = 120;
-const INTERRUPTIBLE = ["open", "survey", "run"];
 
 let interruptions = 0;
+let cancels = 0;
 let download: Download;
 let report: (progress: Progress) => void;
 let booted: ReturnType<typeof boot>;
@@ -51,8 +51,9 @@ async function newTask(method: string, args: object, file?: Blob) {
 }
 
 async function call(method: string, args: object, file?: Blob): Promise<Outcome> {
-  const seen = interruptions;
-  const isInterrupted = () => seen !== interruptions && INTERRUPTIBLE.includes(method);
+  const signals = () => (PREEMPTED.includes(method) ? interruptions : cancels);
+  const seen = signals();
+  const isInterrupted = () => seen !== signals();
   const task = await newTask(method, args, file);
   if (!task) return { error: "The file has changed or moved. Choose it again." };
   const started = performance.now();
@@ -80,7 +81,10 @@ async function call(method: string, args: object, file?: Blob): Promise<Outcome>
 
 const api = {
   call,
-  interrupt: () => void interruptions++,
+  interrupt(isCancel: boolean) {
+    interruptions++;
+    if (isCancel) cancels++;
+  },
   /** Takes the lock named `life` for good, so that the page learns when this worker has died. */
   async start(life: string, fromPage: Download, onProgress: typeof report) {
     download = fromPage;

@@ -12,7 +12,8 @@ from surecut.workflows.request import Request
 def controls(
     parameters: Sequence[Parameter], request: Request, shown: Collection[str]
 ) -> list[dict[str, object]]:
-    return [_control(parameter, request) for parameter in parameters if parameter.key in shown]
+    found = [_control(parameter, request) for parameter in parameters if parameter.key in shown]
+    return [each | {"help": with_labels(str(each["help"]), parameters)} for each in found]
 
 
 def problem(parameters: Sequence[Parameter], error: SurecutError) -> dict[str, object]:

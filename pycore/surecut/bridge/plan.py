@@ -11,10 +11,12 @@ import numpy as np
 from surecut.errors import ContractError, SurecutError, listed
 from surecut.jobs import JOBS
 from surecut.parameters import Parameter
+from surecut.rulefile import Rule
 from surecut.tables import ReadOptions, Table
 from surecut.workflows import catalogue
 from surecut.workflows.offers import arrange
 from surecut.workflows.provenance import Provenance
+from surecut.workflows.reading import READING
 from surecut.workflows.request import Input, Request, Slot
 from surecut.workflows.stages import Stages
 
@@ -34,6 +36,14 @@ class Plan:
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         return catalogue.workflow(self.job).parameters
+
+    @cached_property
+    def nameable(self) -> tuple[Parameter, ...]:
+        """The settings that a message may name: a rule's speak of the job that made it."""
+        kinds = {item.kind for item in self.items if isinstance(item, Rule)}
+        makers = [job.name for job in JOBS.values() if job.makes and job.makes.name in kinds]
+        theirs = (each for job in makers for each in catalogue.workflow(job).parameters)
+        return (*self.parameters, *READING, *theirs)
 
     @cached_property
     def places(self) -> dict[Slot, list[int]]:

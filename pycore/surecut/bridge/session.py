@@ -87,7 +87,7 @@ class Session:
             plan.check_roles()
             result = yield from execute(plan.job, request)
         except SurecutError as error:
-            reply["problem"] = problem((*plan.parameters, *READING), error)
+            reply["problem"] = problem(plan.nameable, error)
             if isinstance(error, TooLargeForBrowser):
                 recipe = Recipe.of_refusal(plan.job, plan.paths, request)
                 reply["problem"]["command"] = recipe.command()

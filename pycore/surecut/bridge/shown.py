@@ -1,12 +1,14 @@
 """A result as the page shows it, with its downloads and what can be done with it next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from surecut.bridge.labels import with_labels
 from surecut.bridge.plan import Plan
 from surecut.jobs import jobs_taking
+from surecut.parameters import Parameter
 from surecut.rulefile import Rule
 from surecut.steps import Steps, steps_of
 from surecut.tables import Table
@@ -16,6 +18,7 @@ from surecut.workflows.recipes import Recipe
 from surecut.workflows.request import Request, Slot
 from surecut.workflows.result import Result
 from surecut.workflows.stages import Stages
+from surecut.workflows.view import View
 from surecut.workflows.wording import percent
 
 
@@ -51,10 +54,7 @@ class Shown:
         stem = origin.file_stem(self._subject, {*self.request.settings, *plan.reading.given})
         return {
             **view.text(),
-            "remarks": [
-                vars(each) | {"message": with_labels(each.message, plan.parameters, each.setting)}
-                for each in view.remarks
-            ],
+            **_labelled(view, plan.nameable),
             "origin": self.result.provenance.lines(),
             "job": plan.job,
             "source": ", ".join(plan.names),
@@ -119,6 +119,21 @@ class Shown:
             "resumed": any(held for slot, held in places.items() if slot.key in states),
             "sameJob": continues or not (made or self.plan.job == "inspect"),
         }
+
+
+def _labelled(view: View, parameters: Sequence[Parameter]) -> dict[str, object]:
+    """Every sentence of the view, in the words of the screen."""
+    said = partial(with_labels, parameters=parameters)
+    return {
+        "headline": said(view.headline, setting=view.void and view.void.setting),
+        "figures": [vars(each) | {"help": said(each.help)} for each in view.figures],
+        "remarks": [
+            vars(each) | {"message": said(each.message, setting=each.setting)}
+            for each in view.remarks
+        ],
+        "details": [vars(each) | {"caption": said(each.caption)} for each in view.details],
+        "assumptions": list(map(said, view.assumptions)),
+    }
 
 
 def _in_words(answer: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator
 from pathlib import Path
 
+from surecut.bridge.labels import with_labels
 from surecut.bridge.session import Session
 from surecut.errors import SurecutError
 from surecut.steps import Steps
@@ -33,7 +34,7 @@ class Task:
         try:
             return json.dumps(self._slice(), allow_nan=False)
         except SurecutError as error:
-            return json.dumps({"error": str(error)})
+            return json.dumps({"error": with_labels(str(error), ())})
         except MemoryError:
             return json.dumps({"error": "This tab ran out of memory. Run the job on the desktop."})
         except Exception as error:

@@ -11,8 +11,8 @@ Measure: TypeAlias = Literal["recall", "fpr", "precision"]
 
 RECALL = share(
     "recall", "Recall", default=0.9, low=0.5, high=0.995, step=0.005,
-    help="Find at least this share of one class. With fpr or precision too, a person gets the "
-    "rows between the two cuts.",
+    help="Find at least this share of one class. With a false-alarm rate or a precision too, a "
+    "person gets the rows between the two cuts.",
     default_text="none, or 0.9 if the promise setting needs one",
 )  # fmt: skip
 FPR = share(

@@ -25,7 +25,7 @@ STRICT = Switch(
 )  # fmt: skip
 DELTA = share(
     key="delta", label="Chance of falling short", default=0.05, low=0.005, high=0.2, step=0.005,
-    help="Strict coverage, and the range shown for the true coverage, have confidence 1 - delta.",
+    help="Strict coverage, and the true coverage's range, have a confidence of 1 minus this.",
     advanced=True,
 )  # fmt: skip
 

@@ -26,6 +26,6 @@ DELTA = share(
     low=0.005,
     high=0.2,
     step=0.005,
-    help="The confidence of the certificate is 1 - delta.",
+    help="The confidence of the certificate is 1 minus this.",
     advanced=True,
 )

@@ -36,15 +36,33 @@ function useTyping(value: string | number, onDone: (text: string) => void) {
   };
 }
 
+/** Takes a decimal comma, and a percentage. Anything else is left for Python to refuse. */
+function numberFrom(text: string): number | string {
+  const isGrouped = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
+  const plain = text.replaceAll(",", isGrouped ? "" : ".").replace(/\s*%$/, "e-2");
+  return Number.isFinite(Number(plain)) ? Number(plain) : text;
+}
+
+const ARROWS: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
+
+/** The box is one for text, since one for numbers drops a comma in most browsers' languages. */
 function Slider({ control: { key, label, value, min, max, step }, id }: Of<"number">) {
+  function nudge(event: KeyboardEvent) {
+    const next = Number(value) + step * (ARROWS[event.key] ?? Number.NaN);
+    if (Number.isNaN(next)) return;
+    event.preventDefault();
+    set(key, Number(next.toFixed(10)));
+  }
   return (
     <>
       <input
-        type="number"
+        type="text"
+        inputMode="decimal"
+        class="exact"
         aria-label={`${label}, exact value`}
         aria-describedby={`${id}-help`}
-        step={step}
-        {...useTyping(value, (text) => text && set(key, Number(text)))}
+        onKeyDown={nudge}
+        {...useTyping(value, (text) => text && set(key, numberFrom(text)))}
       />
       <input
         type="range"

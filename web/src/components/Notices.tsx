@@ -44,11 +44,9 @@ function Working() {
       ) : (
         <progress key="unknown" aria-label="Progress" />
       )}
-      {busy.value && (
-        <button type="button" onClick={cancel}>
-          Cancel
-        </button>
-      )}
+      <button type="button" onClick={cancel}>
+        Cancel
+      </button>
     </aside>
   );
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { inTurn } from "../python";
+import { Interrupted, inTurn } from "../python";
 import { recall, type Shown, shown } from "../store";
 
 /** Asks Python about a result, again whenever `query` changes, and drops an answer that is late. */
@@ -8,12 +8,18 @@ export function useAnswer<T>(from: Shown, ask: (() => Promise<T>) | null, query:
   useEffect(() => {
     if (!ask) return setState({});
     let wanted = true;
-    inTurn(async () => {
-      if (!wanted || shown.value !== from) return;
-      await recall(from);
-      const answer = await ask();
-      if (wanted) setState({ answer });
-    }).catch((error: Error) => wanted && setState({ error: error.message }));
+    // A run that was asked for meanwhile goes first, and may leave this result on show.
+    const attempt = (): Promise<unknown> =>
+      inTurn(async () => {
+        if (!wanted || shown.value !== from) return;
+        await recall(from);
+        const answer = await ask();
+        if (wanted) setState({ answer });
+      }).catch((error: Error) => {
+        if (error instanceof Interrupted) return attempt();
+        return wanted && setState({ error: error.message });
+      });
+    attempt();
     return () => {
       wanted = false;
     };

@@ -48,7 +48,7 @@ class Imbalance(NamedTuple):
             "finding that class, promise a recall instead, as with --recall 0.9."
         )
         grave = self.missed > max(2 * risk, 0.2)
-        return Finding("unbalanced", message, "caution" if grave else "note", setting="recall")
+        return Finding("unbalanced", message, "caution" if grave else "note", setting="promise")
 
 
 def imbalance(fit: Certification) -> Imbalance | None:

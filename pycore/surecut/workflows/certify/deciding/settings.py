@@ -24,13 +24,13 @@ PROMISE = Choice(
 POSITIVE = Names(
     "positive",
     "Positive class",
-    help="The class that a recall, an fpr or a precision is about, and that a lone score is for.",
+    help="The class that is to be found or flagged, and that a lone score is for.",
     metavar="CLASS",
 )
 LOW_SCORES = Switch(
     "low_scores",
     "Low scores mean that class",
-    help="For a recall, an fpr or a precision on a lone score: flag low values, not high ones.",
+    help="To find or flag a class by a lone score: take its low values, not its high ones.",
     default_text="on if the score is named after the other class",
     advanced=True,
 )
