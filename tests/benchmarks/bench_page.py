@@ -65,6 +65,13 @@ MOVES = """async ([key, values]) => {
     return times;
 }"""
 
+# The values that a slider can take.
+STOPS = """key => {
+    const {min, max, step} = document.querySelector(`#setting-${key}`);
+    const length = Math.round((max - min) / step) + 1;
+    return Array.from({length}, (_, at) => +(+min + at * step).toFixed(6));
+}"""
+
 # In the worker: `longestWait()` is the longest that its event loop stood still since the last call.
 WATCH_TURNS = """() => {
     let last = performance.now(), longest = 0;
@@ -75,6 +82,15 @@ WATCH_TURNS = """() => {
     setInterval(tick, 5);
     self.longestWait = () => (tick(), [longest, longest = 0][0]);
 }"""
+
+# A name, a table of 100,000 rows, the settings to choose first, and the sliders to move.
+SLIDERS = (
+    ("certify", classifier_scores, {}, ["risk", "coverage"]),
+    ("decisions", inputs.fraud_scores, {"promise": "recall+precision"}, ["recall", "precision"]),
+    ("intervals", deliveries, {}, ["coverage"]),
+    ("similarity", inputs.similarities, {}, ["precision"]),
+    ("bin", inputs.score_vectors, {}, ["bins"]),
+)
 
 # A name, its rows, and the tables that make the page choose that job.
 JOBS = (
@@ -96,7 +112,7 @@ def measure():
         app = Surecut(browser.new_page(viewport={"width": 1360, "height": 900}), address)
         app.open()
         app.page.wait_for_function("() => navigator.serviceWorker.controller")
-        yield from sliders(app, written(folder / "scores.csv", classifier_scores(100_000)))
+        yield from sliders(app, folder)
         yield from memory(app, written(folder / "scores.csv", classifier_scores(100_000)))
         yield from jobs(browser, address, folder)
         if data := os.environ.get("SURECUT_DATA"):
@@ -147,19 +163,21 @@ def seconds_to_result(app, *files):
     return (shown - app.page.evaluate("dropped")) / 1000
 
 
-def sliders(app, path):
-    yield Row("Drop to first result, 100,000 x 10", seconds_to_result(app, path))
-    app.page.wait_for_selector(".chart svg")
-    for key, values in (
-        ("risk", np.arange(10, 200, 5) / 1000),
-        ("coverage", np.arange(60, 100) / 100),
-    ):
-        moves = app.page.evaluate(
-            MOVES, [key, np.random.default_rng(0).permutation(values).tolist()]
-        )
-        figures, charts = np.percentile(moves, 95, axis=0) / 1000
-        yield Row(f"{key} slider to figures", figures, remark="95th percentile")
-        yield Row(f"{key} slider to charts", charts, remark="95th percentile")
+def sliders(app, folder):
+    for name, make, settings, moved in SLIDERS:
+        seconds = seconds_to_result(app, written(folder / "sliding.csv", make(100_000)))
+        if name == "certify":
+            yield Row("Drop to first result, 100,000 x 10", seconds)
+        for key, value in settings.items():
+            app.set(key, value)
+        app.page.wait_for_selector(".chart svg")
+        for key in moved:
+            stops = np.random.default_rng(0).permutation(app.page.evaluate(STOPS, key))
+            moves = app.page.evaluate(MOVES, [key, stops[: 8 if key == "bins" else 40].tolist()])
+            figures, charts = np.percentile(moves, 95, axis=0) / 1000
+            medians = np.median(moves, axis=0)
+            remark = f"to charts {charts * 1000:.0f} ms; medians {medians[0]:.0f} and {medians[1]:.0f} ms"
+            yield Row(f"Slider to figures: {name}, {key}", figures, remark=remark)
 
 
 def megabytes_held(app):
@@ -193,5 +211,9 @@ def jobs(browser, address, folder):
             (worker,) = app.page.workers
             worker.evaluate(WATCH_TURNS)
             seconds = seconds_to_result(app, *files)
+            app.page.wait_for_selector(".chart svg")
             remark = f"Cancel could wait {worker.evaluate('longestWait()'):.0f} ms"
+            if name == "certify":
+                app.download("rows", folder)
+                remark += f", and {worker.evaluate('longestWait()'):.0f} ms in the download"
         yield Row(f"Drop to first result: {name}, {n_rows:,} rows", seconds, remark=remark)

@@ -17,6 +17,12 @@ def classifier_scores(n_rows, n_classes=10):
     return {"label": names[labels], **{f"p_{n}": probabilities[:, k] for k, n in enumerate(names)}}
 
 
+def fraud_scores(n_rows):
+    rng = np.random.default_rng(0)
+    fraud = rng.random(n_rows) < 0.05
+    return {"label": fraud.astype(int), "score": rng.normal(3 * fraud).round(5)}
+
+
 def score_vectors(n_rows):
     return dict(zip("abcde", mixture(n_rows, 5)[0].T.round(6), strict=True))
 

@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from surecut.regression import conformal_intervals, interval_score
-from surecut.regression.metrics import equal_parts
 from tests.benchmarks.interval_cases import REPORTED, TUNING
 
 ROWS, NEW_ROWS, SEEDS = 2000, 8000, 20
@@ -90,7 +89,8 @@ def judged(case, seeds=SEEDS):
         default = interval_score(*methods["MAPIE, default"], actual[new])
         for name, (lower, upper) in methods.items():
             inside = (lower <= actual[new]) & (actual[new] <= upper)
-            worst = min(inside[part].mean() for part in equal_parts(prediction[new]))
+            rising = inside[np.argsort(prediction[new], kind="stable")]
+            worst = min(part.mean() for part in np.array_split(rising, 10))
             score = interval_score(lower, upper, actual[new]) / default
             results.setdefault(name, []).append((score, inside.mean(), worst))
     return {name: np.mean(rows, axis=0) for name, rows in results.items()}

@@ -125,7 +125,7 @@ def _labelled(view: View, parameters: Sequence[Parameter]) -> dict[str, object]:
     """Every sentence of the view, in the words of the screen."""
     said = partial(with_labels, parameters=parameters)
     return {
-        "headline": said(view.headline, setting=view.void and view.void.setting),
+        "headline": said(view.headline, setting=view.void.setting if view.void else None),
         "figures": [vars(each) | {"help": said(each.help)} for each in view.figures],
         "remarks": [
             vars(each) | {"message": said(each.message, setting=each.setting)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surecut.charts.chart import BLUE, ORANGE, Chart, Spec, axis, guide, records
-from surecut.numerics.arrays import Bools, Floats
+from surecut.numerics.arrays import Floats
 
 _CURVE_POINTS = 150
 _BINS = 40
@@ -43,14 +43,14 @@ def trade_off(rates: dict[str, Floats], chosen: Sequence[int], limits: dict[str,
 
 
 def class_scores(
-    scores: Floats, positive: Bools, names: tuple[str, str], title: str, cuts: Sequence[float]
+    classes: Sequence[Floats], names: tuple[str, str], title: str, cuts: Sequence[float]
 ) -> Chart:
-    """`names` are those of the positives and of the rest."""
-    ends = [np.quantile(scores[rows], [0.01, 0.99]) for rows in (positive, ~positive) if rows.any()]
+    """The rising scores, and the names, of the positives and of the rest."""
+    ends = [each[[len(each) // 100, -1 - len(each) // 100]] for each in classes if len(each)]
     edges = np.histogram_bin_edges(np.concatenate([*ends, cuts]), _BINS)
     shares = [
-        np.histogram(scores[rows].clip(edges[0], edges[-1]), edges)[0] / max(rows.sum(), 1)
-        for rows in (positive, ~positive)
+        np.diff([0, *np.searchsorted(each, edges[1:-1]), len(each)]) / max(len(each), 1)
+        for each in classes
     ]
     data = records(
         start=np.tile(edges[:-1], 2),

@@ -1,8 +1,8 @@
 """The shape of the intervals: the error's centre, and its lower and upper quantile, row by row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class Band(NamedTuple):
     centre: Floats
     below: Floats
     above: Floats
+
+
+# The band of one run of rows after another.
+Blocks: TypeAlias = Iterable[tuple[slice, Band]]
 
 
 @dataclass(frozen=True, eq=False)

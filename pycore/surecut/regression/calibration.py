@@ -8,7 +8,7 @@ import numpy as np
 
 from surecut.errors import ContractError
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.regression.band import ErrorBand
+from surecut.regression.band import Blocks, ErrorBand
 from surecut.regression.inputs import Inputs
 from surecut.regression.planner import least_rows
 from surecut.regression.settings import Settings
@@ -52,9 +52,13 @@ class Calibration:
     counts: Indices
 
     def bounds(self, inputs: Inputs, segments: Indices | None = None) -> Bounds:
+        return self.stretched(self.band.by_block(inputs), len(inputs), segments)
+
+    def stretched(self, blocks: Blocks, n_rows: int, segments: Indices | None = None) -> Bounds:
+        """`bounds`, for rows whose band has been worked out."""
         factors = self.factors + WIDTH_SLACK * (np.abs(self.factors) + 1)
-        ends = np.empty((2, len(inputs)))
-        for rows, (centre, below, above) in self.band.by_block(inputs):
+        ends = np.empty((2, n_rows))
+        for rows, (centre, below, above) in blocks:
             factor = factors[0] if segments is None else factors[segments[rows]]
             lower, upper = ends[:, rows]
             slack = np.abs(centre, out=upper)
@@ -98,11 +102,17 @@ def calibrate(
     settings: Settings,
     segments: Indices | None = None,
     n_segments: int = 1,
+    scores: Floats | None = None,
 ) -> Calibration:
-    """Find each segment's factor: the conformal quantile of its calibrating rows' scores."""
-    rows = split.calibrating if len(split.calibrating) < len(actual) else slice(None)
+    """Find each segment's factor: the conformal quantile of its calibrating rows' scores.
+
+    Give those `scores` if they are known, in an array that may be written to.
+    """
+    in_any_order = scores is None and len(split.calibrating) == len(actual)
+    rows = slice(None) if in_any_order else split.calibrating
     held = actual[rows]
-    scores = conformity_scores(band, inputs.take(rows), held, settings.side)
+    if scores is None:
+        scores = conformity_scores(band.by_block(inputs.take(rows)), held, settings.side)
     support = _suggested_support(actual, split, settings)
     # A limit that no row breaks is applied, so a new row that is the first to break it is missed.
     # To keep rows exchangeable, a calibrating row that is alone in breaking it is a miss too.
@@ -137,10 +147,10 @@ def segment_quantiles(
     return np.array(factors), ranks
 
 
-def conformity_scores(band: ErrorBand, inputs: Inputs, actual: Floats, side: str) -> Floats:
+def conformity_scores(blocks: Blocks, actual: Floats, side: str) -> Floats:
     """The least factor by which the band must be stretched to hold each actual value."""
     scores = np.empty(len(actual))
-    for rows, (centre, below, above) in band.by_block(inputs):
+    for rows, (centre, below, above) in blocks:
         errors = np.subtract(actual[rows], centre, out=scores[rows])
         if side == "both":
             np.maximum(errors / -below, np.divide(errors, above, out=errors), out=errors)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.numerics.arrays import Bools, Floats, Indices, as_floats
+from surecut.numerics.arrays import Bools, Floats, as_floats
 from surecut.regression.calibration import Bounds
 
 
@@ -34,8 +34,3 @@ def interval_score(
     values = as_floats(actual, "actual", 1)
     missed_by = np.maximum(low - values, 0) + np.maximum(values - high, 0)
     return float(np.mean(high - low + 2 * missed_by / (1 - coverage)))
-
-
-def equal_parts(prediction: Floats, n_parts: int = 10) -> list[Indices]:
-    """Row numbers from the lowest predictions to the highest, in parts of equal size."""
-    return np.array_split(np.argsort(prediction, kind="stable"), n_parts)

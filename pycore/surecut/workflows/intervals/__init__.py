@@ -1,13 +1,16 @@
 """Put certified intervals around a regression's predictions, and apply a saved rule."""
 
+from functools import partial
+
 import numpy as np
 
 from surecut.numerics.arrays import Indices
 from surecut.parameters import SEED, share
 from surecut.regression.rule import InputColumns, IntervalRule
 from surecut.regression.settings import COVERAGE, DELTA, SIDE, STRICT, WIDTHS, Settings
-from surecut.steps import Steps
+from surecut.steps import Progress, Steps, Stepwise
 from surecut.tables import Column, Table
+from surecut.workflows.blocks import by_blocks
 from surecut.workflows.intervals import reading, sentences
 from surecut.workflows.intervals.fitting import fit_rule
 from surecut.workflows.intervals.view import intervals_view
@@ -59,15 +62,18 @@ def _certify(
         *scope_findings(fit.scope),
     ]
 
-    def rows() -> Table:
-        part, parts = np.zeros(table.n_rows, "U9"), fit.parts
+    def rows() -> Steps[Table]:
+        screened = fit.rule.profile.screen(table) if fit.rule.profile else table
+        added = yield from by_blocks(partial(APPLICATION.columns, fit.rule), screened)
+        part, parts = np.full(table.n_rows, "", object), fit.parts
         named = {"learn": parts.learning, "calibrate": parts.calibrating, "test": parts.testing}
         for name, members in named.items():
             part[labelled.rows[members]] = name
-        return table.with_columns({**fit.rule.predict(table).columns(), "used_to": part})
+        return table.with_columns({**added, "used_to": part})
 
+    yield Progress("Measuring the intervals")
     view = intervals_view(fit, findings, request.number(MARGIN))
-    return Result(view, fit.rule, rows), labelled.rows[fit.parts.testing]
+    return Result(view, fit.rule, Stepwise(rows)), labelled.rows[fit.parts.testing]
 
 
 APPLICATION = Application(

@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.regression.band import ErrorBand
+from surecut.regression.band import Band, Blocks, ErrorBand
 from surecut.regression.calibration import (
     Bounds,
     Calibration,
     Split,
     calibrate,
+    conformity_scores,
     learn_band,
     learning_share,
 )
@@ -20,7 +22,7 @@ from surecut.regression.inputs import Inputs
 from surecut.regression.metrics import covered
 from surecut.regression.rule import MOST_DECIMALS, InputColumns, IntervalRule
 from surecut.regression.settings import Settings
-from surecut.rulefile.baseline import Baseline, Signals
+from surecut.rulefile.baseline import Baseline, Signals, counted_rows
 from surecut.schema.column_profile import Role
 from surecut.schema.profile import Profile
 from surecut.stats.splits import split_rows
@@ -47,14 +49,20 @@ class Parts:
     testing: Indices
     n_unreadable: int
 
-    def bounds(self, calibration: Calibration, rows: Indices) -> Bounds:
-        segments = None if self.segments is None else self.segments[rows]
-        return calibration.bounds(self.inputs.take(rows), segments)
+    @cached_property
+    def others(self) -> Indices:
+        """The rows that do not learn."""
+        return np.concatenate([self.calibrating, self.testing])
 
-    def served(self, calibration: Calibration, rows: Indices) -> Indices:
-        """Those of `rows` whose segment has enough calibrating rows for an interval."""
-        places = np.zeros(len(rows), np.intp) if self.segments is None else self.segments[rows]
-        return rows[np.isfinite(calibration.factors)[places]]
+    def bounds(
+        self, calibration: Calibration, blocks: Blocks, rows: Indices
+    ) -> tuple[Bools, Bounds]:
+        """Which of `rows` are in a segment with enough rows for an interval, and their bounds."""
+        segments = None if self.segments is None else self.segments[rows]
+        places = np.zeros(len(rows), np.intp) if segments is None else segments
+        served = np.isfinite(calibration.factors)[places]
+        bounds = calibration.stretched(blocks, len(rows), segments)
+        return served, bounds if served.all() else Bounds(*(end[served] for end in bounds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +70,14 @@ class Fit:
     """A rule and its evidence.
 
     The rows `held_out` did not shape the band; `bounds` are theirs. The rows `tested` did not set
-    the factor either when `test_inside` was measured.
+    the factor either when `test_inside` was measured. `rising` orders `held_out` by prediction.
     """
 
     rule: IntervalRule
     parts: Parts
     actual: Floats
     held_out: Indices
+    rising: Indices
     bounds: Bounds
     tested: Indices
     test_inside: Bools
@@ -89,13 +98,21 @@ def fit_rule(
     parts = yield from request.stage(_divide, labelled, columns, relations, share, settings.seed)
     band = yield from request.stage(_learn, parts, actual, settings.tail)
 
-    def calibrated(rows: Indices) -> Calibration:
-        split = Split(parts.learning, rows)
-        return calibrate(band, parts.inputs, actual, split, settings, parts.segments, n_segments)
+    def calibrated(rows: Indices, scores: Floats) -> Calibration:
+        split, known = Split(parts.learning, rows), scores[: len(rows)].copy()
+        return calibrate(
+            band, parts.inputs, actual, split, settings, parts.segments, n_segments, known
+        )
 
-    trial = calibrated(parts.calibrating)
-    tested = parts.served(trial, parts.testing)
-    inside = covered(parts.bounds(trial, tested), actual[tested])
+    others, n_calibrating = parts.others, len(parts.calibrating)
+    testing = yield from _blocks(band, parts.inputs.take(parts.testing))
+    blocks = yield from _blocks(band, parts.inputs.take(parts.calibrating))
+    blocks += [(_shifted(rows, n_calibrating), each) for rows, each in testing]
+    scores = conformity_scores(blocks, actual[others], settings.side)
+    trial = calibrated(parts.calibrating, scores)
+    served, bounds = parts.bounds(trial, testing, parts.testing)
+    tested = parts.testing[served]
+    inside = covered(bounds, actual[tested])
     refutation = None
     if relations.time and len(tested):
         limits = 1 - trial.coverage_ranges(settings.delta)[:, 0]
@@ -107,10 +124,14 @@ def fit_rule(
         )
 
     # Once they have been tried, the test rows calibrate too, unless the user set them apart.
-    others = np.concatenate([parts.calibrating, parts.testing])
-    final = trial if relations.split else calibrated(others)
-    held_out = parts.served(final, others)
-    bounds = parts.bounds(final, held_out)
+    yield Progress("Calibrating the intervals")
+    final = trial if relations.split else calibrated(others, scores)
+    served, bounds = parts.bounds(final, blocks, others)
+    held_out = others[served]
+    baseline, counted, rising = yield from request.stage(_ranked, parts, labelled.prediction)
+    if not served.all():
+        rising = (np.cumsum(served) - 1)[rising[served[rising]]]
+    yield Progress("Looking for errors that cluster")
     # A feature whose new values already get no interval needs no further limit.
     gated = (c.name for c in parts.profile.columns if c.known and not c.usual_share("unknown"))
     roles = {truth, columns.prediction, *columns.spread, columns.segment, *gated}
@@ -118,15 +139,33 @@ def fit_rule(
     scope = relations.scope(candidates, held_out, ~covered(bounds, actual[held_out]))
     group = relations.group.name if relations.group else None
     profile = replace(parts.profile, truth=truth, group=group, label_type="float").limited_to(scope)
-    none = np.zeros(len(others), np.intp)
-    signals = Signals(
-        "prediction", labelled.prediction[others], none, (), ~np.isin(others, held_out)
-    )
     rule = IntervalRule(
         final, columns, settings, profile, _decimals(bounds, labelled.prediction[held_out]),
-        refutation is not None, Baseline.of(signals),
+        refutation is not None, baseline and baseline.recounted(counted[:0], ~served[counted]),
     )  # fmt: skip
-    return Fit(rule, parts, actual, held_out, bounds, tested, inside, scope, refutation)
+    return Fit(rule, parts, actual, held_out, rising, bounds, tested, inside, scope, refutation)
+
+
+def _blocks(band: ErrorBand, inputs: Inputs) -> Steps[list[tuple[slice, Band]]]:
+    blocks = []
+    for rows, block in band.by_block(inputs):
+        blocks.append((slice(*rows.indices(len(inputs))), block))
+        yield Progress("Working out the widths", blocks[-1][0].start / max(len(inputs), 1))
+    return blocks
+
+
+def _shifted(rows: slice, by: int) -> slice:
+    return slice(rows.start + by, rows.stop + by)
+
+
+def _ranked(parts: Parts, prediction: Floats) -> Steps[tuple[Baseline | None, Indices, Indices]]:
+    """Of the rows that do not learn: their baseline, those that it counts, and their order."""
+    yield Progress("Ranking the predictions")
+    values, none = prediction[parts.others], np.zeros(len(parts.others), np.intp)
+    baseline = Baseline.of(Signals("prediction", values, none, (), none > 0))
+    yield Progress("Ranking the predictions")
+    rising = np.argsort(parts.inputs.prediction[parts.others], kind="stable")
+    return baseline, counted_rows(values), rising
 
 
 def _divide(
@@ -144,6 +183,7 @@ def _divide(
             design = replace(design, allowed=merged)
         learning = np.zeros(0, np.intp)
         others = split_rows(table.n_rows, shares[1:], seed, design, fitting=0)
+    yield Progress("Reading the features")
     # Every segment is known to the rule, so the profile need not watch that column.
     roles: dict[str, Role] = {
         name: "categorical" if name in columns.categories else "numeric"

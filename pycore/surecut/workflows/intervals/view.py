@@ -10,7 +10,7 @@ from surecut.charts import regression as draw
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats
 from surecut.regression.calibration import Bounds, conformity_scores, segment_quantiles
-from surecut.regression.metrics import covered, equal_parts, interval_score
+from surecut.regression.metrics import covered, interval_score
 from surecut.regression.planner import least_rows, rows_for_margin
 from surecut.stats.promises import Rate
 from surecut.workflows.intervals import sentences
@@ -21,6 +21,7 @@ from surecut.workflows.wording import counted, finite, number, percent, target
 LEAST_ROWS_FOR_TENTHS = 100
 DRAWN_ROWS = 250
 DRAWN_SEGMENTS = 15
+_BAND_ROWS = 10_000
 
 
 def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
@@ -47,8 +48,8 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
     served = np.isfinite(rule.calibration.factors)
     ranges = rule.calibration.coverage_ranges(settings.delta)[served]
     low, high = float(ranges[:, 0].min()), float(ranges[:, 1].max())
-    tenths = _by_tenth(prediction, covered(fit.bounds, actual))
-    plain_tenths = _by_tenth(prediction, covered(constant, actual))
+    tenths = _by_tenth(fit, covered(fit.bounds, actual))
+    plain_tenths = _by_tenth(fit, covered(constant, actual))
     both = settings.side == "both"
     values |= {
         "coverage": finite(1 - tested.share),
@@ -128,10 +129,10 @@ def _constant_bounds(fit: Fit, prediction: Floats, actual: Floats) -> Bounds:
     )
 
 
-def _by_tenth(prediction: Floats, inside: Bools) -> list[float]:
+def _by_tenth(fit: Fit, inside: Bools) -> list[float]:
     if len(inside) < LEAST_ROWS_FOR_TENTHS:
         return []
-    return [float(inside[part].mean()) for part in equal_parts(prediction)]
+    return [float(part.mean()) for part in np.array_split(inside[fit.rising], 10)]
 
 
 def _shape(fit: Fit, prediction: Floats, actual: Floats) -> Iterator[Chart]:
@@ -144,10 +145,9 @@ def _shape(fit: Fit, prediction: Floats, actual: Floats) -> Iterator[Chart]:
         ends = [prediction, (lower - prediction), (upper - prediction)]
         if side != "both":
             ends[1 if side == "upper" else 2] = np.zeros(len(actual))
-        table = np.array(ends)
-        yield draw.band(
-            *np.array([np.median(table[:, part], axis=1) for part in equal_parts(prediction, 20)]).T
-        )
+        table = np.array(ends)[:, fit.rising[:: len(actual) // _BAND_ROWS + 1]]
+        parts = np.array_split(table, 20, axis=1)
+        yield draw.band(*np.array([np.median(part, axis=1) for part in parts]).T)
 
 
 def _segments(fit: Fit) -> Iterator[Chart]:
@@ -161,13 +161,15 @@ def _price(fit: Fit, label: str) -> Chart:
     calibration, settings = fit.rule.calibration, fit.rule.settings
     rows = fit.held_out[:: len(fit.held_out) // 3000 + 1]
     inputs = fit.parts.inputs.take(rows)
-    scores = conformity_scores(calibration.band, inputs, fit.actual[rows], settings.side)
+    blocks = list(calibration.band.by_block(inputs))
+    scores = conformity_scores(blocks, fit.actual[rows], settings.side)
     coverages = np.linspace(min(0.5, settings.coverage), max(0.99, settings.coverage), 25)
     stretched = (
         replace(calibration, factors=np.array([k])) for k in np.quantile(scores, coverages)
     )
     widths = [
-        _mean_width(each.bounds(inputs), inputs.prediction, settings.side) for each in stretched
+        _mean_width(each.stretched(blocks, len(rows)), inputs.prediction, settings.side)
+        for each in stretched
     ]
     return draw.trade_off(coverages, np.array(widths), settings.coverage, label)
 

@@ -114,7 +114,7 @@ def _outlook(fit: DecisionFit, n_rows: int) -> Iterator[Detail]:
 
 
 def _charts(fit: DecisionFit, rule: DecisionRule) -> list[Chart]:
-    ranked, score, curve = fit.ranked, rule.score, fit.ranked.curves[0]
+    score, curve = rule.score, fit.ranked.curves[0]
     if not curve.n_rows:
         return []
     negatives, positives = class_counts(curve)
@@ -125,9 +125,12 @@ def _charts(fit: DecisionFit, rule: DecisionRule) -> list[Chart]:
     else:
         rates["precision"] = found / curve.answered
     chosen = [max(int(np.count_nonzero(curve.thresholds >= cut)) - 1, 0) for cut in cuts]
-    rows = ranked.split.certify[~ranked.gated[ranked.split.certify]]
     title = f"Probability of {score.name}" if score.derived else score.format.columns[0]
-    shown = ranked.scores[rows] * score.sign, ranked.positive[rows], (score.name, "Other rows")
+    falling = (np.repeat(curve.thresholds, np.diff(n, prepend=0)) for n in (found, curve.errors))
+    shown = (
+        [each[::-1] if score.sign > 0 else -each for each in falling],
+        (score.name, "Other rows"),
+    )
     return [
         charts.trade_off(rates, chosen, {str(m): value for m, value in fit.targets.asked.items()}),
         charts.class_scores(*shown, title, [cut * score.sign for cut in cuts]),
