@@ -175,8 +175,8 @@ def sliders(app, folder):
             stops = np.random.default_rng(0).permutation(app.page.evaluate(STOPS, key))
             moves = app.page.evaluate(MOVES, [key, stops[: 8 if key == "bins" else 40].tolist()])
             figures, charts = np.percentile(moves, 95, axis=0) / 1000
-            medians = np.median(moves, axis=0)
-            remark = f"to charts {charts * 1000:.0f} ms; medians {medians[0]:.0f} and {medians[1]:.0f} ms"
+            median = np.median(moves, axis=0)[0]
+            remark = f"95th percentile; median {median:.0f} ms; to charts {charts * 1000:.0f} ms"
             yield Row(f"Slider to figures: {name}, {key}", figures, remark=remark)
 
 

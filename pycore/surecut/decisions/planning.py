@@ -17,6 +17,8 @@ from surecut.steps import finish
 _MULTIPLES = (2, 4, 10)
 # With this many rows of each class, more would hardly move a cut.
 _PLENTY = 20_000
+# Nor would they with this many wrong flags, for each of which a precision's staircase takes a step.
+_PLENTY_WRONG = 2_000
 # The hopeful end of a plan takes the error at its lower bound, which fails this often.
 _UNLUCKY = 0.1
 
@@ -94,8 +96,11 @@ def _precision_shortfall(curve: RiskCurve, limit: float, level: float) -> Shortf
 def with_more_rows(curve: RiskCurve, targets: Targets, cuts: Cuts) -> dict[int, Rates]:
     """For a few multiples of the rows, which certify `cuts`, the rates that theirs would have."""
     found = {1: Rates.of(curve, cuts)}
+    wrong = (
+        int(curve.errors[curve.thresholds >= cuts.high].max(initial=0)) if targets.precision else 0
+    )
     for multiple in _MULTIPLES:
-        if multiple * min(class_counts(curve)) <= _PLENTY:
+        if multiple * min(class_counts(curve)) <= _PLENTY and multiple * wrong <= _PLENTY_WRONG:
             counts = (multiple * each for each in (curve.answered, curve.errors))
             (more,) = finish(certified_cuts([RiskCurve(curve.thresholds, *counts)], targets))
             if more.certified:
