@@ -28,7 +28,8 @@ def test_tabled_powers_are_numpys(exponent, floor):
 @pytest.mark.parametrize("n_classes", [3, 70])
 @pytest.mark.parametrize("options", [{}, {"per_class": True}])
 @pytest.mark.parametrize("temperature", [0.2, 0.3, 1.7])
-def test_a_large_batch_is_answered_as_small_ones_are(n_classes, options, temperature):
+def test_a_large_batch_is_answered_as_small_ones_are(n_classes, options, temperature, monkeypatch):
+    monkeypatch.setattr("surecut.classifier.blocks._FEWEST_TO_SHARE", 2)
     probs, labels = classifier(3000, n_classes)
     segments = np.arange(len(labels)) % 2
     rule = certify(probs, labels, segments=segments, calibration="temperature", **options).rule

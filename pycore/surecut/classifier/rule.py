@@ -1,13 +1,13 @@
 """The deployable result: scores in; a label, a confidence, a label set and a verdict out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
 
-from surecut.classifier.blocks import row_blocks
+from surecut.classifier.blocks import for_each, row_blocks
 from surecut.classifier.prediction import Prediction
 from surecut.classifier.reading import (
     NewScores,
@@ -24,7 +24,6 @@ from surecut.classifier.settings import Settings
 from surecut.classifier.tempered import FEWEST_SCORES, Tempered
 from surecut.errors import ContractError, listed, quoted
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.cores import on_cores
 from surecut.rulefile import Archive, HashedTexts, Rule
 from surecut.rulefile.baseline import Baseline, Signals
 from surecut.schema.labels import known_labels, typed_labels
@@ -290,13 +289,13 @@ class ClassifierRule(Rule):
             found = tempered.judge(values[rows], cutoffs(rows))
             index[rows], confidence[rows], sets[rows], doubtful[rows] = found
 
-        blocks: Iterable[slice | Indices] = row_blocks(n, n_classes)
+        blocks: Sequence[slice | Indices] = [*row_blocks(n, n_classes)]
         plain = score.method == "lac" and not self.uncalibrated_sets
         if plain and values.size >= FEWEST_SCORES and (tempered := Tempered.of(self.scorer)):
-            list(on_cores(partial(by_powers, tempered), row_blocks(n, n_classes)))
+            for_each(partial(by_powers, tempered), [*row_blocks(n, n_classes)])
             again = np.flatnonzero(doubtful)
-            blocks = (again[rows] for rows in row_blocks(len(again), n_classes))
-        list(on_cores(by_logits, blocks))
+            blocks = [again[rows] for rows in row_blocks(len(again), n_classes)]
+        for_each(by_logits, blocks)
         return index, confidence, sets
 
     def _sets_fact(self) -> str:
