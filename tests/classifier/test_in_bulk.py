@@ -29,7 +29,7 @@ def test_tabled_powers_are_numpys(exponent, floor):
 @pytest.mark.parametrize("options", [{}, {"per_class": True}])
 @pytest.mark.parametrize("temperature", [0.2, 0.3, 1.7])
 def test_a_large_batch_is_answered_as_small_ones_are(n_classes, options, temperature, monkeypatch):
-    monkeypatch.setattr("surecut.classifier.blocks._FEWEST_TO_SHARE", 2)
+    monkeypatch.setattr("surecut.classifier.blocks._SHARED_CELLS", 30_000)
     probs, labels = classifier(3000, n_classes)
     segments = np.arange(len(labels)) % 2
     rule = certify(probs, labels, segments=segments, calibration="temperature", **options).rule
@@ -48,3 +48,13 @@ def test_a_large_batch_is_answered_as_small_ones_are(n_classes, options, tempera
     for name in ("index", "confidence", "sets", "abstain"):
         expected = np.concatenate([getattr(part, name) for part in parts])
         np.testing.assert_array_equal(getattr(whole, name), expected, name)
+
+
+@pytest.mark.parametrize("spoiled", [100.0, np.inf, np.nan, -1.0])
+def test_a_whole_block_of_bad_rows_is_found(spoiled, monkeypatch):
+    """Percentages would pass if their block were judged alone."""
+    monkeypatch.setattr("surecut.classifier.blocks._SHARED_CELLS", 300)
+    probs, labels = classifier(1000, 3)
+    rule, bad = certify(probs, labels).rule, np.arange(1000) // 100 == 7
+    answers = rule.predict(np.where(bad[:, None], spoiled * probs, probs))
+    np.testing.assert_array_equal(answers.reasons.given, bad)

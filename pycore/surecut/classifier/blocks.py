@@ -1,6 +1,6 @@
 """Working through a [rows, classes] matrix in pieces that stay in the processor's cache."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -12,18 +12,21 @@ T = TypeVar("T")
 
 _CELLS = 1 << 16
 FEW_CLASSES = 64
-# Fewer blocks than this do not repay starting threads.
-_FEWEST_TO_SHARE = 12
+# Each call to NumPy on a block must outlast the handing of Python's lock to another thread.
+_SHARED_CELLS = 1 << 18
+# Fewer such blocks than this do not repay starting threads.
+_FEWEST_TO_SHARE = 3
 
 
-def row_blocks(n_rows: int, n_classes: int) -> Iterator[slice]:
-    size = max(_CELLS // n_classes, 1)
+def row_blocks(n_rows: int, n_classes: int, cells: int = _CELLS) -> Iterator[slice]:
+    size = max(cells // n_classes, 1)
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
-def for_each(work: Callable[[T], None], blocks: Sequence[T]) -> None:
-    """Work on every block, in any order."""
-    list(on_cores(work, blocks) if len(blocks) >= _FEWEST_TO_SHARE else map(work, blocks))
+def each_block(work: Callable[[slice], T], n_rows: int, n_classes: int) -> list[T]:
+    """`work` on every block of rows, on several cores if there are many."""
+    blocks = [*row_blocks(n_rows, n_classes, _SHARED_CELLS)]
+    return list(on_cores(work, blocks) if len(blocks) >= _FEWEST_TO_SHARE else map(work, blocks))
 
 
 def laid_out(block: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from surecut.classifier.blocks import each_block
 from surecut.classifier.held_out import Segmented
 from surecut.classifier.scores import ScoreFormat
 from surecut.errors import ContractError, listed, mended_by, quoted
@@ -16,7 +17,7 @@ from surecut.schema.column_profile import ColumnProfile
 from surecut.schema.labels import known_labels
 from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
-from surecut.stats.probabilities import SLACK, Fault
+from surecut.stats.probabilities import SLACK, Fault, as_fractions
 from surecut.tables import Column, Table, fold
 from surecut.tables.table import is_table
 
@@ -80,8 +81,7 @@ def read_new_scores(format: ScoreFormat, data: Any, tolerated: float) -> NewScor
     """
     values, names = _as_given(format, data)
     reasons = Reasons.none(len(values))
-    # Sums of 1 leave no room for a cell that is not finite.
-    if format.is_probability_per_class and not format.fault(values):
+    if format.is_probability_per_class and _are_sound_fractions(format, values):
         return NewScores(format.standardised(values), reasons.given, reasons)
     if not (finite := np.isfinite(values)).all():
         problems = [f"column {quoted(name)} is blank or cannot be read" for name in names]
@@ -213,6 +213,16 @@ def _as_given(format: ScoreFormat, data: Any) -> tuple[Floats, Sequence[str]]:
         return values, names
     codes = columns[0].codes_for(format.class_names)
     return np.stack([np.where(codes < 0, np.nan, codes), columns[1].try_numbers().values], 1), names
+
+
+def _are_sound_fractions(format: ScoreFormat, values: Floats) -> bool:
+    """A quick check of the usual case. Sums of 1 leave no room for a cell that is not finite."""
+
+    def sound(rows: slice) -> bool:
+        block = values[rows]
+        return as_fractions(block) is block and not format.fault(block)
+
+    return all(each_block(sound, *values.shape))
 
 
 def _with_unlikely(logs: Floats, omitted: Bools) -> Floats:

@@ -1,13 +1,12 @@
 """The deployable result: scores in; a label, a confidence, a label set and a verdict out."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
 
-from surecut.classifier.blocks import for_each, row_blocks
+from surecut.classifier.blocks import each_block
 from surecut.classifier.prediction import Prediction
 from surecut.classifier.reading import (
     NewScores,
@@ -289,13 +288,13 @@ class ClassifierRule(Rule):
             found = tempered.judge(values[rows], cutoffs(rows))
             index[rows], confidence[rows], sets[rows], doubtful[rows] = found
 
-        blocks: Sequence[slice | Indices] = [*row_blocks(n, n_classes)]
         plain = score.method == "lac" and not self.uncalibrated_sets
         if plain and values.size >= FEWEST_SCORES and (tempered := Tempered.of(self.scorer)):
-            for_each(partial(by_powers, tempered), [*row_blocks(n, n_classes)])
+            each_block(partial(by_powers, tempered), n, n_classes)
             again = np.flatnonzero(doubtful)
-            blocks = [again[rows] for rows in row_blocks(len(again), n_classes)]
-        for_each(by_logits, blocks)
+            each_block(lambda some: by_logits(again[some]), len(again), n_classes)
+        else:
+            each_block(by_logits, n, n_classes)
         return index, confidence, sets
 
     def _sets_fact(self) -> str:
