@@ -22,7 +22,7 @@ BAD_FILES = {
 def test_a_samples_address_restores_every_setting(app):
     app.sample("resonance")
     first = app.values
-    app.page.locator("#setting-scale").get_by_label("signal").fill("0.5")
+    app.page.locator("#setting-scale").get_by_label("signal").fill("0,5")
     app.page.keyboard.press("Enter")
     app.set("bins", 6)
     second, link = app.values, app.page.url
@@ -145,7 +145,7 @@ def test_a_question_has_a_button_for_each_answer(app, tmp_path):
     assert app.values["accuracy"] == 1
     assert "red" not in app.page.url
     app.unfold("What this came from")
-    assert "positive='red'" in app.page.inner_text(".origin")
+    assert "Positive class: 'red'" in app.page.inner_text(".origin")
 
 
 def test_a_problem_shows_the_control_that_mends_it(app, tmp_path):

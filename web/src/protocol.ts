@@ -16,7 +16,14 @@ export type Control = {
   | { type: "number"; value: number; min: number; max: number; step: number }
   | { type: "choice"; value: string; options: [value: string, label: string][] }
   | { type: "switch"; value: boolean }
-  | { type: "names"; value: string[]; options: string[]; many: boolean; blank: string }
+  | {
+      type: "names";
+      value: string[];
+      options: string[];
+      many: boolean;
+      blank: string;
+      numeric?: boolean;
+    }
   | { type: "classes"; value: string[]; options: string[] }
 );
 

@@ -12,13 +12,16 @@ const ZIP_MEMBER = 0x04034b50;
 function unpack({ FS }: PyodideAPI, archive: ArrayBuffer): string[] {
   const header = new DataView(archive);
   const paths = [];
+  let made = "";
   for (let at = 0; header.getUint32(at, true) === ZIP_MEMBER; ) {
     const name = new Uint8Array(archive, at + 30, header.getUint16(at + 26, true));
     const start = name.byteOffset + name.length + header.getUint16(at + 28, true);
     const content = new Uint8Array(archive, start, header.getUint32(at + 22, true));
     const path = `${PACKAGES}/${new TextDecoder().decode(name)}`;
-    FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
-    FS.writeFile(path, content);
+    const folder = path.slice(0, path.lastIndexOf("/"));
+    if (folder !== made) FS.mkdirTree(folder);
+    made = folder;
+    FS.writeFile(path, content, { canOwn: true });
     paths.push(path);
     at = start + content.length;
   }

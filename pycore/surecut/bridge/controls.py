@@ -67,6 +67,7 @@ def _names(parameter: Names, request: Request) -> dict[str, object]:
         "value": () if value is None else value,
         "options": request.offered.get(key, columns),
         "many": parameter.many,
+        "numeric": parameter.metavar in ("NUMBER", "LOW:HIGH"),
         "blank": "(guess)" if value is None else "(none)",
     }
     if parameter.per_class and control["options"]:

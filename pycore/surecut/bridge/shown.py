@@ -55,7 +55,7 @@ class Shown:
         return {
             **view.text(),
             **_labelled(view, plan.nameable),
-            "origin": self.result.provenance.lines(),
+            "origin": self.result.provenance.lines(plan.nameable),
             "job": plan.job,
             "source": ", ".join(plan.names),
             "stem": stem,

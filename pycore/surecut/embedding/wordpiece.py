@@ -15,7 +15,8 @@ from surecut.rulefile import Archive
 UNKNOWN, START, END = "[UNK]", "[CLS]", "[SEP]"
 CONTINUED = "##"
 LONGEST_WORD = 100
-_IDEOGRAPH = re.compile(
+# Left to compile on first use, since its wide ranges would slow every start.
+_IDEOGRAPH = (
     "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df\U0002a700-\U0002b81f"
     "\U0002b920-\U0002ceaf\U0002f800-\U0002fa1f]"
 )
@@ -76,7 +77,7 @@ class WordPiece:
             return " "
         if character == "\ufffd" or unicodedata.category(character) in ("Cc", "Cf", "Co"):
             return ""
-        read = f" {character} " if _IDEOGRAPH.match(character) else character
+        read = f" {character} " if re.match(_IDEOGRAPH, character) else character
         if self.strip_accents:
             parts = unicodedata.normalize("NFD", read)
             read = "".join(part for part in parts if unicodedata.category(part) != "Mn")

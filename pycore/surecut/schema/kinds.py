@@ -31,7 +31,8 @@ _CODE_NAME = re.compile(r"(^| )(zip|zipcode|postcode|code)$")
 _RANGE = re.compile(r"[<>≤≥= ]*[\d.]+ ?(\+|[-–] ?[\d.]+|or \w+)?")
 _MEASUREMENT = re.compile(r"[<>≤≥~]? ?[-+−]?[$€£¥]?\d[\d., ]*(?P<unit>[^\d\s.,]{0,7}[23²³]?)")
 _ORDINALS = {"st", "nd", "rd", "th"}
-_SPACED_WORD = re.compile(f"[{UNSPACED}]|[^\\s{UNSPACED}]+")
+# Left to compile on first use, since its wide ranges would slow every start.
+_SPACED_WORD = f"[{UNSPACED}]|[^\\s{UNSPACED}]+"
 
 
 def column_kinds(table: Table, leave_out: Collection[str] = ()) -> dict[str, ColumnKind]:
@@ -98,7 +99,7 @@ def kind_of_words(column: Column) -> ColumnKind:
         return "date"
     sample = names[:: distinct // SAMPLE_SIZE + 1]
     many = _too_many_for_categories(distinct, present)
-    words = np.mean([len(_SPACED_WORD.findall(text)) for text in sample])
+    words = np.mean([len(re.findall(_SPACED_WORD, text)) for text in sample])
     # A `subject` of several words is an e-mail's, and no person.
     sentence = words >= 2.5 and may_name_individual(column.name)
     if many and named_like_identifier(column.name) and not sentence:

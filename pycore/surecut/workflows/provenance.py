@@ -9,7 +9,7 @@ from typing import Self
 
 from surecut import __version__
 from surecut.errors import listed
-from surecut.parameters import Names, Parameter
+from surecut.parameters import Choice, Names, Parameter
 from surecut.workflows.request import Request
 
 _SUFFIXES = re.compile(r"\.\w+(\.(gz|bz2|xz|zip))?$", re.I)
@@ -57,14 +57,21 @@ class Provenance:
                     settings[parameter.key] = names if parameter.many else names[0]
         return cls(job, list(request.file_names), columns, settings)
 
-    def lines(self) -> list[tuple[str, str]]:
-        """Labelled lines, for people."""
+    def lines(self, parameters: Sequence[Parameter] = ()) -> list[tuple[str, str]]:
+        """Labelled lines, for people. Any of the `parameters` goes by its name in the page."""
+        known = {parameter.key: parameter for parameter in reversed(parameters)}
+        columns = (
+            f"{known[role].label if role in known else role}: {listed(names)}"
+            for role, names in self.columns.items()
+        )
+        settings = (
+            _labelled(known[key], value) if key in known else f"{key}={value!r}"
+            for key, value in self.settings.items()
+        )
         lines = {
             "Files": ", ".join(self.files),
-            "Columns": "; ".join(
-                f"{role}: {listed(names)}" for role, names in self.columns.items()
-            ),
-            "Settings": ", ".join(f"{key}={value!r}" for key, value in self.settings.items()),
+            "Columns": "; ".join(columns),
+            "Settings": ("; " if known else ", ").join(settings),
             "Made by": f"Surecut {self.version}, {self.job}",
         }
         return [(label, text) for label, text in lines.items() if text]
@@ -82,6 +89,16 @@ class Provenance:
         name = _plain(_SUFFIXES.sub("", subject))
         parts = [_shortened(name, _NAME_LENGTH), _shortened(settings, _SETTINGS_LENGTH)]
         return "_".join(filter(None, [*parts, date.today().isoformat()]))
+
+
+def _labelled(parameter: Parameter, value: object) -> str:
+    if isinstance(parameter, Choice):
+        value = parameter.options.get(str(value), value)
+    elif isinstance(value, bool):
+        value = "on" if value else "off"
+    elif isinstance(parameter, Names):
+        value = listed(value if isinstance(value, list) else [value], most=100)
+    return f"{parameter.label}: {value}"
 
 
 def _shortened(text: str, most: int) -> str:

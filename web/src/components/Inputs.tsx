@@ -36,11 +36,16 @@ function useTyping(value: string | number, onDone: (text: string) => void) {
   };
 }
 
-/** Takes a decimal comma, and a percentage. Anything else is left for Python to refuse. */
+/** A comma in a number is its decimal mark, unless it sets off thousands. */
+const withPoints = (text: string) =>
+  text.replace(/[\d,]+/g, (digits) =>
+    digits.replaceAll(",", /^[1-9]\d{0,2}(,\d{3})+$/.test(digits) ? "" : "."),
+  );
+
+/** Takes a percentage too. Anything else is left for Python to refuse. */
 function numberFrom(text: string): number | string {
-  const isGrouped = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
-  const plain = text.replaceAll(",", isGrouped ? "" : ".").replace(/\s*%$/, "e-2");
-  return Number.isFinite(Number(plain)) ? Number(plain) : text;
+  const number = Number(withPoints(text).replace(/\s*%$/, "e-2"));
+  return Number.isFinite(number) ? number : text;
 }
 
 const ARROWS: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
@@ -124,9 +129,12 @@ function Names({ control, id }: Of<"names">) {
 }
 
 /** One to a line, since a name may hold a comma. */
-function TypedNames({ control: { key, value, many }, id }: Of<"names">) {
+function TypedNames({ control: { key, value, many, numeric }, id }: Of<"names">) {
   const lines = (text: string) => listOf(text.split("\n").map((line) => line.trim()));
-  const box = { ...described(id), ...useTyping(value.join("\n"), (text) => set(key, lines(text))) };
+  const box = {
+    ...described(id),
+    ...useTyping(value.join("\n"), (text) => set(key, lines(numeric ? withPoints(text) : text))),
+  };
   return many ? <textarea {...box} placeholder="one to a line" /> : <input type="text" {...box} />;
 }
 
@@ -192,7 +200,7 @@ function ClassBox({ name, text, onDone }: BoxProps) {
   return (
     <label class="box">
       {name}
-      <input type="text" {...useTyping(text, (typed) => onDone(name, typed))} />
+      <input type="text" {...useTyping(text, (typed) => onDone(name, withPoints(typed)))} />
     </label>
   );
 }
