@@ -23,7 +23,7 @@ SCREEN = """() => {
     const one = (selector) => document.querySelector(selector);
     const valueOf = (control) => {
         const input = control.querySelector("input, select");
-        if (control.matches(".number")) return input.valueAsNumber;
+        if (control.matches(".number")) return Number(input.value);
         if (control.matches(".switch")) return input.checked;
         if (control.matches(".choice")) return input.value;
         return input ? [input.value].filter(Boolean) : null;

@@ -110,6 +110,8 @@ class Column:
             return np.isnan(self.source.numbers)
         if (items := self.source.items) is not None:
             return np.array([not hasattr(item, "__len__") for item in items], bool)
+        if distinct := self.source.distinct:
+            return np.array([not text.strip() for text in distinct.spellings], bool)[distinct.codes]
         return np.asarray(np.strings.strip(self.cells) == "")
 
     @cached_property

@@ -106,7 +106,8 @@ class _Parser:
         """The parser, and the text that follows the header."""
         # Python's `csv` ends its lines so on Windows, unless it is told otherwise.
         doubled_returns = (end := _LINE_END.search(text)) is not None and end[0] == "\r\r\n"
-        lines = io.StringIO(text.replace("\r\r\n", "\r\n") if doubled_returns else text, "")
+        text = text.replace("\r\r\n", "\r\n") if doubled_returns else text
+        lines = io.StringIO(text, "")
         head: list[Row] = []
         ends = [0]
         try:
@@ -124,7 +125,7 @@ class _Parser:
             told = Finding("spaces", message, setting="separator")
             layout = replace(layout, findings=(*layout.findings, told))
         parser = cls(name, options, dialect, layout, layout.start + 1, doubled_returns)
-        return parser, lines.getvalue()[ends[layout.start] :]
+        return parser, text[ends[layout.start] :]
 
     def take_rows(self, text: str, is_last: bool) -> tuple[Batch, str]:
         """The whole rows, and what is left: an open quote, or blank lines that may be the end."""

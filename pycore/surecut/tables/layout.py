@@ -98,7 +98,7 @@ def _decimal_marks(columns: Sequence[list[str]], separator: str) -> tuple[str | 
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _cell(row: Row, position: int) -> str:
@@ -107,7 +107,7 @@ def _cell(row: Row, position: int) -> str:
 
 def _header_position(rows: dict[int, Row], used: list[int], numeric: set[int]) -> int:
     """The first row that spans the table, unless a better header follows and makes it a title."""
-    spans = {at: _filled([_cell(row, column) for column in used]) for at, row in rows.items()}
+    spans = {at: _filled([row[k] for k in used if k < len(row)]) for at, row in rows.items()}
     full = [at for at in rows if spans[at] == len(used)]
 
     def is_wide(at: int) -> bool:

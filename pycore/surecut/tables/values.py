@@ -1,10 +1,12 @@
 """Values that were given with a type, in a list or array, and how each is written as a cell."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from itertools import count
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -40,7 +42,7 @@ class Distinct(NamedTuple):
 
     @classmethod
     def of(cls, texts: list[str]) -> "Distinct":
-        position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        position: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
         return cls(list(position), codes)
 

@@ -90,7 +90,9 @@ def certified(
     column = request.column(SEGMENT, source.table) if labelled else None
     segmented = (yield from request.stage(_segmented, column)) if column else None
     fit = yield from certify_steps(data, split, settings, segmented, request.stage)
-    compared = yield from request.stage(compare_calibrators, data, split, tuple(CALIBRATORS))
+    others = tuple(method for method in CALIBRATORS if method != settings.calibration)
+    tried = yield from request.stage(compare_calibrators, data, split, others)
+    compared = {method: tried.get(method, fit.quality) for method in CALIBRATORS}
     profile, scope = yield from request.stage(_profile, source, *fit.held_out)
     fit = replace(fit, rule=replace(fit.rule, profile=profile))
     findings = [*findings, *source.relations.findings(), *scope_findings(scope)]
