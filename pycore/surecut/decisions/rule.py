@@ -21,7 +21,7 @@ from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import Answers
 from surecut.tables.column import TEXT
-from surecut.tables.records import table_of_rows
+from surecut.tables.given_rows import table_of_rows
 
 # A rule on given scores should not pay for importing the models.
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from surecut.schema.profile import Profile, Screened
 from surecut.schema.reasons import Reasons
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
-from surecut.tables.records import table_of_rows
+from surecut.tables.given_rows import table_of_rows
 
 
 def score_format(model: Model) -> ScoreFormat:

@@ -21,7 +21,7 @@ from surecut.similarity.pairs import cosines, text_cosines
 from surecut.stats.promises import Promise
 from surecut.tables import Column, Table
 from surecut.tables.answers import AnswerArray
-from surecut.tables.records import table_of_rows
+from surecut.tables.given_rows import table_of_rows
 from surecut.tables.table import is_table
 
 PRECISION = share(
