@@ -26,7 +26,8 @@ class Job(NamedTuple):
     `function` is its typed function, which `api.py` in that module defines. It `makes` a kind of
     rule. The page offers it for so many `tables`, and for a table beside a rule of a kind that it
     `takes`. A job that is a `variant_of` another shares that one's command, and runs when one of
-    its own options is given.
+    its own options is given. The page imports the packages in `loads` one at a time before the
+    module, and hears Cancel between them.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Job(NamedTuple):
     tables: tuple[Literal["one", "several"], ...] = ()
     variant_of: str | None = None
     on_cluster: bool = False
+    loads: tuple[str, ...] = ()
 
     @property
     def command(self) -> str:
@@ -153,6 +155,7 @@ _JOBS = (
         variant_of="bin",
         on_cluster=True,
         tables=("one", "several"),
+        loads=("numpy.random", "surecut.models", "surecut.binning"),
     ),
     Job(
         "predict",

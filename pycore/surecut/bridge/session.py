@@ -143,6 +143,8 @@ class Session:
         reply["controls"] = reading_controls(opened, settings)
         names = [file.name for file in opened]
         plans = [Plan(name, names, items, options) for name in ([job] if job in jobs else likely)]
+        for plan in plans:
+            yield from catalogue.load(plan.job)
         if len(plans) > 1:
             return reply | {"problem": which_job(plans)}, None
         for position, summary in enumerate(reply["files"]):

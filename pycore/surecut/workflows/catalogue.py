@@ -1,11 +1,13 @@
 """From a job's record to its code, which is imported on first use."""
 
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
 
 from surecut.errors import ContractError, listed, quoted
 from surecut.jobs import JOBS, RULE_KINDS
+from surecut.steps import Progress, Steps
 from surecut.workflows.workflow import Application, Recertifier, Workflow
 
 
@@ -24,6 +26,14 @@ def workflow(name: str) -> Workflow:
         raise ContractError(f"There is no job {quoted(name)}. Choose from {listed(JOBS, 20)}.")
     found: Workflow = _module(JOBS[name].module).WORKFLOW
     return found
+
+
+def load(name: str) -> Steps[None]:
+    """Import the large packages that a job needs, in steps."""
+    for package in JOBS[name].loads:
+        if package not in sys.modules:
+            import_module(package)
+            yield Progress("Loading the job")
 
 
 def application(kind: str) -> Application:
