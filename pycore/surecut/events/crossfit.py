@@ -53,6 +53,7 @@ def cross_fit(
 
     The loss is taken after calibration, since that is how the probabilities are used.
     """
+    yield Progress("Choosing folds")
     examples = Examples.of(features, labels, int(labels.max()) + 1, weights)
     training_rows = _training_rows(features, weights, folds)
     candidates, losses = [], []

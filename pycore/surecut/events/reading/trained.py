@@ -65,7 +65,9 @@ class CrossFitted:
     ) -> Steps[Self]:
         yield Progress("Making features")
         featuriser, weights = _featuriser(table, kinds), events.balanced_weights()
+        yield Progress("Making features")
         features = dense(featuriser.transform(table))
+        yield Progress("Choosing folds")
         if event_id:
             _check_numbers(table.column(event_id))
         stripes = Stripes.fit(features, weights, seed, fine=bool(event_id))
