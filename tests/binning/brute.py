@@ -32,6 +32,26 @@ def best_gain(scores, weights, labels, nuisance=()):
     return max(gains)
 
 
+def best_gain_of_many(scores, weights, labels):
+    """`best_gain` for a large sample: every move's determinant, from its two changed cells."""
+    moments, masses = weights[:, None] * scores, np.bincount(labels, weights)
+    sums = np.array([moments[labels == cell].sum(axis=0) for cell in range(len(masses))])
+
+    def kept(sums, masses):
+        return sums[..., :, None] * sums[..., None, :] / masses[..., None, None]
+
+    cells, best = kept(sums, masses), -np.inf
+    free = np.bincount(labels)[labels] > 1
+    labels, moments, weights = labels[free], moments[free], weights[free]
+    left = (
+        cells.sum(axis=0) - cells[labels] + kept(sums[labels] - moments, masses[labels] - weights)
+    )
+    for cell in range(len(masses)):
+        moved = left - cells[cell] + kept(sums[cell] + moments, masses[cell] + weights)
+        best = np.linalg.slogdet(moved[labels != cell])[1].max(initial=best)
+    return best - np.linalg.slogdet(cells.sum(axis=0))[1]
+
+
 def best_partition(scores, weights, n_bins):
     labellings = (np.array((0, *rest)) for rest in product(range(n_bins), repeat=len(scores) - 1))
     filled = (labels for labels in labellings if len(set(labels)) == n_bins)

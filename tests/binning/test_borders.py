@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import surecut.binning as sq
+from surecut.binning.solvers import candidates, screen
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.borders import Survey
 from surecut.binning.solvers.cells import as_points, nearest, planes_of
@@ -9,8 +10,10 @@ from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import Pricing
 from surecut.binning.solvers.narrowing import Narrowing
 from surecut.binning.solvers.objective import LogDet
+from surecut.binning.solvers.screen import Screen
 from surecut.steps import finish
 from tests.benchmarks import binning_cases as cases
+from tests.binning import brute
 
 
 def started(rows, rank, bins, objective=LogDet()):  # noqa: B008
@@ -33,6 +36,43 @@ def test_the_listed_pairs_are_those_nearest_a_boundary(rows, rank, bins):
     farthest = slack[listed].max()
     slack[listed] = slack[own] = np.inf
     assert slack.min() > max(farthest, 0)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e-3, 1e100])
+@pytest.mark.parametrize(("rank", "bins", "offset"), [(2, 5, 0), (12, 40, 0), (3, 9, 30)])
+def test_single_precision_misses_no_pair_that_is_barely_within_its_margin(rank, bins, offset, unit):
+    rng, rows = np.random.default_rng(0), np.arange(9000)
+    scores = unit * (rng.standard_t(2, size=(len(rows), rank)) + offset)
+    atoms, planes = Atoms(as_points(scores), np.ones(len(rows))), planes_of(scores[:bins])
+    heights = planes @ atoms.points
+    labels = heights.argmax(axis=0)
+    leads = heights.max(axis=0) - heights
+    leads[labels, rows] = np.inf
+    margins, found = leads.min(axis=0) * (1 + 1e-12), np.zeros(leads.shape, bool)
+    for listed, rivals in Screen(atoms).rivals(planes, labels, margins):
+        found[rivals, listed] = True
+    assert found[leads <= margins].all()
+    assert not found[labels, rows].any()
+    assert found.sum() < 1.5 * len(rows)
+
+
+def test_cells_too_small_for_single_precision_are_screened_in_double():
+    rng = np.random.default_rng(0)
+    scores = np.eye(3)[np.arange(3000) % 3] + 1e-4 * rng.normal(size=(3000, 3))
+    atoms = Atoms(as_points(scores), np.ones(3000))
+    labels = nearest(planes_of(scores[:30]), atoms.points)
+    descent = Descent(LogDet(), atoms.sums(labels, 30)[None], labels[None])
+    runs = Survey(atoms, descent, labels).screen.rivals(descent.planes[0], labels, np.zeros(3000))
+    heights = descent.planes[0] @ atoms.points
+    crossed = np.count_nonzero(heights > heights[labels, np.arange(3000)])
+    assert crossed <= sum(len(rows) for rows, _ in runs) < 1.1 * crossed
+
+
+def test_rounding_in_single_precision_does_not_choose_the_bins(monkeypatch):
+    scores = cases.normal(6000, 4)[0]
+    labels = sq.fit_quantizer(scores, n_bins=20).labels
+    monkeypatch.setattr(screen, "ROUNDINGS", 1000 * screen.ROUNDINGS)
+    assert (sq.fit_quantizer(scores, n_bins=20).labels == labels).all()
 
 
 @pytest.mark.parametrize("objective", [LogDet(), LogDet(np.eye(3)[:, :1])])
@@ -64,3 +104,13 @@ def test_a_fit_of_many_bins_is_exchange_stable(source):
     scores, weights = source(12_000, 5, 3)
     labels = sq.fit_quantizer(sq.ScoreSample(scores, weights), n_bins=80).labels
     assert sq.exchange_stability_report(scores, labels, weights=weights).best_gain <= 1e-10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", [cases.normal, cases.weighted])
+def test_no_move_gains_by_brute_force_after_a_search_on_lists(source, monkeypatch):
+    monkeypatch.setattr(candidates, "LISTED", 0)
+    scores, weights = source(30_000, 3, 5)
+    sample, config = sq.ScoreSample(scores, weights), sq.DExchangeConfig(initializer_restarts=1)
+    labels = sq.fit_quantizer(sample, n_bins=20, config=config).labels
+    assert brute.best_gain_of_many(scores, sample.weights, labels) <= 1e-10

@@ -56,7 +56,7 @@ def test_jax_settings_are_left_alone():
 def test_auto_takes_jax_only_for_scans_that_repay_it():
     pytest.importorskip("jax")
     auto = sq.ExecutionConfig()
-    chosen = [auto.for_scans(*size).name for size in [(10**7, 16), (10**4, 256), (10**6, 512)]]
+    chosen = [auto.for_scans(*size).name for size in [(10**7, 16), (10**4, 256), (10**6, 600)]]
     assert chosen == ["numpy", "numpy", "jax"]
 
 

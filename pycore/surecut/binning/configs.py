@@ -15,8 +15,8 @@ RANK_RTOL = 1e-10
 # JAX is faster than NumPy once rows × (bins − JAX_FREE_BINS) × scans reaches JAX_SCANNED, as
 # measured on two cores: copying a row to JAX costs as much as comparing it with that many bins.
 JAX_FREE_BINS, JAX_SCANNED = 32, 5e8
-# The work of a fit and of a prediction, in scans of every row against every bin.
-FIT_SCANS, PREDICT_SCANS = 2, 0.3
+# The work of a prediction, in scans of every row against every bin. A fit usually makes one.
+PREDICT_SCANS = 0.3
 
 
 def _real(name: str, most: float = np.inf, *, zero: bool, top: bool = True) -> Number:
@@ -308,7 +308,7 @@ class ExecutionConfig(Config):
     backend
         "numpy", "jax", or "auto", which takes JAX for work large enough to repay its compilation.
     precision
-        Has no effect: arithmetic is float64.
+        Has no effect: results are those of float64.
     device
         JAX's device: "default", "cpu", "gpu" or "tpu".
     """
@@ -326,7 +326,7 @@ class ExecutionConfig(Config):
         """The backend. "auto" takes JAX if the work `repays` it."""
         return select_backend(self.backend, repays, self.device)
 
-    def for_scans(self, n_rows: int, n_bins: int, scans: float = FIT_SCANS) -> Backend:
+    def for_scans(self, n_rows: int, n_bins: int, scans: float = 1) -> Backend:
         """The backend for work worth `scans` comparisons of `n_rows` rows with `n_bins` bins."""
         return self.select(n_rows * (n_bins - JAX_FREE_BINS) * scans >= JAX_SCANNED)
 

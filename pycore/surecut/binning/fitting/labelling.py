@@ -68,7 +68,8 @@ def voronoi_outcome(
     """
     exchange = Exchange(objective, len(stable.sums), tolerance, backend)
     for _ in range(MAX_ROUNDS):
-        ruled = nearest(objective.assess(stable.sums)[1], atoms.points, backend)
+        ruled, rows = stable.labels.copy(), stable.borderline
+        ruled[rows] = nearest(objective.assess(stable.sums)[1], atoms.points.take(rows, axis=1))
         if (ruled == stable.labels).all():
             break
         if not np.bincount(ruled, minlength=exchange.n_bins).all():

@@ -103,7 +103,7 @@ def exchange_stability_report(
     require_regular(sums, objective)
 
     pricing = Pricing(sums, objective)
-    backend = as_execution(execution).for_scans(problem.atoms.size, n_bins, 1)
+    backend = as_execution(execution).for_scans(problem.atoms.size, n_bins)
     bounds = pricing.bounds(problem.atoms, cells, backend)
     atom, target, gain = pricing.best_move(problem.atoms, cells, bounds)
     move = (int(np.flatnonzero(sample.weights)[atom]), target) if gain > least else None

@@ -75,9 +75,10 @@ class Atoms(NamedTuple):
 
 def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     """The first of each group of equal rows, and each row's group; None if all rows differ."""
+    if _plainly_differ(rows[:, 0]):
+        return None
     keys = NUMPY.mapped(_hashed, [], [rows.T], rows.shape[1])
-    # Where sorting has SIMD, it is the quickest way to see that there are no copies.
-    if not IN_BROWSER and all_differ(keys[:GLANCE]) and all_differ(keys):
+    if _plainly_differ(keys):
         return None
     leaders, places = _first_with_same_key(keys), np.arange(len(rows))
     if (leaders == places).all():
@@ -89,6 +90,11 @@ def identical_rows(rows: Floats) -> tuple[Indices, Indices] | None:
     firsts = np.flatnonzero(leaders == places)
     places[firsts] = np.arange(len(firsts))
     return firsts, places[leaders]
+
+
+def _plainly_differ(values: Floats | Keys) -> bool:
+    """Where sorting has SIMD, it is the quickest way to see that there are no copies."""
+    return not IN_BROWSER and all_differ(values[:GLANCE]) and all_differ(values)
 
 
 def _first_with_same_key(keys: Keys) -> Indices:

@@ -13,21 +13,24 @@ from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import between_cells, cell_means
 from surecut.binning.solvers.descent import Descent
 from surecut.binning.solvers.moves import leaving_factor
+from surecut.binning.solvers.screen import Screen
 from surecut.numerics.arrays import Floats, Indices
-from surecut.numerics.backend import NUMPY, Namespace, blocks, matmul
+from surecut.numerics.backend import NUMPY, Array, Namespace, blocks, matmul
 
 # A list of at most this many pairs is always read whole.
 SMALL = 1500
 # The widest list has BREADTH · √bins pairs for each row. Past BROAD_ROWS it has fewer, since the
 # boundaries of a larger sample have less far to go.
-BREADTH, BROAD_ROWS = 0.1, 150_000
+BREADTH, BROAD_ROWS = 0.1, 400_000
 # Once a step moves less than the share SLOW of a list, later steps read only its nearest NEAR.
 NEAR, SLOW = 0.25, 0.008
 # The pairs beyond this quantile of a list's slack are its rim.
 RIM = 0.8
-# A turning boundary sweeps past distant rows fastest, so a row's distance from a boundary is
-# divided by its exposure, √(|x|² + CENTRAL · mean |x|²).
-CENTRAL = 0.3
+# A mean moves in proportion to its cell's radius, and that changes the lead of a distant row most.
+# So slack is measured in exposures: that radius times √(distance² + CENTRAL · radius²).
+CENTRAL = 0.5
+# Single precision blurs a cell whose squared radius is under this share of its plane's offset.
+BLURRED = 2e-4
 # A reach is estimated from about this many rows or pairs.
 SAMPLE = 1000
 # With more pairs on the wrong side than this for each row, a list would save nothing.
@@ -49,30 +52,16 @@ class Pairs(NamedTuple):
     allowances: Floats
     exposures: Floats
 
-
-class Borders:
-    """The `pairs` near the boundaries that `planes` draw. Their rows change `labels` in place."""
-
-    def __init__(self, pairs: Pairs, labels: Indices, planes: Floats) -> None:
-        self.pairs, self.labels, self.size = pairs, labels, len(pairs.rows)
-        self.first_leads = self.leads(planes)
-        slack = self._slack(self.first_leads)
-        reach = rough_quantile(slack, RIM) if self.size else 0.0
-        self._rim = np.flatnonzero(slack > max(reach, 0.0) * MARGIN)
-        self._rim_rivals = pairs.rivals.take(self._rim)
-
-    def overrun(self) -> int:
-        """How many of the farthest pairs have changed sides, as unlisted ones would have too."""
-        return int(np.count_nonzero(self.pairs.rivals.take(self._rim) != self._rim_rivals))
-
-    def leads(self, planes: Floats) -> Floats:
+    def leads(self, planes: Floats, labels: Indices) -> Floats:
         """How far each row's own plane is above its rival's."""
-        rows, rivals, points, _, _ = self.pairs
+        rows, rivals, points, _, _ = self
         (n_bins, width), ones = planes.shape, np.ones(planes.shape[1])
-        leads, tabled = np.empty(self.size), self.size > 2 * n_bins**2
+        # A table of the planes' differences saves a look-up, but only if it stays in the cache.
+        tabled = n_bins**2 < min(len(rows) // 2, NUMPY.block_values // width)
+        leads = np.empty(len(rows))
         table = (planes[:, None] - planes).reshape(-1, width) if tabled else planes
-        for block in blocks(self.size, 4 * width):
-            own = self.labels.take(rows[block])
+        for block in blocks(len(rows), 4 * width):
+            own = labels.take(rows[block])
             if tabled:
                 normals = table.take(own * n_bins + rivals[block], axis=0)
             else:
@@ -82,6 +71,27 @@ class Borders:
             # Quicker than a sum along so short an axis.
             np.matmul(normals, ones, out=leads[block])
         return leads
+
+    def slack(self, leads: Floats) -> Floats:
+        return (leads - self.allowances) / self.exposures
+
+    def take(self, chosen: Indices) -> "Pairs":
+        return Pairs._make(values.take(chosen, axis=0) for values in self)
+
+
+class Borders:
+    """The `pairs` near the boundaries, and their `leads`. Their rows change `labels` in place."""
+
+    def __init__(self, pairs: Pairs, labels: Indices, leads: Floats) -> None:
+        self.pairs, self.labels, self.size = pairs, labels, len(pairs.rows)
+        self.first_leads, slack = leads, pairs.slack(leads)
+        reach = rough_quantile(slack, RIM) if self.size else 0.0
+        self._rim = np.flatnonzero(slack > max(reach, 0.0) * MARGIN)
+        self._rim_rivals = pairs.rivals.take(self._rim)
+
+    def overrun(self) -> int:
+        """How many of the farthest pairs have changed sides, as unlisted ones would have too."""
+        return int(np.count_nonzero(self.pairs.rivals.take(self._rim) != self._rim_rivals))
 
     def best_of_rows(self, chosen: Indices, costs: Floats) -> Indices:
         """Positions in `chosen`, of the pair with the least cost for each row."""
@@ -103,16 +113,13 @@ class Borders:
         """The pairs nearest a boundary; None while steps that move `pace` rows need them all."""
         if self.size <= SMALL or pace >= SLOW * self.size:
             return None
-        slack = self._slack(leads)
+        slack = self.pairs.slack(leads)
         near = np.flatnonzero(slack <= max(rough_quantile(slack, NEAR), 0.0) * MARGIN)
         return near if len(near) < self.size // 2 else None
 
     def take(self, chosen: Indices, planes: Floats) -> "Borders":
-        pairs = Pairs._make(values.take(chosen, axis=0) for values in self.pairs)
-        return Borders(pairs, self.labels, planes)
-
-    def _slack(self, leads: Floats) -> Floats:
-        return (leads - self.pairs.allowances) / self.pairs.exposures
+        pairs = self.pairs.take(chosen)
+        return Borders(pairs, self.labels, pairs.leads(planes, self.labels))
 
 
 class Survey:
@@ -120,19 +127,40 @@ class Survey:
 
     def __init__(self, atoms: Atoms, descent: Descent, labels: Indices) -> None:
         self.atoms, self.descent, self.labels = atoms, descent, labels
-        norms = atoms.squared_norms()
-        self.exposures = np.sqrt(norms + CENTRAL * norms.mean())
         sums = descent.sums[0]
-        cells = cell_means(sums), sums[:, -1], descent.objective.metric(between_cells(sums))
-        self.allowances = NUMPY.mapped(_allowances, cells, [*atoms, labels], 2 * atoms.rank)
+        cells = cell_means(sums), descent.objective.metric(between_cells(sums))
+        errors = NUMPY.mapped(_errors, cells, [atoms.points, labels], 2 * atoms.rank)
+        leaving = leaving_factor(np, atoms.weights, sums[:, -1].take(labels))
+        self.allowances = errors * (leaving / atoms.weights - 1)
+        # One more row of average error gives a cell of one row a spread too.
+        counts = np.bincount(labels, minlength=len(sums))
+        spreads = (np.bincount(labels, errors, len(sums)) + (errors.mean() or 1.0)) / (counts + 1)
+        self.exposures = spreads.take(labels)
+        self.exposures *= np.sqrt(errors / self.exposures + CENTRAL)
+        # Every row of a blurred cell could pass the screen once for each other blurred cell.
+        blurred = counts[spreads < -BLURRED * descent.planes[0, :, -1]]
+        self.screen = Screen(atoms, single=int(blurred.sum()) * len(blurred) < atoms.size)
 
     def borders(self) -> Borders | None:
         """None if so many rows are in the wrong cell that every step should read them all."""
         if (reach := self._reach()) is None:
             return None
-        parts = (self._within(reach, run) for run in blocks(self.atoms.size, self.atoms.rank + 2))
-        pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
-        return Borders(pairs, self.labels, self.descent.planes[0])
+        margins = self.allowances + reach * self.exposures
+        runs = list(self.screen.rivals(self.descent.planes[0], self.labels, margins))
+        # Each run is written straight to its place. Joining them later would take as long again.
+        most, size = sum(len(rows) for rows, _ in runs), 0
+        fields: list[Array] = []
+        for rows, rivals in runs:
+            points = self.atoms.points.T[rows]
+            pairs = Pairs(rows, rivals, points, self.allowances[rows], self.exposures[rows])
+            leads = pairs.leads(self.descent.planes[0], self.labels)
+            within, parts = np.flatnonzero(pairs.slack(leads) < reach), (*pairs, leads)
+            fields = fields or [np.empty((most, *part.shape[1:]), part.dtype) for part in parts]
+            for field, part in zip(fields, parts, strict=True):
+                part.take(within, axis=0, out=field[size : size + len(within)], mode="clip")
+            size += len(within)
+        *listed, leads = (field[:size] for field in fields)
+        return Borders(Pairs(*listed), self.labels, leads)
 
     def _reach(self) -> float | None:
         """The slack within which a list has the breadth that is wanted."""
@@ -149,28 +177,6 @@ class Survey:
         rank = min(int(wanted * len(rows)), slack.size - len(rows) - 1)
         return max(float(np.partition(slack.ravel(), rank)[rank]), 0.0) * MARGIN
 
-    def _within(self, reach: float, chunk: slice) -> Pairs:
-        planes, points = self.descent.planes[0], self.atoms.points[:, chunk]
-        cells, n_bins = self.labels[chunk], len(planes)
-        allowances, exposures = self.allowances[chunk], self.exposures[chunk]
-        own = np.einsum("rn,rn->n", planes.T.take(cells, axis=1), points)
-        # With the height to beat as one more coordinate, a single product compares every pair.
-        lifted = np.vstack([points, allowances + reach * exposures - own])
-        normals = np.vstack([planes.T, np.ones(n_bins)])
-        within = np.empty((len(cells), n_bins), bool)
-        for block in blocks(len(cells), n_bins, depth=len(lifted)):
-            np.greater(matmul(lifted[:, block].T, normals), 0, out=within[block])
-        within.put(np.arange(0, within.size, n_bins) + cells, False)
-        places = np.flatnonzero(within)
-        rows = places // n_bins
-        return Pairs(
-            rows + chunk.start,
-            places - rows * n_bins,
-            points.T[rows],
-            allowances.take(rows),
-            exposures.take(rows),
-        )
-
 
 def rough_quantile(values: Floats, share: float) -> float:
     """From about a thousand of the values."""
@@ -178,17 +184,8 @@ def rough_quantile(values: Floats, share: float) -> float:
     return float(sample[int(share * len(sample))])
 
 
-def _allowances(
-    xp: Namespace,
-    means: Floats,
-    masses: Floats,
-    metric: Floats,
-    points: Floats,
-    weights: Floats,
-    labels: Indices,
-) -> Floats:
-    """The lead below which a row gains by moving to a cell about as heavy as its own."""
+def _errors(_: Namespace, means: Floats, metric: Floats, points: Floats, labels: Indices) -> Floats:
+    """Each point's squared distance from its cell's mean."""
     offsets = points[:-1] - means.T.take(labels, axis=1)
-    errors = np.einsum("rn,rn->n", matmul(metric, offsets), offsets)
-    allowances: Floats = errors * (leaving_factor(xp, weights, masses.take(labels)) / weights - 1)
-    return allowances
+    errors: Floats = np.abs(np.einsum("rn,rn->n", matmul(metric, offsets), offsets))
+    return errors

@@ -7,12 +7,15 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.cells import cell_means, nearest, planes_of
 from surecut.binning.solvers.descent import ROUNDING, Descent
+from surecut.binning.solvers.narrowing import Narrowing
 from surecut.binning.solvers.objective import Objective
 from surecut.numerics.arrays import Floats
 from surecut.numerics.backend import matmul
 from surecut.steps import Progress, Steps
 
 MAX_STEPS = 100
+# From this many atoms × bins, a lone candidate steps on lists of neighbouring cells.
+LISTED = 1_000_000
 # Partitions are alike if every squared distance between matching means is below this share of
 # that to a neighbouring mean.
 ALIKE = 0.03
@@ -51,9 +54,12 @@ class Candidates(NamedTuple):
 def converge(
     atoms: Atoms, planes: Floats, objective: Objective, tolerance: float
 ) -> Steps[Candidates]:
-    """The best that each rule reaches before its steps gain under `tolerance` a direction."""
+    """What each rule reaches before its steps gain under `tolerance` a direction."""
     labels = nearest(planes, atoms.points)
     descent = Descent(objective, atoms.sums(labels, planes.shape[1]), labels)
+    if len(labels) == 1 and atoms.size * planes.shape[1] > LISTED:
+        yield from Narrowing(atoms, descent, tolerance * atoms.rank).descend(labels[0])
+        return Candidates(descent.sums, descent.values)
     found = Candidates(descent.sums.copy(), descent.values.copy())
     running = np.arange(len(labels))
     for _ in range(MAX_STEPS):

@@ -51,18 +51,16 @@ class Descent:
         """Change `labels` [S, n] in place. Says who still gains `tolerance` a step."""
         proposed = nearest(self.planes, atoms.points).ravel()
         moved = np.flatnonzero(proposed != labels.ravel())
-        return self.relabel(atoms, labels, moved, proposed[moved], tolerance)
+        moments = atoms.moments(moved % atoms.size)
+        return self.relabel(labels, moved, proposed[moved], moments, tolerance)
 
     def relabel(
-        self, atoms: Atoms, labels: Indices, moved: Indices, targets: Indices, tolerance: float
+        self, labels: Indices, moved: Indices, targets: Indices, moments: Floats, tolerance: float
     ) -> Bools:
         """As `step`, given the flat positions in `labels` that `planes` send to other `targets`."""
-        current = labels.reshape(-1)
-        owners, rows = np.divmod(moved, atoms.size)
+        current, owners = labels.reshape(-1), moved // labels.shape[-1]
         first_cells = owners * self.sums.shape[1]
-        sums = transferred(
-            self.sums, atoms.moments(rows), first_cells + current[moved], first_cells + targets
-        )
+        sums = transferred(self.sums, moments, first_cells + current[moved], first_cells + targets)
         values, centred = self.objective.assess(sums)
         kept = np.where(values < self.values - ROUNDING, BRAKED, MOMENTUM)[:, None, None]
         pull = centred - self.planes

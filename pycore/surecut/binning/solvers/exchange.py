@@ -13,7 +13,7 @@ import numpy as np
 from surecut.binning.solvers.atoms import Atoms
 from surecut.binning.solvers.borders import SAMPLE, Borders
 from surecut.binning.solvers.cells import transferred
-from surecut.binning.solvers.descent import Descent
+from surecut.binning.solvers.descent import ROUNDING, Descent
 from surecut.binning.solvers.moves import Moves, Pricing
 from surecut.binning.solvers.narrowing import STEP, Narrowing
 from surecut.binning.solvers.objective import LogDet
@@ -26,12 +26,15 @@ FEW = 8
 # A move's gain shrinks with the row's share of the sample. Past this many rows, the tolerance
 # between scans shrinks too. Otherwise many rows would stay just across a boundary, and the
 # nearest-mean rule would not reproduce the labels.
-MANY_ROWS = 500_000
+MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`history` holds the starting value, then the value after each accepted step."""
+    """`history` holds the starting value, then the value after each accepted step.
+
+    Only the `borderline` rows can be as near to another cell's mean as to their own.
+    """
 
     labels: Indices
     sums: Floats
@@ -39,6 +42,7 @@ class Outcome:
     best_gain: float
     scans: int
     accepted_moves: int
+    borderline: Indices
     lloyd_iterations: int = 0
     accepted_lloyd_steps: int = 0
 
@@ -94,7 +98,8 @@ class Exchange:
                 descent.restart(sums[None])
             glimpsed = None
         _, _, best_gain = scan.pricing.best_move(atoms, labels, scan.bounds)
-        return Outcome(labels, sums, history, best_gain, len(history), accepted)
+        borderline = np.flatnonzero(scan.bounds > -ROUNDING)
+        return Outcome(labels, sums, history, best_gain, len(history), accepted, borderline)
 
     def _scan(self, sums: Floats, atoms: Atoms, labels: Indices, backend: Backend = NUMPY) -> Scan:
         pricing = Pricing(sums, self.objective)

@@ -71,14 +71,15 @@ class Narrowing:
                     yield STEP
             if borders.overrun() > MISSED * descent.pace:
                 return False
-            leads = borders.leads(descent.planes[0])
+            leads = borders.pairs.leads(descent.planes[0], borders.labels)
 
     def _step(self, borders: Borders, leads: Floats, crossed: Indices) -> None:
         rows, rivals, labels = borders.pairs.rows, borders.pairs.rivals, borders.labels
         crossed = crossed[borders.best_of_rows(crossed, leads[crossed])]
         moved, targets = rows[crossed], rivals[crossed]
-        sources = labels[moved]
-        if not self.descent.relabel(self.atoms, labels, moved, targets, self.tolerance):
+        sources, points = labels[moved], borders.pairs.points.take(crossed, axis=0)
+        moments = np.multiply(points.T, self.atoms.weights[moved], order="C")
+        if not self.descent.relabel(labels, moved, targets, moments, self.tolerance):
             self.descent.pace = 0
         borders.swap(crossed, sources)
         leads[crossed] *= -1

@@ -5,6 +5,7 @@ than a pass over the rows. Where many are close, as on a flat landscape, they ra
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -30,12 +31,11 @@ VARIATIONS, GENERATIONS = 2, 4
 LEVEL_ERRORS, LEVEL_GAIN = 3.0, 5e-3
 # For each restart, a step may cost this many atoms × bins × candidates. Large searches run fewer.
 STEP_BUDGET = 400_000
+# A race on a summary with this many times fewer atoms than the sample gets less of that budget.
+DISTANT = 10
 # Lloyd steps stop when they gain less than this for each score direction: ROUGH on the smallest
 # summary, FINE on larger ones, and FINAL on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
-# On the largest summary they go on down to this gain divided by the number of rows, since a step
-# there is cheaper than the same step on the rows.
-HEAD_START = 3.0
 # Where cells hold few rows, this many of the best candidates also make single-row moves.
 POLISHED = 8
 # A candidate within this many ranking errors of the best could overtake it on a larger summary.
@@ -57,14 +57,10 @@ def starting_labels(
     candidates = yield from search.explore(levels[0])
     for coarser, level in pairwise(levels):
         error = search.ranking_error(candidates, coarser)
-        count = search.affordable(min(SURVIVORS, error / atoms.rank / ERROR_PER_SURVIVOR), level)
-        candidates = candidates.best(count, DOUBT * error)
+        candidates = candidates.best(search.survivors(error, level), DOUBT * error)
         if level is not atoms or len(candidates.values) > 1:
             _, planes = objective.assess(candidates.sums)
-            tolerance = FINAL if level is atoms else FINE
-            if level is levels[-2]:
-                tolerance = min(tolerance, HEAD_START / atoms.size)
-            candidates = yield from search.improve(level, planes, tolerance)
+            candidates = yield from search.improve(level, planes, FINAL if level is atoms else FINE)
     _, planes = objective.assess(candidates.best(1).sums[0])
     return atoms.without_empty_cells(nearest(planes, atoms.points), n_bins)
 
@@ -78,6 +74,10 @@ class Search:
     n_bins: int
     restarts: int
     rng: np.random.Generator
+
+    @cached_property
+    def information(self) -> float:
+        return self.atoms.information
 
     def explore(self, summary: Atoms) -> Steps[Candidates]:
         """Many seedings, and then generations of splits and merges on the best that differ."""
@@ -101,18 +101,23 @@ class Search:
         sums = polished(summary, found.best(POLISHED).sums, self.objective)
         return found.joined(Candidates(sums, self.objective.of_cells(sums)))
 
-    def affordable(self, per_restart: float, summary: Atoms) -> int:
-        budget = STEP_BUDGET / summary.size / self.n_bins
-        if isinstance(self.objective, LogDet) and LARGEST_CORESET < summary.size < self.atoms.size:
+    def survivors(self, error: float, summary: Atoms) -> int:
+        """How many candidates go on to `summary`, from one whose ranking has this `error`."""
+        wanted, budget = min(SURVIVORS, error / summary.rank / ERROR_PER_SURVIVOR), STEP_BUDGET
+        rough = summary.size > LARGEST_CORESET or DISTANT * summary.size < self.atoms.size
+        if isinstance(self.objective, LogDet) and rough and summary is not self.atoms:
             # Exchange goes on far past this race, which more directions make longer and less sure.
-            budget *= 2 / summary.rank
-        return int(self.restarts * min(per_restart, budget)) or 1
+            budget //= summary.rank
+        return self.affordable(wanted, summary, budget)
+
+    def affordable(self, per_restart: float, summary: Atoms, budget: int = STEP_BUDGET) -> int:
+        return int(self.restarts * min(per_restart, budget / summary.size / self.n_bins)) or 1
 
     def ranking_error(self, candidates: Candidates, summary: Atoms) -> float:
         """About how far a value on `summary` is from the one that it will reach on `atoms`.
 
         Each atom of a summary hides some information, and adds an independent error of that size.
         """
-        hidden = abs(self.atoms.information - summary.information)
+        hidden = abs(self.information - summary.information)
         worth = np.trace(self.objective.metric(between_cells(candidates.best(1).sums[0])))
         return float(hidden * worth / summary.rank / np.sqrt(summary.size) + FINE * summary.rank)
