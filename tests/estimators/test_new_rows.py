@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from surecut.errors import ContractError
 from surecut.sklearn import CertifiedClassifier, IntervalRegressor
@@ -86,3 +90,49 @@ def test_several_columns_of_dates_are_asked_about():
     with pytest.raises(ContractError, match="to fit as time"):
         model("regressor").fit(X, y)
     assert model("regressor").fit(X, y, time=[0] * len(X)).certified_
+
+
+def plans(kind, seed=0):
+    X, y = parcels("regressor", seed)
+    X = X.assign(plan=np.where(np.arange(len(X)) % 2, "free", "paid"), batch=f"batch {seed}")
+    X.loc[::3, "batch"] = f"other {seed}"
+    y = y + np.where(X["plan"] == "paid", 8, -8)
+    return X, (y > 0) if kind == "classifier" else y
+
+
+@pytest.fixture(scope="module", params=["classifier", "regressor"])
+def by_plan(request):
+    whole = model(request.param)
+    encode = make_column_transformer(("passthrough", FEATURES), (OneHotEncoder(), ["plan"]))
+    whole.set_params(estimator=make_pipeline(encode, whole.estimator[-1]))
+    return whole.fit(*plans(request.param)), plans(request.param, 1)[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("plan", "Paid"), ("plan", "free "), ("plan", "gold"), ("length", None), ("length", "n/a")],
+)
+def test_a_cell_that_the_estimator_cannot_take_costs_one_row(by_plan, column, cell):
+    fitted, new = by_plan
+    changed = new.astype({column: object})
+    changed.loc[7, column] = cell
+    found, usual = fitted.answer(changed), answered(fitted.answer(new))
+    assert column in found.reason[7] and not answered(found)[7]
+    assert (np.delete(answered(found), 7) == np.delete(usual, 7)).all() and usual.mean() > 0.8
+
+
+def test_columns_go_by_name_and_unused_ones_do_not_matter(by_plan):
+    fitted, new = by_plan
+    usual = fitted.answer(new).to_frame()
+    for rows in (new[new.columns[::-1]], new.assign(extra=1), new.drop(columns="batch")):
+        pd.testing.assert_frame_equal(fitted.answer(rows).to_frame(), usual)
+
+
+def test_a_search_passes_groups_on_where_routing_is_on():
+    rng, groups = np.random.default_rng(0), np.arange(1600) // 8
+    X = rng.normal(size=(200, 4))[groups] + rng.normal(0, 0.01, (1600, 4))
+    whole = CertifiedClassifier(KNeighborsClassifier())
+    search = GridSearchCV(whole, {"estimator__n_neighbors": [1]}, cv=GroupKFold(2))
+    with config_context(enable_metadata_routing=True):
+        search.fit(X, rng.integers(2, size=200)[groups], groups=groups)
+    assert not search.best_estimator_.certified_

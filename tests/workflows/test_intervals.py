@@ -240,7 +240,8 @@ def test_the_promise_counts_only_the_segments_that_get_an_interval():
 def test_one_width_for_all_keeps_the_same_promise(strict):
     rows = widening(200) | {"region": np.array(["north", "south"] * 100)}
     result = surecut.intervals(rows, segment="region", widths="constant", strict=strict)
-    widest = number(2 * result.rule.calibration.factors.max())
+    margin = result.rule.calibration.factors.max()
+    widest = number(np.mean(margin + np.minimum(rows["prediction"], margin)))
     assert f"One width for all would be {widest}" in result.view.figures[1].help
 
 
@@ -265,3 +266,62 @@ def test_predictions_in_another_unit_get_a_caution(result):
     rows = widening(300)
     assert "units" in codes(surecut.intervals(rows | {"prediction": np.log(rows["prediction"])}))
     assert "units" not in codes(result)
+
+
+def test_actual_values_that_are_missing_by_prediction_are_refused():
+    rows = widening(2000)
+    rows["actual"][rows["prediction"] > 50] = np.nan
+    with pytest.raises(surecut.RefusalError, match="no fair sample"):
+        surecut.intervals(rows)
+
+
+def test_a_grade_of_the_outcome_is_no_feature():
+    rows = widening(2000)
+    actual, errors = rows["actual"], rows["actual"] - rows["prediction"]
+    grades = {
+        "under": errors > 0,
+        "far": (np.abs(errors) > 20) * 1,
+        "size": np.array(["small", "medium", "large"])[np.digitize(actual, [30, 70])],
+        "shift": np.random.default_rng(1).choice(["day", "night"], 2000),
+    }
+    assert surecut.intervals(rows | grades).rule.inputs.features == ("shift",)
+
+
+def test_the_one_width_shown_is_that_of_constant_widths():
+    rows = widening(4000)
+    rows["actual"] *= np.random.default_rng(1).lognormal(0, 1, 4000)
+    result = surecut.intervals(rows, widths="constant")
+    assert f"would be {number(result.values['mean_width'])}." in result.view.figures[1].help
+
+
+def test_a_days_rows_are_not_taken_for_another_unit():
+    rng, hours = np.random.default_rng(0), np.arange(24 * 360)
+    calendar = {"weekday": hours // 24 % 7, "month": hours // 720 + 1}
+    rows = {**calendar, **widening(len(hours))}
+    rule = surecut.intervals(rows, feature=list(calendar)).rule
+    for day in rng.integers(360, size=40):
+        batch = {name: values[hours // 24 == day] for name, values in rows.items()}
+        assert (rule.predict(batch).reason == "").all()
+
+
+def test_an_audit_counts_independent_ratings_and_not_their_copies():
+    def ratings(seed):
+        rng = np.random.default_rng(seed)
+        prediction = rng.uniform(1, 5, 10_000).round(1)
+        stars = rng.normal(prediction, 0.7).round().clip(1, 5)
+        return {"prediction": prediction, "actual": stars}
+
+    rule = surecut.intervals(ratings(0)).rule
+    assert surecut.audit(rule, ratings(1)).values["promises"][0]["counted"] == 10_000
+    thrice = {name: np.tile(values, 3) for name, values in widening(500, 1).items()}
+    audit = surecut.audit(surecut.intervals(widening(2000)).rule, thrice)
+    assert audit.values["promises"][0]["counted"] == 500
+
+
+def test_a_withdrawn_rule_states_no_range_and_its_own_rows_have_not_drifted():
+    rows = widening(2000) | {"date": np.datetime64("2020-01-01") + np.arange(2000)}
+    rows["actual"][-200:] *= 2
+    result = surecut.intervals(rows)
+    assert result.rule.withdrawn and result.values["coverage_range"] is None
+    assert "True coverage" not in [figure.label for figure in result.view.figures]
+    assert not surecut.check_drift(result.rule, rows).values["alarm"]

@@ -176,6 +176,8 @@ class ColumnProfile:
         cells = _tallied(column, faults)
         cells.tally.update(numbers=len(values) - int(absent.sum()))
         cells.tally.update(fractions=_count_fractions(values))
+        if self.role == "numeric":
+            cells.tally.update(whole=int(np.count_nonzero(values == np.floor(values))))
         cells.tally.update(
             magnitude_counts(_thinned(values[outside if self.role == "score" else ~absent]))
         )

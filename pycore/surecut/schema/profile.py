@@ -32,6 +32,8 @@ _EXCESS = 0.2
 _BEYOND_CHANCE = 1e-5
 # Rows that were typed to try a rule are few, and no random sample.
 _FEW_ROWS = 4
+# Where more of a feature's numbers were fractions, a batch of them is only a part of its range.
+_FEW_FRACTIONS = 0.25
 _REFUSED = ("score", "gradient")
 
 
@@ -145,7 +147,10 @@ class Profile:
             if change := _changed_unit(profile, tally, gradients):
                 if profile.role in _REFUSED:
                     raise _wrong_unit(profile, change)
-                advice = "Check its unit, or certify the rule again on rows like these."
+                advice = (
+                    "Check its unit. If that is right, these rows are no fair sample of those "
+                    "that the rule was made on: certify it again on rows like these."
+                )
                 yield Finding("changed_unit", f"Column {name} {change}. {advice}", "void")
             elif fault := next((f for f in _FAULTS if _is_excessive(profile, tally, f)), None):
                 message = (
@@ -227,7 +232,12 @@ def _changed_unit(
         return _rescaled(gradients[profile.name]) if profile.name in gradients else None
     if count == tally["zero"]:
         return None
-    if count == tally["fractions"] > 2 and max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE:
+    # A day's rows share a weekday and a month. Whole numbers of known sizes were not converted.
+    if count == tally["whole"] and magnitudes.keys() <= profile.magnitudes.keys():
+        return None
+    rare = profile.role == "score" or profile.fractions < _FEW_FRACTIONS
+    unlikely = max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE
+    if count == tally["fractions"] > 2 and rare and unlikely:
         return "holds only fractions from 0 to 1 (as 81% is 0.81), unlike the rule's numbers"
     if profile.role == "numeric" and (factor := rescaling(profile.magnitudes, magnitudes)):
         return _rescaled(factor)

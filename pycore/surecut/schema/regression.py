@@ -28,6 +28,7 @@ _ERROR = {"error", "err", "residual", "residuals", "resid", "ape", "mae", "mse",
 _CLASSES = {"class", "label", "confidence", "prob", "proba", "probability"}
 # A feature that follows the error this closely was worked out from the actual value.
 _LEAKING_CORRELATION = 0.98
+_MOST_GRADES, _FEWEST_OF_A_GRADE = 10, 5
 # Of features that give the error away together, each that explains this share of it is suspect.
 _TELLING_SHARE = 0.05
 _RIDGE = 1e-9
@@ -87,9 +88,10 @@ def guess_features(
             kind = column_kind(column)
         except ContractError:
             continue
-        if kind == "categorical" or (
+        honest = kind == "categorical" or (
             kind == "numeric" and not _gives_away(column, prediction, actual)
-        ):
+        )
+        if honest and not _grades_the_outcome(column, prediction, actual):
             found.append(column)
         if len(found) == MOST_FEATURES:
             break
@@ -181,6 +183,19 @@ def _gives_away(column: Column, prediction: Floats, actual: Floats) -> bool:
         abs(own @ _ranks(each)) > _LEAKING_CORRELATION
         for form in forms
         for each in (form, np.abs(form))
+    )
+
+
+def _grades_the_outcome(column: Column, prediction: Floats, actual: Floats) -> bool:
+    """Whether its few values are bands of the actual value or of the error, as `is_late` is."""
+    codes = np.unique(column.head(2000), return_inverse=True)[1]
+    counts, rows = np.sort(np.bincount(codes)), slice(len(codes))
+    if not 2 <= len(counts) <= _MOST_GRADES or counts[-2] < _FEWEST_OF_A_GRADE:
+        return False
+    errors = actual[rows] - prediction[rows]
+    return any(
+        np.count_nonzero(np.diff(codes[np.argsort(form, kind="stable")])) < len(counts)
+        for form in (actual[rows], errors, np.abs(errors))
     )
 
 

@@ -107,7 +107,13 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
         return self
 
     def _certify(self, held: HeldOut) -> None:
-        self.classes_ = np.union1d(self.classes_, self.estimator_.classes_)
+        known = np.asarray(self.estimator_.classes_)
+        if isinstance(known[0], str) != isinstance(self.classes_[0], str):
+            raise ContractError(
+                f"y holds {listed(self.classes_)}, but the estimator was fitted on {listed(known)}."
+                " Give it the same labels."
+            )
+        self.classes_ = np.union1d(self.classes_, known)
         if len(self.classes_) < 2:
             raise ContractError(f"y has one class, {listed(self.classes_)}. It needs two or more.")
         scores, settings = self._probabilities(held.X), self._settings()
@@ -122,11 +128,15 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
     def answer(self, X: Any) -> Prediction:
         """Each row's ``label``, ``confidence``, label ``sets`` and whether to ``abstain``.
 
-        A row whose features are unlike those in `fit` abstains, with a ``reason``. The answers'
-        ``to_frame()`` keeps the index of a data frame.
+        A row whose features are unlike those in `fit` has no label, and abstains with a ``reason``.
+        The answers' ``to_frame()`` keeps the index of a data frame.
         """
-        found = self._prediction(X)
-        reasons = found.reasons.joined(self._reasons(X, len(found.index)))
+        reasons, passes, passing = self._screened(X)
+        probabilities = np.full((len(passes), len(self.classes_)), np.nan)
+        if passes.any():
+            probabilities[passes] = self._probabilities(passing)
+        found = self.certification_.rule.predict(probabilities)
+        reasons = reasons.joined(found.reasons)
         abstain, sets = found.abstain | reasons.given, found.sets | reasons.given[:, None]
         return replace(found, abstain=abstain, sets=sets, reasons=reasons, rows=rows_of(X))
 
@@ -146,11 +156,13 @@ class CertifiedClassifier(ClassifierMixin, HeldOutEstimator):  # type: ignore[mi
     def _probabilities(self, X: Any) -> Floats:
         """The estimator's own, with zeros for a rare class that none of its rows had."""
         check_is_fitted(self)
-        if hasattr(self.estimator_, "predict_proba"):
-            known = self.estimator_.predict_proba(X)
-        else:
-            margins = np.asarray(self.estimator_.decision_function(X), np.float64)
-            known = softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]))
+        known = self._outputs(X)
         probabilities = np.zeros((len(known), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = known
         return probabilities
+
+    def _outputs(self, X: Any) -> Floats:
+        if hasattr(self.estimator_, "predict_proba"):
+            return np.asarray(self.estimator_.predict_proba(X))
+        margins = np.asarray(self.estimator_.decision_function(X), np.float64)
+        return softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]))

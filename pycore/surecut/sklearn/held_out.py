@@ -1,6 +1,6 @@
 """What the estimators share: fitting the wrapped one on some rows, and keeping the rest back."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
@@ -65,6 +65,12 @@ class HeldOutEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     held_out: float
     random_state: Any
 
+    # With metadata routing on, a search or a pipeline passes these on unasked.
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True}
+
+    def _outputs(self, X: Any) -> Floats:
+        raise NotImplementedError
+
     def _certify(self, held: HeldOut) -> None:
         raise NotImplementedError
 
@@ -111,18 +117,26 @@ class HeldOutEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def _set_gate(self, X: Any, fitting: Indices, certifying: Indices, n_rows: int) -> Bools:
         """The rows that pass it. The promise is about such rows, so only they certify it."""
         if len(fitting):
-            self._gate = Gate.of(_safe_indexing(X, fitting))
+            self._gate = Gate.of(_safe_indexing(X, fitting), self._outputs)
             stopped = self._gate.stops(X, n_rows)
-            if stopped.any():
-                # The wrapped estimator must still get to refuse what it cannot take, such as NaN.
+            if stopped.any() and not hasattr(X, "columns"):
+                # scikit-learn expects `fit` to refuse an array with NaN, if the estimator does.
                 self.estimator_.predict(_safe_indexing(X, np.flatnonzero(stopped)))
             if np.count_nonzero(~stopped[certifying]) >= FEWEST_ROWS - 1:
                 return ~stopped
-        self._gate = Gate.of(X)
+        self._gate = Gate.of(X, self._outputs)
         return np.ones(n_rows, bool)
 
-    def _reasons(self, X: Any, n_rows: int) -> Reasons:
-        return self._gate.reasons(X, n_rows).adding({WITHDRAWN: np.full(n_rows, self.withdrawn_)})
+    def _screened(self, X: Any) -> tuple[Reasons, Bools, Any]:
+        """Each row's reason; which rows pass the gate; and those, as the others could break the
+        estimator."""
+        check_is_fitted(self)
+        (X,) = indexable(X)
+        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        reasons = self._gate.reasons(X, n_rows)
+        passes = ~reasons.given
+        passing = X if passes.all() else _safe_indexing(X, np.flatnonzero(passes))
+        return reasons.adding({WITHDRAWN: np.full(n_rows, self.withdrawn_)}), passes, passing
 
     @property
     def n_features_in_(self) -> int:

@@ -13,9 +13,7 @@ from surecut.regression.metrics import covered
 from surecut.regression.rule import TOO_FEW_ROWS
 from surecut.regression.settings import Settings
 from surecut.schema.regression import MOST_FEATURES
-from surecut.sklearn.gate import narrow_table
 from surecut.sklearn.held_out import HELD_OUT, HeldOut, HeldOutEstimator, Trial, rows_of
-from surecut.tables import Table
 
 _DEFAULT = Settings()
 
@@ -25,7 +23,7 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
 
     `fit` trains a clone of the estimator on some rows, and calibrates on the others with
     `surecut.regression.conformal_intervals`. The widths follow the prediction and, if `X` is a
-    dense table of at most 50 columns, those columns too.
+    dense table, the columns that the estimator uses, up to 50.
 
     Parameters
     ----------
@@ -97,10 +95,10 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
         return self
 
     def _certify(self, held: HeldOut) -> None:
-        table = narrow_table(held.X, MOST_FEATURES)
+        used = self._gate.used if len(self._gate.used) <= MOST_FEATURES else ()
         self._levels = [
             None if column.is_numeric else column.categories(missing=True).names
-            for column in (table.columns if table else ())
+            for column in (self._gate.table(held.X).select(used) if used else ())
         ]
         self.intervals_ = conformal_intervals(
             self.predict(held.X),
@@ -120,18 +118,22 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """The estimator's own predictions."""
         check_is_fitted(self)
-        return np.ravel(self.estimator_.predict(X))
+        return self._outputs(X)
 
     def answer(self, X: Any) -> Intervals:
         """Each row's ``lower`` and ``upper`` bound. Its ``to_frame()`` keeps a frame's index.
 
         A row whose features are unlike those in `fit` gets NaN, and a ``reason``.
         """
-        lower, upper = self._bounds(X)
-        few = np.full(len(lower), self._has_too_few_rows)
-        reasons = self._reasons(X, len(lower)).adding({TOO_FEW_ROWS: few})
-        lower[reasons.given] = upper[reasons.given] = np.nan
-        return Intervals(lower, upper, reasons.texts(), rows=rows_of(X))
+        reasons, passes, passing = self._screened(X)
+        reasons = reasons.adding({TOO_FEW_ROWS: np.full(len(passes), self._has_too_few_rows)})
+        ends = np.full((2, len(passes)), np.nan)
+        if self.certified_ and passes.any():
+            ends[:, passes] = self._bounds(passing)
+        return Intervals(ends[0], ends[1], reasons.texts(), rows=rows_of(X))
+
+    def _outputs(self, X: Any) -> Floats:
+        return np.ravel(self.estimator_.predict(X))
 
     @property
     def _has_too_few_rows(self) -> bool:
@@ -144,7 +146,7 @@ class IntervalRegressor(RegressorMixin, HeldOutEstimator):  # type: ignore[misc]
     def _features(self, X: Any) -> Floats | None:
         if not self._levels:
             return None
-        columns = Table.of(X, "X").without_index_columns().columns
+        columns = self._gate.table(X).select(self._gate.used)
         return np.column_stack(
             [
                 column.try_numbers().values if levels is None else column.codes_for(levels)

@@ -83,7 +83,8 @@ def _labelled(
     score, answer = _rounded(signals.score, _SCORE_BITS), signals.answer.astype(np.float64)
     times, days = _times(table.column(roles.time)) if roles.time else (np.zeros(table.n_rows), None)
     group = table.column(roles.group) if roles.group else None
-    copies = _copies(score, failed, np.flatnonzero(counted & ~np.isnan(score)))
+    actual = truth.try_numbers().values if rule.kind == "intervals" else None
+    copies = _copies(score, failed, actual, np.flatnonzero(counted & ~np.isnan(score)))
     related = joined_groups(group_codes(group) if group else None, copies)
     rows = one_per_group(np.flatnonzero(counted), related, rng)
     rows = rows[np.argsort(times[rows], kind="stable")]
@@ -116,9 +117,19 @@ def _rounded(score: Floats, bits: int) -> Floats:
     return np.asarray(np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits))
 
 
-def _copies(score: Floats, failed: Bools, rows: Indices) -> Indices | None:
-    """A code for each row, shared by the copies among `rows`."""
-    if not rows.size or (found := copy_groups([score[rows]], failed[rows])) is None:
+def _copies(score: Floats, failed: Bools, actual: Floats | None, rows: Indices) -> Indices | None:
+    """A code for each row, shared by the copies among `rows`.
+
+    Copies of a regression's row share its `actual` value. Its misses tell nothing: among whole
+    numbers, they jump from one rounded prediction to the next as those of copies would.
+    """
+    if not rows.size:
+        return None
+    if actual is None:
+        found = copy_groups([score[rows]], failed[rows])
+    else:
+        found = copy_groups([score[rows], actual[rows]])
+    if found is None:
         return None
     codes = len(score) + np.arange(len(score))
     codes[rows] = found

@@ -139,9 +139,10 @@ def fit_rule(
     scope = relations.scope(candidates, held_out, ~covered(bounds, actual[held_out]))
     group = relations.group.name if relations.group else None
     profile = replace(parts.profile, truth=truth, group=group, label_type="float").limited_to(scope)
+    withdrawn = refutation is not None
     rule = IntervalRule(
         final, columns, settings, profile, _decimals(bounds, labelled.prediction[held_out]),
-        refutation is not None, baseline and baseline.recounted(counted[:0], ~served[counted]),
+        withdrawn, baseline and baseline.recounted(counted[:0], ~served[counted] | withdrawn),
     )  # fmt: skip
     return Fit(rule, parts, actual, held_out, rising, bounds, tested, inside, scope, refutation)
 

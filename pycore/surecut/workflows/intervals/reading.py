@@ -14,6 +14,7 @@ from surecut.regression.rule import InputColumns, hashed_categories
 from surecut.regression.settings import COVERAGE, DELTA, SIDE, STRICT, WIDTHS, Settings
 from surecut.schema import regression as guess
 from surecut.schema.kinds import column_kind
+from surecut.schema.unlabelled import refuse_selective_labels
 from surecut.stats.copies import copy_steps
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
@@ -170,6 +171,7 @@ def _labelled(table: Table, prediction: Column, actual: Column) -> Steps[Labelle
         predicted = _quantities(prediction)
     with mended_by(ACTUAL.key):
         values = _quantities(actual)
+    refuse_selective_labels(actual, np.isnan(values), [prediction])
     rows = np.flatnonzero(~np.isnan(predicted + values))
     if len(rows) < 2:
         raise ContractError(

@@ -9,7 +9,7 @@ from surecut.charts import Chart
 from surecut.charts import regression as draw
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats
-from surecut.regression.calibration import Bounds, conformity_scores, segment_quantiles
+from surecut.regression.calibration import WIDTH_SLACK, Bounds, conformity_scores, segment_quantiles
 from surecut.regression.metrics import covered, interval_score
 from surecut.regression.planner import least_rows, rows_for_margin
 from surecut.stats.promises import Rate
@@ -53,7 +53,7 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
     both = settings.side == "both"
     values |= {
         "coverage": finite(1 - tested.share),
-        "coverage_range": [low, high],
+        "coverage_range": None if rule.withdrawn else [low, high],
         "mean_width": finite(width) if both else None,
         "mean_margin": None if both else finite(width),
         "interval_score": interval_score(*fit.bounds, actual, settings.coverage) if both else None,
@@ -76,13 +76,13 @@ def intervals_view(fit: Fit, findings: list[Finding], margin: float) -> View:
             f"Half are at most {number(typical)}. One width for all would be {number(plain)}"
             f"{uneven}.",
         ),
-        Figure(
-            "True coverage",
-            f"{percent(low)} to {percent(high)}",
-            f"Where this rule's long-run coverage lies. Each end has {target(1 - settings.delta)} "
-            "confidence; ties can only raise it.",
-        ),
     ]
+    if not rule.withdrawn:
+        help = (
+            f"Where this rule's long-run coverage lies. Each end has {target(1 - settings.delta)} "
+            "confidence; ties can only raise it."
+        )
+        figures.append(Figure("True coverage", f"{percent(low)} to {percent(high)}", help))
     if tenths:
         help = f"Of the predictions. One width for all covers {percent(min(plain_tenths), 0)}."
         figures.append(Figure("Worst tenth", percent(min(tenths), 0), help))
@@ -123,10 +123,11 @@ def _constant_bounds(fit: Fit, prediction: Floats, actual: Floats) -> Bounds:
     counts = np.bincount(codes, minlength=fit.rule.inputs.n_segments)
     margins, _ = segment_quantiles(scores, codes, counts, settings)
     margin = margins[counts > 0].max()
-    return Bounds(
-        prediction - (np.inf if side == "upper" else margin),
-        prediction + (np.inf if side == "lower" else margin),
-    )
+    reach = [-np.inf if side == "upper" else -margin, np.inf if side == "lower" else margin]
+    # A hair wider, so that the row which set the margin stays inside in spite of rounding.
+    ends = prediction + (1 + WIDTH_SLACK) * np.array(reach)[:, None]
+    fit.rule.calibration.support.narrow(ends)
+    return Bounds(*ends)
 
 
 def _by_tenth(fit: Fit, inside: Bools) -> list[float]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from surecut.classifier.settings import CALIBRATION, COVERAGE
 from surecut.decisions.settings import FPR, RECALL
+from surecut.findings import Finding
 from surecut.jobs import JOBS
 from surecut.kinds import MODEL_FILE
 from surecut.parameters import SEED
@@ -40,6 +41,9 @@ def _run(request: Request) -> Steps[Result]:
         request = replace(request, settings={GROUP.key: group, **request.settings})
     recent, findings = yield from recent_rows(request, rule, table, name)
     result, test = yield from recertifier(rule.kind)(request, rule, recent, recent.column(name))
+    if result.view.void and result.view.void.code == "refuted_by_latest":
+        advice = f"Give the first date after the change with the {SINCE.key} setting."
+        findings = [*findings, Finding("way_forward", advice, setting=SINCE.key)]
     view = result.view.with_findings(*findings)
     view = beside_the_old(
         view, rule, result.rule, recent.take(test), name, table.n_rows - recent.n_rows
