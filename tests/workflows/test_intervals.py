@@ -241,7 +241,8 @@ def test_one_width_for_all_keeps_the_same_promise(strict):
     rows = widening(200) | {"region": np.array(["north", "south"] * 100)}
     result = surecut.intervals(rows, segment="region", widths="constant", strict=strict)
     margin = result.rule.calibration.factors.max()
-    widest = number(np.mean(margin + np.minimum(rows["prediction"], margin)))
+    room_below = rows["prediction"] - result.rule.calibration.support.minimum
+    widest = number(np.mean(margin + np.minimum(room_below, margin)))
     assert f"One width for all would be {widest}" in result.view.figures[1].help
 
 
