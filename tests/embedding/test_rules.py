@@ -1,6 +1,7 @@
 """`train` and `similarity` with an encoder."""
 
 import io
+import string
 import zipfile
 
 import numpy as np
@@ -55,8 +56,7 @@ def test_it_is_watched_audited_and_certified_again(trained, phrases):
     usual = {"text": phrases(labels, 7), "label": labels}
     strange = {"text": [*usual["text"][:400], *phrases(["other"] * 200, 8)]}
     for reference in (rule, surecut.load(trained.outputs()["reference"].content())):
-        checks = (surecut.check_drift(reference, rows, level=0.001) for rows in (usual, strange))
-        assert [check.values["alarm"] for check in checks] == [False, True]
+        assert surecut.check_drift(reference, strange).values["alarm"]
     assert not surecut.audit(rule, usual).values["alarm"]
     again = surecut.recertify(rule, usual)
     new = surecut.load(again.rule.to_bytes())
@@ -64,6 +64,18 @@ def test_it_is_watched_audited_and_certified_again(trained, phrases):
     assert set(new.predict([f"{t} cat" for t in strange["text"][400:]]).reasons.texts()) == {
         OFF_TOPIC
     }
+
+
+def test_usual_texts_seldom_raise_the_alarm(phrases, save_encoder):
+    """At the default level of 1%, two of five independent runs alarm once in a thousand times."""
+    labels, encoder, alarms = ["pets", "food"] * 750, save_encoder(), []
+    for seed in range(5):
+        rows = {"text": phrases(labels, seed), "label": labels}
+        result = surecut.train(rows, target="label", encoder=encoder, model="logistic")
+        batch = {"text": phrases(labels[:600], 7 + seed)}
+        references = result.rule, surecut.load(result.outputs()["reference"].content())
+        alarms.append([surecut.check_drift(each, batch).values["alarm"] for each in references])
+    assert np.sum(alarms, axis=0).max() <= 1
 
 
 def test_off_topic_texts_abstain_and_few_others(trained, phrases):
@@ -107,6 +119,13 @@ def test_jobs_report_progress_while_the_encoder_reads(fixtures, phrases):
 def test_a_text_model_without_one_suggests_it(labelled):
     result = surecut.train(labelled, target="label", model="logistic")
     assert any("all-MiniLM-L6-v2" in finding.message for finding in result.findings)
+
+
+def test_a_language_that_it_cannot_read_is_refused(labelled, save_encoder):
+    thai = str.maketrans(string.ascii_lowercase, "".join(map(chr, range(0xE01, 0xE1B))))
+    rows = {**labelled, "text": [text.translate(thai) for text in labelled["text"]]}
+    with pytest.raises(RefusalError, match="characters that tiny lacks"):
+        surecut.train(rows, target="label", encoder=save_encoder())
 
 
 def test_it_needs_text_and_the_desktop(labelled, save_encoder):

@@ -152,3 +152,13 @@ def test_new_pairs_of_ids_get_the_cosines_of_their_embeddings():
     np.testing.assert_allclose(rows.column(rule.column).numbers(), expected)
     with pytest.raises(surecut.ContractError, match="no use for"):
         surecut.run("predict", surecut.certify(scores(0)).rule, scores(1), embeddings=embeddings)
+
+
+def test_a_typed_pair_of_texts_is_answered_in_words(fixtures):
+    session = opened({"question1": ["cat dog puppy"], "question2": ["puppy dog cat"]})
+    rule = fixtures / "rules" / "similarity-v2-encoder.rule"
+    finish(session.open(1, rule.name, rule.read_bytes()))
+    pair = dict(finish(session.run([1, 0], "predict", {}))["result"]["askable"])
+    assert session.ask(pair).startswith("This pair is accepted, because its similarity is")
+    assert session.ask(pair | {"question2": "soup rice"}).startswith("This pair is not accepted")
+    assert "blank" in session.ask(pair | {"question2": ""})

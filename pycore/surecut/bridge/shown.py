@@ -85,12 +85,14 @@ class Shown:
         return self.plan.paths.get(self._rows_slot, self.plan.names)[-1]
 
     def _askable(self) -> list[tuple[str, str]]:
-        """The columns of a rule that holds a model, each with its first cell to start from."""
-        if not getattr(self.rule, "model", None):
+        """The columns that a rule's model or encoder reads, each with its first cell."""
+        names = getattr(self.rule, "text_columns", ())
+        if model := getattr(self.rule, "model", None):
+            names = getattr(self.rule, "columns", model.columns)
+        if not names:
             return []
         tables = self.request.all_tables()
         cells = {each.name: "".join(each.head(1)) for table in tables for each in table.columns}
-        names = getattr(self.rule, "columns", self.rule.model.columns)
         return [(name, cells.get(name, "")) for name in names]
 
     def _sequel(self) -> dict[str, object] | None:
@@ -137,6 +139,10 @@ def _labelled(view: View, parameters: Sequence[Parameter]) -> dict[str, object]:
 
 
 def _in_words(answer: Mapping[str, Any]) -> str:
+    if "accepted" in answer:
+        similarity = next(iter(answer.values()))
+        cause = answer["reason"] or f"its similarity is {similarity:g}"
+        return f"This pair is {'' if answer['accepted'] else 'not '}accepted, because {cause}."
     if answer["reason"]:
         return f"This would go to a person, because {answer['reason']}."
     if "decision" in answer:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from surecut.embedding import SentenceEncoder
-from surecut.errors import ContractError, RefusalError, listed
+from surecut.errors import ContractError, RefusalError, listed, quoted
 from surecut.models.ensemble import Ensemble
 from surecut.models.examples import Examples
 from surecut.models.featuriser import Featuriser
@@ -25,6 +25,7 @@ from surecut.schema.kinds import ColumnKind
 from surecut.steps import Progress, Steps, finish
 from surecut.tables import Categories, Table
 
+_SAMPLED_TEXTS = 500
 # A fit holds a score for every row and class, and several copies of every class's weights.
 MAX_NUMBERS = 300_000_000
 WEIGHT_COPIES = 5
@@ -173,6 +174,8 @@ def fit_model(
     featuriser = Featuriser.fit(table, kinds, rows)
     _check_size(table, featuriser.width, len(target.names))
     texts = _columns_to_embed(table, featuriser, encoder) if encoder else ()
+    if encoder:
+        _refuse_illegible(encoder, table, texts)
     yield Progress("Making features")
     features = featuriser.transform(table)
     examples = Examples.of(features, target.codes, len(target.names), weights)[rows]
@@ -197,6 +200,19 @@ def embed_columns(
         [*chain.from_iterable(zip(*texts, strict=True))], backend
     )
     return Embedded(encoder, names, vectors.reshape(table.n_rows, len(names), encoder.width))
+
+
+def _refuse_illegible(encoder: SentenceEncoder, table: Table, names: tuple[str, ...]) -> None:
+    """Such texts would all get much the same vector, and none would ever seem off topic."""
+    for column in table.select(names):
+        texts = [*filter(None, written_texts(column))]
+        sample = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
+        if 2 * encoder.legible(sample).count("") > len(sample):
+            raise RefusalError(
+                f"Most texts in column {quoted(column.name)} are in characters that {encoder.name} "
+                "lacks. Take an encoder for their language, or none.",
+                setting="encoder",
+            )
 
 
 def _columns_to_embed(

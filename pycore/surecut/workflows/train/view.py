@@ -97,12 +97,14 @@ def _data_notes(trained: Trained) -> Iterator[Finding]:
 
 
 def _off_topic(meaning: Meaning) -> str:
-    if not all(meaning.topics):
-        return "There are too few different training texts to tell which new ones are off topic."
-    return (
+    columns = zip(meaning.text_columns, meaning.topics, strict=True)
+    few = [name for name, topics in columns if not topics]
+    gated = (
         f"A text far from all the training texts abstains, as do about {target(OFF_TOPIC_SHARE)} "
         "of ordinary ones."
     )
+    ungated = f"There are too few different texts in {listed(few)} to tell which are off topic."
+    return " ".join([gated] * any(meaning.topics) + [ungated] * bool(few))
 
 
 def _columns_detail(trained: Trained) -> Detail:
