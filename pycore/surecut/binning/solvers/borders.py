@@ -21,7 +21,7 @@ from surecut.numerics.backend import NUMPY, Array, Namespace, blocks, matmul
 SMALL = 1500
 # The widest list has BREADTH · √bins pairs for each row. Past BROAD_ROWS it has fewer, since the
 # boundaries of a larger sample have less far to go.
-BREADTH, BROAD_ROWS = 0.1, 400_000
+BREADTH, BROAD_ROWS = 0.15, 180_000
 # Once a step moves less than the share SLOW of a list, later steps read only its nearest NEAR.
 NEAR, SLOW = 0.25, 0.008
 # The pairs beyond this quantile of a list's slack are its rim.
