@@ -20,7 +20,8 @@ def tied_rows(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_the_threshold_is_the_lowest_that_brute_force_certifies(seed):
+def test_the_threshold_is_the_lowest_that_brute_force_certifies(seed, monkeypatch):
+    monkeypatch.setattr("surecut.stats.abstention._SORTED_AT_ONCE", 100 if seed % 2 else 2000)
     confidence, correct = tied_rows(seed)
     steps = [*staircase(len(correct), 0.1, 0.05).steps, *[math.inf] * len(correct), math.inf]
     certified = [

@@ -28,11 +28,10 @@ def rank_answers(fit: Calibrated, per_class: bool) -> Steps[list[Curves]]:
         rows = np.flatnonzero(passed & (part.scored.predicted == index) if per_class else passed)
         whole = fit.curve
         if per_class or fit.held_out != (part,):
-            whole = RiskCurve.of(confidence[rows], part.correct[rows])
+            whole = yield from RiskCurve.ranking(confidence[rows], part.correct[rows])
         folds = []
         for some in (rows[fold.used[rows]] for fold in fit.folds):
-            yield Progress("Ranking the confidences")
-            folds.append(RiskCurve.of(confidence[some], part.correct[some]))
+            folds.append((yield from RiskCurve.ranking(confidence[some], part.correct[some])))
         found.append(Curves(whole, folds))
     yield Progress("Certifying a threshold")
     return found

@@ -46,8 +46,8 @@ def calibrate(data: LabelledScores, split: Split, method: str) -> Steps[Calibrat
     else:
         measured = quality(test.scored, test.labels)
     yield Progress("Ranking the confidences")
-    folds, curve = split.folds(), risk_curve(*held_out)
-    return Calibrated(scorer, certify, test, held_out, folds, measured, curve)
+    curve = yield from risk_curve(*held_out)
+    return Calibrated(scorer, certify, test, held_out, split.folds(), measured, curve)
 
 
 def compare_calibrators(

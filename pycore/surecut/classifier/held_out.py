@@ -68,7 +68,9 @@ class Part:
         return (self.scored.confidence >= needed) & ~self.gated
 
 
-def risk_curve(*parts: Part) -> RiskCurve:
+def risk_curve(*parts: Part) -> Steps[RiskCurve]:
     """Of the rows that pass the gate."""
     confidence = np.concatenate([part.scored.confidence[~part.gated] for part in parts])
-    return RiskCurve.of(confidence, np.concatenate([part.correct[~part.gated] for part in parts]))
+    return RiskCurve.ranking(
+        confidence, np.concatenate([part.correct[~part.gated] for part in parts])
+    )

@@ -53,17 +53,16 @@ class DecisionFit:
 
 
 def rank_scores(scores: Floats, positive: Bools, gated: Bools, split: Split) -> Steps[Ranked]:
-    def curve(rows: Indices) -> RiskCurve:
+    def curve(rows: Indices) -> Steps[RiskCurve]:
         rows = rows[~gated[rows]]
-        return RiskCurve.of(scores[rows], positive[rows])
+        return RiskCurve.ranking(scores[rows], positive[rows])
 
     yield Progress("Ranking the scores")
     folds = split.folds()
     curves = []
     for rows in (split.certify, *(split.certify[fold.used] for fold in folds)):
-        curves.append(curve(rows))
-        yield Progress("Ranking the scores")
-    measured = curves[0] if split.is_cross_fitted else curve(split.test)
+        curves.append((yield from curve(rows)))
+    measured = curves[0] if split.is_cross_fitted else (yield from curve(split.test))
     return Ranked(scores, positive, gated, split, folds, curves, measured)
 
 

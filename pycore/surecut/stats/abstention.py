@@ -13,10 +13,11 @@ from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats
 from surecut.numerics.tails import binomial_at_most
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 from surecut.stats.staircase import climbing, surely_certified
-from surecut.steps import Steps, finish
+from surecut.steps import Progress, Steps, finish
 
 # Fixed before any data are seen, which is what makes the union bound valid.
 GRID = np.concatenate([np.arange(38) / 40, 1 - np.logspace(-1.3, -3, 15)])
+_SORTED_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,22 @@ class RiskCurve:
 
     @classmethod
     def of(cls, confidence: Floats, correct: Bools) -> Self:
-        right = np.sort(confidence[correct])
-        both = np.concatenate([right, np.sort(confidence[~correct])])
-        # A stable sort only has to merge the two runs.
+        return finish(cls.ranking(confidence, correct))
+
+    @classmethod
+    def ranking(cls, confidence: Floats, correct: Bools) -> Steps[Self]:
+        """`of`, in steps."""
+        both = np.concatenate([confidence[correct], confidence[~correct]])
+        n_right = np.count_nonzero(correct)
+        for side in np.split(both, [n_right]):
+            for start in range(0, len(side), _SORTED_AT_ONCE):
+                side[start : start + _SORTED_AT_ONCE].sort()
+                yield Progress("Ranking the scores")
+        # A stable sort only has to merge the sorted runs.
         order = np.argsort(both, kind="stable")[::-1]
         falling = both[order]
         last = np.flatnonzero(np.append(falling[1:] != falling[:-1], True)[: len(both)])
-        return cls(falling[last], last + 1, np.cumsum(order >= len(right), dtype=np.intp)[last])
+        return cls(falling[last], last + 1, np.cumsum(order >= n_right, dtype=np.intp)[last])
 
     @property
     def n_rows(self) -> int:

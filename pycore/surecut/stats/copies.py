@@ -64,21 +64,20 @@ def copy_steps(
     yield _LOOKING
     if len(columns) == 1:
         scores = _comparable(columns[0])
-        values = np.unique(scores)
+        values, inputs = yield from _ranked(scores)
         columns = [_without_noise(scores, values)]
-        if columns[0] is scores and len(values) == len(scores):
-            return None
+        if columns[0] is not scores:
+            values, inputs = yield from _ranked(columns[0])
     else:
         for column in columns[:2]:
             if np.isfinite(column).all() and all_differ(column):
                 return None
             yield _LOOKING
-    hashes = _row_hashes(columns) if columns[1:] else columns[0]
-    if columns[1:] and all_differ(hashes):
+        values, inputs = yield from _ranked(_row_hashes(columns))
+    if len(values) == len(inputs):
         return None
-    _, inputs = yield from _ranked(hashes)
-    counts = np.bincount(inputs)
     yield _LOOKING
+    counts = np.bincount(inputs)
     keys = inputs if failed is None else 2 * inputs + failed
     if (factor := _common_factor(np.bincount(keys), judged=failed is not None)) > 1:
         return _runs(keys, np.full(len(keys), factor))

@@ -57,6 +57,8 @@ def split_rows(
     elif design.time is not None:
         latest, earlier = latest_rows(design.time, shares[-1] / sum(shares), rng, groups)
         parts = [*_divided(earlier, shares[:-1], rng, groups), latest]
+    elif groups is None and len(shares) == 1:
+        parts = [np.arange(n_rows)]
     else:
         parts = random_split(n_rows, shares, rng, groups)
     return [*parts[:fitting], *(one_per_group(rows, groups, rng) for rows in parts[fitting:])]

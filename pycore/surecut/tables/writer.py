@@ -1,5 +1,6 @@
 """A table as CSV that reads back as it was, and in which no text is a spreadsheet formula."""
 
+import io
 import re
 from collections.abc import Iterator
 
@@ -22,12 +23,13 @@ def csv_bytes(table: Table, *, header: bool = True) -> bytes:
 def csv_steps(table: Table, *, header: bool = True) -> Steps[bytes]:
     """As `csv_bytes`, a run of rows at a time, so that the text is never held but as bytes."""
     names = ",".join(_fields([column.name for column in table.index_and_columns], _MISLEADING))
-    pieces, done = [f"{names}\n".encode()] if header else [], 0
+    content, done = io.BytesIO(), 0
+    content.write(f"{names}\n".encode() if header else b"")
     for parts in _runs(table):
-        pieces.append("\n".join([*map(",".join, zip(*parts, strict=True)), ""]).encode())
+        content.write("\n".join([*map(",".join, zip(*parts, strict=True)), ""]).encode())
         done += len(parts[0])
         yield Progress("Writing the rows", done / table.n_rows)
-    return b"".join(pieces)
+    return content.getvalue()
 
 
 def _runs(table: Table) -> Iterator[list[list[str]]]:

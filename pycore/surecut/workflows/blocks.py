@@ -19,4 +19,8 @@ def by_blocks(answers: Callable[[Table], Mapping[str, Any]], table: Table) -> St
         parts.append(
             answers(table.take(np.arange(start, min(start + ROWS_PER_STEP, table.n_rows))))
         )
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    joined = {}
+    for name in parts[0]:
+        joined[name] = np.concatenate([part[name] for part in parts])
+        yield Progress("Applying the rule", 1)
+    return joined

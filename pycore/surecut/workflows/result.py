@@ -12,7 +12,7 @@ from surecut.errors import ContractError
 from surecut.files import write_bytes
 from surecut.findings import Finding
 from surecut.rulefile import Rule
-from surecut.steps import Steps, Stepwise, steps_of
+from surecut.steps import Progress, Steps, Stepwise, steps_of
 from surecut.tables import Table, csv_steps
 from surecut.workflows.evidence import evidence_of
 from surecut.workflows.provenance import Provenance
@@ -140,4 +140,6 @@ class Result:
 
 
 def _written(rows: Callable[[], Table]) -> Steps[bytes]:
-    return (yield from csv_steps((yield from steps_of(rows))))
+    table = yield from steps_of(rows)
+    yield Progress("Writing the rows", 0)
+    return (yield from csv_steps(table))
