@@ -6,7 +6,6 @@ import { type Download, installReader, startPython } from "./runtime";
 
 // A run that is about to end may end, so that figures keep up with a slider being dragged.
 const GRACE_MS = 120;
-const PIECE_BYTES = 16 << 20;
 
 let interruptions = 0;
 let cancels = 0;
@@ -33,29 +32,12 @@ function nextTurn(): Promise<unknown> {
 
 // Past 2 GB of heap, Pyodide converts strings and buffers wrongly, and without an error.
 // Its file system and `getBuffer` stay right, so data go in by the one and out by the other.
-function copyOut(bytes: PyBuffer, start = 0, end?: number): Uint8Array<ArrayBuffer> {
+function copyOut(bytes: PyBuffer): Uint8Array<ArrayBuffer> {
   const view = bytes.getBuffer("u8");
-  const copy = view.data.slice(start, end) as Uint8Array<ArrayBuffer>;
+  const copy = view.data.slice() as Uint8Array<ArrayBuffer>;
   view.release();
-  return copy;
-}
-
-function parsed(json: PyBuffer) {
-  const text = new TextDecoder().decode(copyOut(json));
-  json.destroy();
-  return JSON.parse(text);
-}
-
-/** A piece at a time, which needs no second copy of the whole, and lets messages in. */
-async function blobOf(bytes: PyBuffer): Promise<Blob> {
-  const pieces = [];
-  do {
-    const start: number = pieces.length * PIECE_BYTES;
-    pieces.push(new Blob([copyOut(bytes, start, start + PIECE_BYTES)]));
-    await nextTurn();
-  } while (pieces.at(-1)?.size === PIECE_BYTES);
   bytes.destroy();
-  return new Blob(pieces);
+  return copy;
 }
 
 /** Null if the file cannot be read. */
@@ -75,13 +57,15 @@ async function call(method: string, args: object, file?: Blob): Promise<Outcome>
   const task = await newTask(method, args, file);
   if (!task) return { error: "The file has changed or moved. Choose it again." };
   const started = performance.now();
+  const pieces: Blob[] = [];
   let reader: string;
   try {
     for (;;) {
-      const slice = parsed(task.advance());
+      const slice = JSON.parse(new TextDecoder().decode(copyOut(task.advance())));
       reader = slice.needs;
       if (reader) break;
-      if (slice.file) return { value: await blobOf(task.file) };
+      if (slice.file || method === "output") pieces.push(new Blob([copyOut(task.written())]));
+      if (slice.file) return { value: new Blob(pieces) };
       if (!slice.progress) return slice;
       report(slice.progress);
       await nextTurn();

@@ -1,7 +1,7 @@
 """What the worker remembers between calls: the open files, their stages and the last result."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,8 +14,8 @@ from surecut.bridge.shown import Shown
 from surecut.errors import ContractError, SurecutError
 from surecut.jobs import JOBS
 from surecut.schema.labels import LABEL_NAMES
-from surecut.steps import Steps, finish, steps_of
-from surecut.tables import ReadOptions, Table
+from surecut.steps import Progress, Steps, finish
+from surecut.tables import ReadOptions, Table, csv_pieces
 from surecut.workflows import catalogue
 from surecut.workflows.offers import Offer, offer
 from surecut.workflows.reading import READING, read_options
@@ -109,8 +109,15 @@ class Session:
         table = yield from self._last.rows()
         return (yield from screen.page_of_rows(table, self._last.input_columns(table), **wanted))
 
-    def output(self, key: str) -> Steps[bytes]:
-        return steps_of(self._last.result.outputs()[key].content)
+    def output(self, key: str, hand_over: Callable[[bytes], None] | None = None) -> Steps[bytes]:
+        """The rows may not fit in memory twice. What was given to `hand_over` is not returned."""
+        if key != "rows" or hand_over is None:
+            return self._last.result.outputs()[key].content()
+        table = yield from self._last.rows()
+        for piece, done in csv_pieces(table):
+            hand_over(piece)
+            yield Progress("Writing the rows", done / max(table.n_rows, 1))
+        return b""
 
     def report(self, drawings: list[str]) -> bytes:
         return report_html(self._last.result.view, drawings).encode()

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 
 from surecut.bridge.labels import with_labels
@@ -20,11 +20,17 @@ class Task:
 
         `call` holds the method's name and its arguments as JSON, and `content` a file's bytes.
         """
-        self._steps = _steps(session, call, content)
-        self.file = b""
+        self._pieces: list[bytes] = []
+        self._steps = _steps(session, call, content, self._pieces.append)
+
+    def written(self) -> bytes:
+        """The part of a download that has been made since this was last called."""
+        content = b"".join(self._pieces)
+        self._pieces.clear()
+        return content
 
     def advance(self) -> bytes:
-        """JSON with one of `progress`, `value`, `file` (then see `self.file`), `needs`, `error`.
+        """JSON with one of `progress`, `value`, `file` (the download is whole), `needs`, `error`.
 
         Nothing is raised: Pyodide would keep the traceback, and all its arrays, alive.
         """
@@ -49,7 +55,7 @@ class Task:
                 progress = next(self._steps)
             except StopIteration as done:
                 if isinstance(done.value, bytes):
-                    self.file = done.value
+                    self._pieces.append(done.value)
                     return {"file": True}
                 return {"value": done.value}
             if time.perf_counter() > deadline:
@@ -63,9 +69,13 @@ def _taken(path: str) -> bytes:
         Path(path).unlink()
 
 
-def _steps(session: Session, call: str, content: str | None) -> Steps[object]:
+def _steps(
+    session: Session, call: str, content: str | None, hand_over: Callable[[bytes], None]
+) -> Steps[object]:
     method, arguments = json.loads(_taken(call))
     if content:
         arguments["content"] = _taken(content)
+    if method == "output":
+        arguments["hand_over"] = hand_over
     value = getattr(session, method)(**arguments)
     return (yield from value) if isinstance(value, Generator) else value

@@ -5,7 +5,7 @@ from surecut.tables.options import ReadOptions
 from surecut.tables.reader import read_blocks, read_table, unpack_table
 from surecut.tables.spelling import fold
 from surecut.tables.table import Table
-from surecut.tables.writer import csv_bytes, csv_steps
+from surecut.tables.writer import csv_bytes, csv_pieces
 
 __all__ = [
     "Categories",
@@ -15,7 +15,7 @@ __all__ = [
     "ReadOptions",
     "Table",
     "csv_bytes",
-    "csv_steps",
+    "csv_pieces",
     "fold",
     "read_blocks",
     "read_table",

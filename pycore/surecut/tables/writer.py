@@ -1,10 +1,8 @@
 """A table as CSV that reads back as it was, and in which no text is a spreadsheet formula."""
 
-import io
 import re
 from collections.abc import Iterator
 
-from surecut.steps import Progress, Steps, finish
 from surecut.tables.column import Column
 from surecut.tables.formulas import escaped
 from surecut.tables.table import Table
@@ -17,19 +15,18 @@ _CELLS_PER_STEP = 100_000
 
 def csv_bytes(table: Table, *, header: bool = True) -> bytes:
     """Comma-separated UTF-8. Cells come out as they went in, but a formula gains a leading `'`."""
-    return finish(csv_steps(table, header=header))
+    return b"".join(piece for piece, _ in csv_pieces(table, header=header))
 
 
-def csv_steps(table: Table, *, header: bool = True) -> Steps[bytes]:
-    """As `csv_bytes`, a run of rows at a time, so that the text is never held but as bytes."""
+def csv_pieces(table: Table, *, header: bool = True) -> Iterator[tuple[bytes, int]]:
+    """`csv_bytes`, a run of rows at a time. Each comes with the number of rows written so far."""
     names = ",".join(_fields([column.name for column in table.index_and_columns], _MISLEADING))
-    content, done = io.BytesIO(), 0
-    content.write(f"{names}\n".encode() if header else b"")
+    done = 0
+    if header:
+        yield f"{names}\n".encode(), done
     for parts in _runs(table):
-        content.write("\n".join([*map(",".join, zip(*parts, strict=True)), ""]).encode())
         done += len(parts[0])
-        yield Progress("Writing the rows", done / table.n_rows)
-    return content.getvalue()
+        yield "\n".join([*map(",".join, zip(*parts, strict=True)), ""]).encode(), done
 
 
 def _runs(table: Table) -> Iterator[list[list[str]]]:

@@ -12,8 +12,7 @@ from surecut.errors import ContractError
 from surecut.files import write_bytes
 from surecut.findings import Finding
 from surecut.rulefile import Rule
-from surecut.steps import Progress, Steps, Stepwise, steps_of
-from surecut.tables import Table, csv_steps
+from surecut.tables import Table, csv_bytes
 from surecut.workflows.evidence import evidence_of
 from surecut.workflows.provenance import Provenance
 from surecut.workflows.report import report_html, view_html
@@ -123,7 +122,7 @@ class Result:
             )
         if rows := self.rows:
             filename = f"{self.rows_label.lower().replace(' ', '-')}.csv"
-            outputs["rows"] = Output(self.rows_label, filename, Stepwise(lambda: _written(rows)))
+            outputs["rows"] = Output(self.rows_label, filename, lambda: csv_bytes(rows()))
         return {**outputs, **self.extras}
 
     def _rule_with_evidence(self) -> Rule:
@@ -137,9 +136,3 @@ class Result:
 
     def _repr_html_(self) -> str:
         return view_html(self.view)
-
-
-def _written(rows: Callable[[], Table]) -> Steps[bytes]:
-    table = yield from steps_of(rows)
-    yield Progress("Writing the rows", 0)
-    return (yield from csv_steps(table))
