@@ -136,3 +136,12 @@ def test_a_search_passes_groups_on_where_routing_is_on():
     with config_context(enable_metadata_routing=True):
         search.fit(X, rng.integers(2, size=200)[groups], groups=groups)
     assert not search.best_estimator_.certified_
+
+
+@pytest.mark.parametrize(("name", "spread"), [("constant", 1), ("id_count", 5000)])
+def test_columns_that_train_would_drop_are_watched_too(name, spread):
+    X, y = parcels("regressor")
+    X[name] = 1 + np.random.default_rng(0).integers(spread, size=len(X))
+    fitted = IntervalRegressor(Ridge(fit_intercept=False)).fit(X, y + X[name], range(len(X)))
+    assert answered(fitted.answer(X)).mean() > 0.99
+    assert not answered(fitted.answer(X.assign(**{name: X[name] * 1000}))).any()

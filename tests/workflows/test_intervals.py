@@ -286,6 +286,10 @@ def test_a_grade_of_the_outcome_is_no_feature():
         "shift": np.random.default_rng(1).choice(["day", "night"], 2000),
     }
     assert surecut.intervals(rows | grades).rule.inputs.features == ("shift",)
+    rising = np.sort(widening(10_000)["actual"])
+    noise = np.random.default_rng(0).normal(1, 0.2, 10_000)
+    rows = {"actual": rising, "prediction": rising * noise}
+    assert surecut.intervals(rows | {"large": rising > 70}).rule.inputs.features == ()
 
 
 def test_the_one_width_shown_is_that_of_constant_widths():
@@ -326,3 +330,10 @@ def test_a_withdrawn_rule_states_no_range_and_its_own_rows_have_not_drifted():
     assert result.rule.withdrawn and result.values["coverage_range"] is None
     assert "True coverage" not in [figure.label for figure in result.view.figures]
     assert not surecut.check_drift(result.rule, rows).values["alarm"]
+
+
+@pytest.mark.parametrize(("most", "divisor"), [(240, 12), (3600, 60), (70, 7), (100, 50)])
+def test_whole_numbers_in_a_larger_unit_are_still_noticed(most, divisor):
+    rows = widening(2000) | {"tenure": np.random.default_rng(1).integers(most, size=2000)}
+    found = surecut.intervals(rows).rule.predict(rows | {"tenure": rows["tenure"] // divisor})
+    assert np.isnan(found.lower).all()

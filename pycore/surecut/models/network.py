@@ -186,8 +186,11 @@ def mean_logits(networks: Sequence[Layers], knots: Floats, features: Matrix) -> 
 
 def _draws(weights: Floats, count: int, rng: np.random.Generator) -> Indices:
     """Shuffled rows, each within one draw of its share of the weights (systematic sampling)."""
-    ends = np.cumsum(weights)
-    return rng.permutation(np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / count)))
+    # In the file's order, a fixed stride could meet only one of two classes that alternate.
+    order = rng.permutation(len(weights))
+    ends = np.cumsum(weights[order])
+    places = np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / count))
+    return rng.permutation(order[places].astype(np.intp))
 
 
 def _normal_scores(features: Floats, knots: Floats) -> Floats:

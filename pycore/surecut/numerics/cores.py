@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from importlib.util import find_spec
 from itertools import chain, islice
+from threading import RLock
 from typing import TypeVar
 
 from surecut.numerics.backend import IN_BROWSER, usable_cores
@@ -22,9 +24,9 @@ def on_cores(
 ) -> Iterator[U]:
     """`map` on at most `most` threads. It keeps only a few pieces ahead, so it can be cancelled."""
     waiting = iter(pieces)
-    first = list(islice(waiting, 2 * most))
-    threads = 1 if IN_BROWSER or len(first) < 2 else min(usable_cores(), most)
-    if threads == 1:
+    threads = 1 if IN_BROWSER else min(usable_cores(), most)
+    first = list(islice(waiting, 2 * threads))
+    if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, waiting))
         return
     from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +49,29 @@ def products_on_cores(function: Callable[[T], U], pieces: Iterable[T]) -> Iterat
     if IN_BROWSER or len(first) < 2 or not find_spec("threadpoolctl"):
         yield from map(function, chain(first, waiting))
         return
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, "blas"):
+    with _ONE_BLAS_THREAD:
         yield from on_cores(function, chain(first, waiting), _MOST_BLAS_CALLERS)
+
+
+class _OneBlasThread:
+    """The limit holds for the whole process: the first caller sets it, and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._limit = RLock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._callers:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._callers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()

@@ -232,8 +232,10 @@ def _changed_unit(
         return _rescaled(gradients[profile.name]) if profile.name in gradients else None
     if count == tally["zero"]:
         return None
-    # A day's rows share a weekday and a month. Whole numbers of known sizes were not converted.
-    if count == tally["whole"] and magnitudes.keys() <= profile.magnitudes.keys():
+    # A day's rows share a weekday, and a week's have at most two months. Dividing gives more
+    # sizes than that, or zeros.
+    familiar = len(magnitudes) <= 2 and magnitudes.keys() <= profile.magnitudes.keys()
+    if familiar and count == tally["whole"] and not tally["zero"]:
         return None
     rare = profile.role == "score" or profile.fractions < _FEW_FRACTIONS
     unlikely = max(profile.fractions, 0.01) ** count < _BEYOND_CHANCE

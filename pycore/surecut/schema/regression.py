@@ -188,8 +188,9 @@ def _gives_away(column: Column, prediction: Floats, actual: Floats) -> bool:
 
 def _grades_the_outcome(column: Column, prediction: Floats, actual: Floats) -> bool:
     """Whether its few values are bands of the actual value or of the error, as `is_late` is."""
-    codes = np.unique(column.head(2000), return_inverse=True)[1]
-    counts, rows = np.sort(np.bincount(codes)), slice(len(codes))
+    rows = np.arange(0, column.size, column.size // 2000 + 1)
+    codes = np.unique(column.at(rows), return_inverse=True)[1]
+    counts = np.sort(np.bincount(codes))
     if not 2 <= len(counts) <= _MOST_GRADES or counts[-2] < _FEWEST_OF_A_GRADE:
         return False
     errors = actual[rows] - prediction[rows]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -110,8 +111,10 @@ class SimilarityRule(Rule):
             A rule made from texts takes its two columns of text, or a list of pairs of texts.
             Similarities in another unit are refused.
         """
-        if is_table(similarity) or (self.encoder and np.ndim(similarity) == 2):
+        if is_table(similarity):
             table = table_of_rows(similarity, self.text_columns)
+        elif self.encoder and not isinstance(next(iter(similarity), 0), Real):
+            table = _pairs_of_texts(similarity, self.text_columns)
         else:
             table = Table.of({self.column: as_floats(similarity, "similarity", 1)}, "similarity")
         added = self.columns(table)
@@ -282,3 +285,9 @@ class SimilarityRule(Rule):
             texts,
             archive.texts("text_forms") if "text_forms" in entries else (),
         )
+
+
+def _pairs_of_texts(pairs: Any, names: tuple[str, ...]) -> Table:
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+        raise ContractError("Give a list of pairs of texts, such as [('a', 'b')], or a frame.")
+    return Table.of(dict(zip(names, map(list, zip(*pairs, strict=True)), strict=True)))

@@ -15,7 +15,7 @@ from surecut.schema.column_profile import Role
 from surecut.schema.profile import Profile
 from surecut.schema.reasons import Reasons
 from surecut.sklearn.related import kind_of
-from surecut.tables import Table
+from surecut.tables import Column, Table
 
 # Anything wider is an image or an embedding, whose columns have no unit of their own.
 MOST_COLUMNS = 500
@@ -47,11 +47,7 @@ class Gate:
         table = Table.of(X, "X").without_index_columns()
         probed = framed and X.shape[1] <= PROBED_COLUMNS
         used = _used_columns(X, outputs) if probed else table.names
-        roles: dict[str, Role] = {
-            column.name: kind
-            for column in table.select(used)
-            if (kind := kind_of(column)) == "numeric" or kind == "categorical"
-        }
+        roles = {column.name: role for column in table.select(used) if (role := _role(column))}
         spellings = {
             column.name: frozenset(column.distinct.spellings)
             for column in table.select(roles)
@@ -94,8 +90,20 @@ class Gate:
         return found
 
 
+def _role(column: Column) -> Role | None:
+    """The estimator may read a column that `train` would drop, as a constant or an identifier."""
+    kind = kind_of(column)
+    if kind == "categorical" or (kind in ("constant", "split") and not column.is_numeric):
+        return "categorical"
+    finite = column.is_numeric and not np.isinf(column.try_numbers().values).any()
+    return "numeric" if finite and kind != "date" else None
+
+
 def _used_columns(X: Any, outputs: Callable[[Any], Any]) -> tuple[str, ...]:
-    """A pipeline may drop a column, such as a batch's name, whose new values then do no harm."""
+    """A pipeline may drop a column, such as a batch's name, whose new values then do no harm.
+
+    One that shuffling leaves as it was cannot be shown to be unused.
+    """
     rows = np.random.default_rng(0).permutation(X.shape[0])[:PROBED_ROWS]
     sample, shuffled = (
         nw.from_native(_safe_indexing(X, each), eager_only=True) for each in (np.sort(rows), rows)
@@ -104,5 +112,6 @@ def _used_columns(X: Any, outputs: Callable[[Any], Any]) -> tuple[str, ...]:
     return tuple(
         str(column.name)
         for column in shuffled.iter_columns()
-        if not np.allclose(usual, outputs(sample.with_columns(column).to_native()), 1e-12, 0)
+        if (column == sample.get_column(column.name)).all()
+        or not np.allclose(usual, outputs(sample.with_columns(column).to_native()), 1e-12, 0)
     )
