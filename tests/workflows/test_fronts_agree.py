@@ -5,7 +5,7 @@ The page runs first. The command and the Python are those that it offers to copy
 
 import json
 import shlex
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from click.testing import CliRunner
 import surecut
 from samples import every_sample
 from surecut.bridge import Session
+from surecut.bridge.labels import with_labels
 from surecut.cli import main
 from surecut.jobs import JOBS, PREDICTING_KINDS
 from surecut.parameters import Number
@@ -110,7 +111,11 @@ def test_page_command_and_python_agree(job, tmp_path, monkeypatch):
     assert python["values"] == page["values"]
     assert page["values"].items() <= printed.items()
     for part in ("headline", "findings", "assumptions"):
-        assert page[part] == python[part] == printed[part]
+        assert python[part] == printed[part]
+    # The page names a setting by its label.
+    said = partial(with_labels, parameters=catalogue.workflow(job).parameters)
+    assert (page["headline"], page["findings"]) == (said(python["headline"]), python["findings"])
+    assert page["assumptions"] == list(map(said, python["assumptions"]))
     assert python["provenance"] == printed["provenance"]
     assert python["provenance"]["columns"] == page["provenance"]["columns"]
     assert done.exit_code == (3 if page["values"].get("alarm") else 0)
