@@ -122,7 +122,8 @@ def test_a_result_knows_and_shows_what_it_came_from(scores, tmp_path):
     page = json.dumps(in_page(scores, "certify", risk=0.03)[1]["result"]["origin"])
     terminal = cli("inspect", rule).stdout
     for text in (page, terminal, result._repr_html_()):
-        assert "scores.csv" in text and "risk=0.03" in text and str(tmp_path) not in text
+        risk = "Risk: 0.03" if text is page else "risk=0.03"
+        assert "scores.csv" in text and risk in text and str(tmp_path) not in text
     assert result.view.assumptions[0] in terminal
 
 
