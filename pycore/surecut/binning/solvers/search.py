@@ -31,8 +31,6 @@ VARIATIONS, GENERATIONS = 2, 4
 LEVEL_ERRORS, LEVEL_GAIN = 3.0, 5e-3
 # For each restart, a step may cost this many atoms × bins × candidates. Large searches run fewer.
 STEP_BUDGET = 400_000
-# A race on a summary with this many times fewer atoms than the sample gets less of that budget.
-DISTANT = 10
 # Lloyd steps stop when they gain less than this for each score direction: ROUGH on the smallest
 # summary, FINE on larger ones, and FINAL on the rows themselves.
 ROUGH, FINE, FINAL = 5e-4, 4e-5, 1e-5
@@ -104,8 +102,7 @@ class Search:
     def survivors(self, error: float, summary: Atoms) -> int:
         """How many candidates go on to `summary`, from one whose ranking has this `error`."""
         wanted, budget = min(SURVIVORS, error / summary.rank / ERROR_PER_SURVIVOR), STEP_BUDGET
-        rough = summary.size > LARGEST_CORESET or DISTANT * summary.size < self.atoms.size
-        if isinstance(self.objective, LogDet) and rough and summary is not self.atoms:
+        if isinstance(self.objective, LogDet) and LARGEST_CORESET < summary.size < self.atoms.size:
             # Exchange goes on far past this race, which more directions make longer and less sure.
             budget //= summary.rank
         return self.affordable(wanted, summary, budget)
