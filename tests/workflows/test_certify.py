@@ -285,3 +285,14 @@ def test_real_scores(real_data, name, answered):
     assert values["answered"] > answered
     assert values["answered_error"] < 0.06
     assert 0.89 < values["coverage"] < max(values["accuracy"], 0.9) + 0.01
+
+
+@pytest.mark.parametrize("target", [{"risk": 0.1}, {"recall": 0.9}])
+@pytest.mark.parametrize("n_rows", [1999, 2000, 2001])
+def test_a_rule_opens_however_its_baseline_thins_the_rows(monkeypatch, target, n_rows):
+    monkeypatch.setattr("surecut.rulefile.baseline.MOST_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    score = rng.beta(0.3, 0.3, n_rows)
+    result = surecut.certify({"score": score, "label": (rng.random(n_rows) < score) * 1}, **target)
+    baseline = surecut.load(result.rule.to_bytes()).baseline
+    assert baseline.size == baseline.answer_counts.sum()

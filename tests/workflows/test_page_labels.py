@@ -77,6 +77,11 @@ def test_everyday_words_and_the_users_own_are_left_alone():
     )
 
 
+def test_names_of_files_and_values_with_an_apostrophe_are_left_alone():
+    message = """delta.csv, test_share.csv.gz and delta-run.csv have no column "Tom's delta"."""
+    assert with_labels(message, catalogue.workflow("certify").parameters) == message
+
+
 def test_the_headline_the_remarks_and_the_help_use_the_words_of_the_screen():
     columns = scores(0)
     columns["label"] = np.where(np.arange(300) % 10, "cat", "dog")

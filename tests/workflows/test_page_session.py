@@ -10,7 +10,7 @@ import pytest
 
 import surecut
 from samples.events import resonance
-from surecut.bridge import Session
+from surecut.bridge import Session, Task
 from surecut.steps import finish
 from surecut.tables import Table, csv_bytes
 from surecut.workflows.provenance import Provenance
@@ -162,3 +162,19 @@ def test_a_typed_pair_of_texts_is_answered_in_words(fixtures):
     assert session.ask(pair).startswith("This pair is accepted, because its similarity is")
     assert session.ask(pair | {"question2": "soup rice"}).startswith("This pair is not accepted")
     assert "blank" in session.ask(pair | {"question2": ""})
+
+
+def test_a_download_in_pieces_is_the_whole_one_even_after_a_cancel(tmp_path):
+    session, call = opened(scores(0, 30_000)), tmp_path / "call.json"
+    finish(session.run([0], "certify", {}))
+
+    def download():
+        call.write_text(json.dumps(["output", {"key": "rows"}]))
+        return Task(session, str(call), None)
+
+    download().advance()
+    task, pieces, state = download(), [], {"progress": None}
+    while "progress" in state:
+        state = json.loads(task.advance())
+        pieces.append(task.written())
+    assert b"".join(pieces) == finish(session.output("rows"))

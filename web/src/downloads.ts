@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import type { Output } from "./protocol";
 import { call, inTurn } from "./python";
-import { busy, complain, recall, type Shown, shown, wish } from "./store";
+import { busy, cancels, complain, recall, type Shown, shown, wish } from "./store";
 
 export const preparing = signal(false);
 
@@ -26,13 +26,14 @@ export const produce = (from: Shown, output: Output) => inTurn(() => contentOf(f
 /** Asked for while a run is going, it is that run's file, or none if the run gives no result. */
 export async function download(key: string) {
   if (preparing.value) return;
-  const [pending, clicked] = [busy.value && wish.value, shown.value];
+  const [pending, clicked, before] = [busy.value && wish.value, shown.value, cancels];
   preparing.value = true;
   await inTurn(async () => {
     const from = pending ? shown.value : clicked;
     const output = from?.result.outputs.find((each) => each.key === key);
-    if (!from || !output || (pending && from.wish !== pending)) return;
-    save(output.filename, await contentOf(from, output));
+    if (!from || !output || (pending && from.wish !== pending) || cancels > before) return;
+    const content = await contentOf(from, output);
+    if (cancels === before) save(output.filename, content);
   }).catch(complain);
   preparing.value = false;
 }

@@ -68,7 +68,11 @@ export function want(next: Wish) {
   });
 }
 
+/** How often Cancel was pressed, so that work which was waiting its turn can tell. */
+export let cancels = 0;
+
 export function cancel() {
+  cancels++;
   latest++;
   interrupt(true);
   busy.value = false;

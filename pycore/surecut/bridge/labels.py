@@ -9,7 +9,8 @@ from surecut.parameters import Choice, Parameter
 # A key may be an everyday word, and is then a setting's name only in these places.
 _NAMED = re.compile(
     r"""(?<!\w)(?:
-        '[^']*'(?!\w) | `[^`]*`  # The user's own words, and code, are passed over.
+        '[^']*'(?!\w) | "[^"]*"(?!\w) | `[^`]*`  # The user's words, and code, are passed over.
+      | [\w-]+(?:\.[A-Za-z]\w*)+  # So are the names of files.
       | \w+(?=(?:,\ \w+)*(?:\ (?:and|or)\ \w+)?\ settings\b)
       | \w+(?=(?:\ or\ \w+)?\ setting\b)
       | ^\w+(?=\ (?:must|takes|names)\b)

@@ -47,7 +47,7 @@ class SetOutcome:
 
     The true coverage of this one calibration is at least `floor` with probability 1 - delta. It has
     no ceiling, since ties and the answered predictions add to the sets.
-    With several cut-offs, that is the range of the one that rests on the fewest rows.
+    With several cut-offs, that is the floor of the one that rests on the fewest rows.
     """
 
     cutoffs: Cutoffs

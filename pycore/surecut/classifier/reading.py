@@ -216,7 +216,7 @@ def _as_given(format: ScoreFormat, data: Any) -> tuple[Floats, Sequence[str]]:
 
 
 def _are_sound_fractions(format: ScoreFormat, values: Floats) -> bool:
-    """A quick check of the usual case. Sums of 1 leave no room for a cell that is not finite."""
+    """A quick check of the usual case. A cell that is not finite spoils its row's sum."""
 
     def sound(rows: slice) -> bool:
         block = values[rows]

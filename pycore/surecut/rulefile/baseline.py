@@ -39,9 +39,12 @@ class Signals(NamedTuple):
 
 
 def counted_rows(scores: Floats) -> Indices:
-    """The rows that a `Baseline` counts: evenly spaced among those that could be read."""
+    """The rows that a `Baseline` counts: evenly spaced among those that could be read.
+
+    Given those rows alone, it keeps them all.
+    """
     rows = np.flatnonzero(np.isfinite(scores))
-    return rows[:: len(rows) // MOST_ROWS + 1]
+    return rows[:: max(len(rows) - 1, 0) // MOST_ROWS + 1]
 
 
 @dataclass(frozen=True, eq=False)

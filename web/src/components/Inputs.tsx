@@ -36,27 +36,31 @@ function useTyping(value: string | number, onDone: (text: string) => void) {
   };
 }
 
-/** A comma in a number is its decimal mark, unless it sets off thousands. */
+/** A comma is a decimal mark, or sets off thousands. If it may be either, Python is shown both. */
 const withPoints = (text: string) =>
-  text.replace(/[\d,]+/g, (digits) =>
-    digits.replaceAll(",", /^[1-9]\d{0,2}(,\d{3})+$/.test(digits) ? "" : "."),
-  );
+  text.replace(/[\d,.]+/g, (digits) => {
+    const [whole, decimal] = [digits.replaceAll(",", ""), digits.replaceAll(",", ".")];
+    if (/^[1-9]\d{0,2},\d{3}$/.test(digits)) return `${whole} or ${decimal}`;
+    return /^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(digits) ? whole : decimal;
+  });
 
 /** Takes a percentage too. Anything else is left for Python to refuse. */
 function numberFrom(text: string): number | string {
   const number = Number(withPoints(text).replace(/\s*%$/, "e-2"));
-  return Number.isFinite(number) ? number : text;
+  return Number.isFinite(number) ? number : withPoints(text);
 }
 
 const ARROWS: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
 
 /** The box is one for text, since one for numbers drops a comma in most browsers' languages. */
 function Slider({ control: { key, label, value, min, max, step }, id }: Of<"number">) {
+  const typing = useTyping(value, (text) => text && set(key, numberFrom(text)));
   function nudge(event: KeyboardEvent) {
-    const next = Number(value) + step * (ARROWS[event.key] ?? Number.NaN);
+    const typed = Number(numberFrom(String(typing.value)));
+    const next = typed + step * (ARROWS[event.key] ?? Number.NaN);
     if (Number.isNaN(next)) return;
     event.preventDefault();
-    set(key, Number(next.toFixed(10)));
+    typing.onChange({ currentTarget: { value: next.toFixed(10) } });
   }
   return (
     <>
@@ -67,7 +71,7 @@ function Slider({ control: { key, label, value, min, max, step }, id }: Of<"numb
         aria-label={`${label}, exact value`}
         aria-describedby={`${id}-help`}
         onKeyDown={nudge}
-        {...useTyping(value, (text) => text && set(key, numberFrom(text)))}
+        {...typing}
       />
       <input
         type="range"
