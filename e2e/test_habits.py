@@ -198,6 +198,10 @@ def test_a_number_box_takes_a_decimal_comma_and_the_arrow_keys(app, digits):
     box.press("Enter")
     app.settle()
     assert app.page.inner_text("[data-key=risk] .error").endswith("'1025 or 1.025'.")
+    box.clear()
+    box.press("Enter")
+    app.settle()
+    assert (box.input_value(), app.values["risk"]) == ("0.05", 0.05)
 
 
 def test_an_unclear_table_is_asked_about(app, tmp_path):

@@ -45,6 +45,15 @@ def test_a_promise_that_holds_stands_with_its_measured_error(rule):
     assert low < result.values["error"] < high
 
 
+def test_a_break_is_placed_within_the_file_that_is_named(rule, breaking):
+    halves = {"early": slice(1_200), "late": slice(1_200, None)}
+    audit = surecut.audit(rule, *(Table.of(part(breaking, halves[name]), name) for name in halves))
+    row = audit.values["change_row"] - 1_200
+    assert 200 < row < 400 and f"row {row} of the new rows in late" in audit.headline
+    renewed = surecut.recertify(rule, breaking, since="1,500")
+    assert any("701 rows" in finding.message for finding in renewed.findings)
+
+
 def test_a_break_is_found_and_dated(rule, breaking):
     days = np.datetime64("2025-01-01") + np.arange(2_200) // 10
     shuffled = np.random.default_rng(0).permutation(2_200)

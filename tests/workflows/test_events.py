@@ -47,7 +47,6 @@ def test_walkthrough_of_the_higgs_events(real_data, tmp_path):
         "--out", rule, "--pyhf", tmp_path / "higgs.json", "--templates", tmp_path / "higgs.csv",
     )  # fmt: skip
     sigma = values["uncertainty"]["s"]
-    assert sigma < min(values[f"uncertainty_equal_{cut}"]["s"] for cut in ("width", "count"))
     assert 0.25 < sigma < 0.31
     assert values["bins"] == 8
     assert min(values["effective_events"]) >= 10
@@ -57,6 +56,19 @@ def test_walkthrough_of_the_higgs_events(real_data, tmp_path):
     assert sum(cli("predict", rule, events)["bin_counts"]) == 9998
     spec = json.loads((tmp_path / "higgs.json").read_text())
     assert asimov_uncertainty(spec) == pytest.approx(sigma, rel=0.02)
+
+
+@pytest.mark.slow
+def test_bins_of_the_higgs_events_beat_equal_ones_on_average(real_data):
+    """On so few events, equal counts win with one seed in five or ten."""
+    events, scale = real_data / "events_atlas_higgs.csv.gz", ["s=250000/14599", "b=250000/7521"]
+    settings = {"label": "Label", "weight": "KaggleWeight", "bins": 8, "classifier": "small"}
+    runs = [surecut.bin_events(events, scale=scale, seed=k, **settings).values for k in range(8)]
+    ours, *others = (
+        np.mean([values[key]["s"] for values in runs])
+        for key in ("uncertainty", "uncertainty_equal_width", "uncertainty_equal_count")
+    )
+    assert ours < min(others)
 
 
 @pytest.mark.slow

@@ -27,6 +27,7 @@ function theme(dark: boolean): Config {
     },
     legend: { labelColor: text, titleColor: text },
     text: { color: text },
+    rule: { color: text },
   };
 }
 

@@ -91,11 +91,15 @@ export function answer(setting: string, value: Value) {
 }
 
 /** While a slider is still moving, the history is left alone. */
-export function set(key: string, value: Value, settled = true) {
+/** With no value, the setting goes back to its default. */
+export function set(key: string, value: Value | undefined, settled = true) {
   const { settings } = wish.value;
   const control = panel.value?.controls.find((each) => each.key === key);
   const scope = control?.reading ? READING : (panel.value?.job ?? READING);
-  const changed = { ...settings, [scope]: { ...settings[scope], [key]: value } };
+  const chosen = { ...settings[scope] };
+  if (value === undefined) delete chosen[key];
+  else chosen[key] = value;
+  const changed = { ...settings, [scope]: chosen };
   (settled ? go : want)({ ...wish.value, settings: changed, touched: key });
 }
 

@@ -200,9 +200,10 @@ class Ledger:
             found.append(Verdict(steps, failed, watch_rate(failed, limit, part), part))
         return found
 
-    def file_of(self, step: int) -> str:
-        """The file that first held the row which was counted at this step."""
-        return self.files[int(np.searchsorted(self.ends, self.rows[step], "right"))]
+    def place_of(self, step: int) -> tuple[str, int]:
+        """The step's file, and its row among those that were new in that file."""
+        at = int(np.searchsorted(self.ends, self.rows[step], "right"))
+        return self.files[at], int(self.rows[step]) - (0, *self.ends)[at]
 
     def pack(self) -> Archive:
         arrays: dict[str, NDArray[Any]] = {

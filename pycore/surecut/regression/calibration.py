@@ -176,6 +176,6 @@ def _refuse_beyond(actual: Floats, beyond: Bools, name: str, limit: float) -> No
     if beyond.any():
         raise ContractError(
             f"The {name} is {limit:g}, but {beyond.sum():,} of the actual values lie beyond it, "
-            f"such as {actual[beyond][0]:g}. Change the {name}, or fix those rows.",
+            f"such as {actual[beyond][0]:g}. Change the {name} setting, or fix those rows.",
             setting=name,
         )

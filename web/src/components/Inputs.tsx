@@ -41,7 +41,8 @@ const withPoints = (text: string) =>
   text.replace(/[\d,.]+/g, (digits) => {
     const [whole, decimal] = [digits.replaceAll(",", ""), digits.replaceAll(",", ".")];
     if (/^[1-9]\d{0,2},\d{3}$/.test(digits)) return `${whole} or ${decimal}`;
-    return /^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(digits) ? whole : decimal;
+    if (/^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(digits)) return whole;
+    return /^\d*,\d*$/.test(digits) ? decimal : digits;
   });
 
 /** Takes a percentage too. Anything else is left for Python to refuse. */
@@ -54,9 +55,9 @@ const ARROWS: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
 
 /** The box is one for text, since one for numbers drops a comma in most browsers' languages. */
 function Slider({ control: { key, label, value, min, max, step }, id }: Of<"number">) {
-  const typing = useTyping(value, (text) => text && set(key, numberFrom(text)));
+  const typing = useTyping(value, (text) => set(key, text ? numberFrom(text) : undefined));
   function nudge(event: KeyboardEvent) {
-    const typed = Number(numberFrom(String(typing.value)));
+    const typed = Number(numberFrom(String(typing.value || value)));
     const next = typed + step * (ARROWS[event.key] ?? Number.NaN);
     if (Number.isNaN(next)) return;
     event.preventDefault();

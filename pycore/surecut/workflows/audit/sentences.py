@@ -59,8 +59,12 @@ def alarm_headline(ledger: Ledger, tested: Tested, blamed: Sequence[Culprit]) ->
 
 
 def moment(ledger: Ledger, step: int) -> str:
-    file = f", in {ledger.file_of(step)}" if len(set(ledger.files)) > 1 else ""
-    return date_of(ledger, step) or f"row {ledger.rows[step] + 1:,}{file}"
+    if date := date_of(ledger, step):
+        return date
+    if len(set(ledger.files)) == 1:
+        return f"row {ledger.rows[step] + 1:,}"
+    file, row = ledger.place_of(step)
+    return f"row {row + 1:,} of the new rows in {file}"
 
 
 def part_name(culprit: Culprit) -> str:
@@ -72,7 +76,8 @@ def audit_findings(audit: Audit, lead: Tested) -> Iterator[Finding]:
     if lead.broken:
         message = (
             "Stop relying on the promise. Label a random sample of rows from after the change, and "
-            "certify the rule again on them with recertify. If there are new classes, train again."
+            "give them and the rule, without any saved state, to surecut recertify. If there are "
+            "new classes, train again."
         )
         yield Finding("certify_again", message)
     elif rate.counted < FEW_ROWS:

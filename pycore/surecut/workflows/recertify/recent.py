@@ -1,5 +1,6 @@
 """Which of a table's rows come from after the change, and so can certify."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -99,12 +100,13 @@ def _rows_since(
         return table, []
     if time:
         first, later = since[0], compared(time, since[0], SINCE.key) >= 0
-    elif since[0].isdecimal():
-        first, later = f"row {since[0]}", np.arange(1, table.n_rows + 1) >= float(since[0])
+    elif re.fullmatch(r"\d+|\d{1,3}(,\d{3})+", since[0]):
+        row = float(since[0].replace(",", ""))
+        first, later = f"row {since[0]}", np.arange(1, table.n_rows + 1) >= row
     else:
         raise ContractError(
-            f"since is {quoted(since[0])}, but {table.name} has no column of dates. Give the "
-            "number of a row, or name the column with the time setting.",
+            f"The since setting is {quoted(since[0])}, but {table.name} has no column of dates. "
+            "Give the number of a row, or name the column with the time setting.",
             setting=SINCE.key,
         )
     if not later.any():
