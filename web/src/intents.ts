@@ -90,8 +90,7 @@ export function answer(setting: string, value: Value) {
   else set(setting, value);
 }
 
-/** While a slider is still moving, the history is left alone. */
-/** With no value, the setting goes back to its default. */
+/** With no value, the setting goes back to its default. A moving slider leaves the history alone. */
 export function set(key: string, value: Value | undefined, settled = true) {
   const { settings } = wish.value;
   const control = panel.value?.controls.find((each) => each.key === key);

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surecut.numerics.arrays import Bools, Indices
+from surecut.numerics.arrays import Bools, Indices, runs
 from surecut.steps import Progress, Steps
 from surecut.tables import Column, Table
 
@@ -71,9 +71,8 @@ def page_of_rows(
 
 def _containing(column: Column, part: str) -> Steps[Bools]:
     found = np.empty(column.size, bool)
-    for start in range(0, column.size, _ROWS_PER_STEP):
-        yield Progress("Searching the rows", start / column.size)
-        rows = slice(start, start + _ROWS_PER_STEP)
+    for rows in runs(column.size, _ROWS_PER_STEP):
+        yield Progress("Searching the rows", rows.start / column.size)
         found[rows] = [part in text.lower() for text in column.texts(rows)]
     return found
 

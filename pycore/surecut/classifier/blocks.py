@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, runs
 from surecut.numerics.cores import on_cores
 
 T = TypeVar("T")
@@ -19,8 +19,7 @@ _FEWEST_TO_SHARE = 3
 
 
 def row_blocks(n_rows: int, n_classes: int, cells: int = _CELLS) -> Iterator[slice]:
-    size = max(cells // n_classes, 1)
-    return (slice(start, start + size) for start in range(0, n_rows, size))
+    return runs(n_rows, max(cells // n_classes, 1))
 
 
 def each_block(work: Callable[[slice], T], n_rows: int, n_classes: int) -> list[T]:

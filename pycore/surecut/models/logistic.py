@@ -8,7 +8,7 @@ import numpy as np
 
 from surecut.models.examples import Examples
 from surecut.models.sparse import Matrix, SparseMatrix, column_squares, product
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, runs
 from surecut.numerics.backend import (
     IN_BROWSER,
     NUMPY,
@@ -158,8 +158,7 @@ def _scatter(examples: Examples, mean: Floats) -> Floats:
     if isinstance(features, SparseMatrix) or len(mean) > MAX_WHITENED:
         return np.maximum(column_squares(features, weights) - len(examples) * mean**2, 0)
     scatter = np.zeros((len(mean), len(mean)))
-    for start in range(0, len(examples), SCATTER_ROWS):
-        rows = slice(start, start + SCATTER_ROWS)
+    for rows in runs(len(examples), SCATTER_ROWS):
         centred = (features[rows] - mean) * np.sqrt(weights[rows, None])
         scatter += matmul(centred.T, centred)
     return scatter

@@ -21,7 +21,7 @@ from surecut.models.backpropagation import (
 )
 from surecut.models.examples import Examples
 from surecut.models.sparse import Matrix, dense
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, runs
 from surecut.numerics.backend import NUMPY, Backend
 from surecut.numerics.softmax import softmax
 from surecut.numerics.tails import normal_cdf
@@ -159,9 +159,8 @@ def fit_networks(
     learners = [training.start(examples, rng) for _ in range(training.networks)]
     offsets = rng.integers(len(noise) - BATCH_ROWS, size=steps)
     schedule = adamw_schedule(steps).astype(precision)
-    for start in range(0, steps, STEPS_AT_ONCE):
-        yield Progress("Training a network", start / steps)
-        run = slice(start, start + STEPS_AT_ONCE)
+    for run in runs(steps, STEPS_AT_ONCE):
+        yield Progress("Training a network", run.start / steps)
         values = inputs.take(batches[run], axis=0)
         for batch, offset in zip(values, offsets[run], strict=True):
             batch += noise[offset : offset + BATCH_ROWS]
@@ -178,8 +177,7 @@ def mean_logits(networks: Sequence[Layers], knots: Floats, features: Matrix) -> 
     logits = np.zeros((inputs.shape[1], networks[0][-1].shape[1]))
     for layers in networks:
         exact = tuple(layer.astype(np.float64) for layer in layers)
-        for start in range(0, len(logits), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
+        for rows in runs(len(logits), ROWS_AT_ONCE):
             logits[rows] += forward(np, exact, inputs[:, rows]).logits.T
     return logits / len(networks)
 

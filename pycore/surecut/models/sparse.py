@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, runs
 from surecut.numerics.backend import matmul
 
 # A product gathers this many numbers at a time, so that they stay in the processor's cache.
@@ -59,8 +59,7 @@ class SparseMatrix:
         result = np.zeros((self.shape[0], right.shape[1]))
         for rows, columns, values in self._bands:
             stride = max(1, GATHERED_AT_ONCE // (columns.shape[1] * right.shape[1]))
-            for start in range(0, len(rows), stride):
-                part = slice(start, start + stride)
+            for part in runs(len(rows), stride):
                 gathered = right.take(columns[part], axis=0)
                 result[rows[part]] = matmul(values[part, None], gathered)[:, 0]
         return result

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from surecut.embedding.quantised import Quantised
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, runs
 from surecut.numerics.backend import Array, matmul
 from surecut.rulefile import Archive
 
@@ -73,5 +73,5 @@ def _centres(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 def _cosines(vectors: Floats, centres: Array) -> Iterator[Floats]:
     transposed = np.ascontiguousarray(centres.T, np.float64)
-    for start in range(0, len(vectors), ROWS_AT_ONCE):
-        yield matmul(vectors[start : start + ROWS_AT_ONCE], transposed)
+    for rows in runs(len(vectors), ROWS_AT_ONCE):
+        yield matmul(vectors[rows], transposed)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from surecut.models.sparse import Matrix, SparseMatrix, dense
 from surecut.models.tree_crown import Crown
 from surecut.models.tree_walk import Walk
-from surecut.numerics.arrays import Floats, Indices
+from surecut.numerics.arrays import Floats, Indices, runs
 from surecut.numerics.cores import on_cores
 from surecut.numerics.softmax import softmax
 from surecut.rulefile import Archive
@@ -59,7 +59,7 @@ class Trees:
             for leaves in self._leaves(tree_inputs(features[rows], columns), crown, period):
                 sums += self.values.take(leaves, axis=0).reshape(-1, *sums.shape).sum(axis=0)
 
-        list(on_cores(add, _runs(n_rows, ROWS_AT_ONCE)))
+        list(on_cores(add, runs(n_rows, ROWS_AT_ONCE)))
         return np.hstack(list(totals))
 
     def pack(self, kind: str) -> Archive:
@@ -87,15 +87,15 @@ class Trees:
         stride = period * max(1, paths // (period * n_rows))
         if crown is None:
             keys = walk.keys(inputs)
-            for trees in _runs(len(self.roots), stride):
+            for trees in runs(len(self.roots), stride):
                 yield walk.reached(np.repeat(walk.roots[trees, None], n_rows, axis=1), keys)
             return
         passing = crown.passing(inputs)
         deeper = walk.keys(inputs) if walk.is_split[crown.exits].any() else None
         exits = walk.leaves[crown.exits] if deeper is None else crown.exits
-        for many in _runs(len(self.roots), stride * max(1, CROWNS_AT_ONCE // stride)):
+        for many in runs(len(self.roots), stride * max(1, CROWNS_AT_ONCE // stride)):
             taken = crown.taken(many, passing, n_rows)
-            for trees in _runs(len(taken), stride):
+            for trees in runs(len(taken), stride):
                 table = exits[many][trees]
                 found = table.take(taken[trees] + np.arange(0, table.size, table.shape[1])[:, None])
                 yield found if deeper is None else walk.reached(found, deeper)
@@ -103,10 +103,6 @@ class Trees:
     @cached_property
     def _walk(self) -> Walk:
         return Walk.of(self.roots, self.features, self.thresholds, self.children)
-
-
-def _runs(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))
 
 
 @dataclass(frozen=True, eq=False)

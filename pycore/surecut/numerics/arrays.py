@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,6 +58,18 @@ def array_from_npy(content: bytes) -> NDArray[Any]:
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
     flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
     return flat.reshape(shape, order="F" if by_column else "C")
+
+
+def runs(count: int, size: int) -> Iterator[slice]:
+    """Slices of `size` that cover `count` items. The last may reach past them."""
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def midranks(values: Floats) -> Floats:
+    """For each value, how many are lower, plus half of those that equal it."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(counts) - counts / 2)[places]
+    return ranks
 
 
 def all_differ(values: NDArray[Any]) -> bool:

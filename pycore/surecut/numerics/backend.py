@@ -16,7 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from surecut.errors import ContractError, import_extra
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, runs
 from surecut.parameters import Choice
 
 T = TypeVar("T")
@@ -70,13 +70,13 @@ class Backend:
         Rows lie along the last axis of `data`. The kernel's temporaries have `width` values a row.
         """
         n_rows = data[0].shape[-1]
-        runs = list(blocks(n_rows, width, depth=len(data[0])))
-        if len(runs) <= 1:
+        spans = list(blocks(n_rows, width, depth=len(data[0])))
+        if len(spans) <= 1:
             return kernel(np, *parameters, *data)
-        parts = (kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs)
+        parts = (kernel(np, *parameters, *(array[..., run] for array in data)) for run in spans)
         first = next(parts)
         joined = np.empty((*first.shape[:-1], n_rows), first.dtype)
-        for run, part in zip(runs, chain([first], parts), strict=True):
+        for run, part in zip(spans, chain([first], parts), strict=True):
             joined[..., run] = part
         return joined
 
@@ -86,10 +86,10 @@ class Backend:
         Rows lie along the last axis of `data`, and rows of zeros must add nothing. The kernel's
         temporaries have `width` values a row.
         """
-        runs = list(blocks(data[0].shape[-1], width, depth=len(data[0])))
+        spans = list(blocks(data[0].shape[-1], width, depth=len(data[0])))
 
         def total(kernel: Kernel, *parameters: Floats) -> Floats:
-            parts = [kernel(np, *parameters, *(array[..., run] for array in data)) for run in runs]
+            parts = [kernel(np, *parameters, *(array[..., run] for array in data)) for run in spans]
             summed: Floats = np.sum(parts, axis=0)
             return summed
 
@@ -184,7 +184,7 @@ def blocks(n_rows: int, width: int, depth: int = 1) -> Iterator[slice]:
     among threads: on a busy machine, waiting for them takes far longer than the product.
     """
     size = max(NUMPY.block_values * SERIAL_DEPTH // max(depth, SERIAL_DEPTH) // width, 32)
-    return (slice(start, start + size) for start in range(0, n_rows, size))
+    return runs(n_rows, size)
 
 
 def select_backend(name: str, repays: bool = False, device: str = "default") -> Backend:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surecut.numerics.arrays import Floats
+from surecut.numerics.arrays import Floats, runs
 
 # Beta(a, b) times b is Gamma(a) to within rounding when b is this large.
 _GAMMA_LIMIT = 1e30
@@ -140,8 +140,8 @@ def _log_beta_cdf(x: ArrayLike, y: ArrayLike, a: ArrayLike, b: ArrayLike) -> tup
     a, b = np.where(mirror, b, a), np.where(mirror, a, b)
     flat = np.stack([x, y, a, b]).reshape(4, -1)
     fraction = np.empty(x.size)
-    for start in range(0, x.size, _BLOCK):
-        fraction[start : start + _BLOCK] = _beta_fraction(*flat[:, start : start + _BLOCK])
+    for block in runs(x.size, _BLOCK):
+        fraction[block] = _beta_fraction(*flat[:, block])
     with np.errstate(divide="ignore", over="ignore"):
         log_front = _log_beta_front(x, y, a, b)
         log_tail = np.minimum(log_front - np.log(fraction.reshape(x.shape)), 0)

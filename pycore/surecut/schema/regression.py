@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from surecut.errors import ContractError, Question, listed
-from surecut.numerics.arrays import Bools, Floats
+from surecut.numerics.arrays import Bools, Floats, midranks
 from surecut.schema.kinds import column_kind
 from surecut.schema.names import spaced, words
 from surecut.schema.times import named_like_time
@@ -236,8 +236,7 @@ def _explain_the_error(rows: Floats) -> Bools:
 
 def _ranks(values: Floats) -> Floats:
     """Centred ranks of length 1, so that a product of two is Spearman's correlation."""
-    ordered = np.sort(values)
-    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+    ranks = midranks(values)
     centred = ranks - ranks.mean()
     return np.asarray(centred / (np.linalg.norm(centred) or 1.0))
 

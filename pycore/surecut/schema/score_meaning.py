@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from surecut.errors import ContractError, Question, listed, quoted
-from surecut.numerics.arrays import Bools, Floats
+from surecut.numerics.arrays import Bools, Floats, midranks
 from surecut.schema.class_columns import (
     LOGIT_WORDS,
     PROBABILITY_WORDS,
@@ -138,7 +138,6 @@ def conventional_class(classes: tuple[str, ...]) -> str | None:
 
 def falls_with(scores: Floats, members: Bools) -> bool:
     """Whether the scores are lower among the members than chance would explain."""
-    _, positions, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2)[positions]
+    ranks = midranks(scores)
     covariance = np.mean((ranks - ranks.mean()) * members)
     return bool(covariance * np.sqrt(len(scores)) < -2.5 * ranks.std() * members.std())

@@ -106,8 +106,8 @@ class HeldOutEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def _split(self, rows: HeldOut) -> list[Indices]:
         """Those that fit, the others, and the latest. A frozen estimator is fitted on none."""
         frozen = isinstance(self.estimator, FrozenEstimator)
-        held = HELD_OUT.coerce(self.held_out)
-        held = 1.0 if frozen else held
+        asked = HELD_OUT.coerce(self.held_out)
+        held = 1.0 if frozen else asked
         latest = 0.0 if rows.time is None else min(LATEST_SHARE, held / 2)
         shares = [1 - held, held - latest, latest]
         wanted, design = [share for share in shares if share], Design(rows.groups, rows.time)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surecut.errors import ContractError
-from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats
+from surecut.numerics.arrays import Bools, Floats, Indices, finite_floats, runs
 from surecut.numerics.tails import binomial_at_most
 from surecut.stats.settings import ABSTENTION, DELTA, RISK
 from surecut.stats.staircase import climbing, surely_certified
@@ -47,8 +47,8 @@ class RiskCurve:
         both = np.concatenate([confidence[correct], confidence[~correct]])
         n_right = np.count_nonzero(correct)
         for side in np.split(both, [n_right]):
-            for start in range(0, len(side), _SORTED_AT_ONCE):
-                side[start : start + _SORTED_AT_ONCE].sort()
+            for run in runs(len(side), _SORTED_AT_ONCE):
+                side[run].sort()
                 yield Progress("Ranking the scores")
         # A stable sort only has to merge the sorted runs.
         order = np.argsort(both, kind="stable")[::-1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from surecut.numerics.arrays import runs
 from surecut.tables.column import Column
 from surecut.tables.formulas import escaped
 from surecut.tables.table import Table
@@ -41,9 +42,8 @@ def _runs(table: Table) -> Iterator[list[list[str]]]:
                 *(_column_fields(c, rows, is_alone) for c in columns[len(source.columns) :]),
             ]
         return
-    size = max(_CELLS_PER_STEP // len(columns), 1000)
-    for start in range(0, table.n_rows, size):
-        yield [_column_fields(column, slice(start, start + size), is_alone) for column in columns]
+    for rows in runs(table.n_rows, max(_CELLS_PER_STEP // len(columns), 1000)):
+        yield [_column_fields(column, rows, is_alone) for column in columns]
 
 
 def _column_fields(column: Column, rows: slice, is_alone: bool) -> list[str]:

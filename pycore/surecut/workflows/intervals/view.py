@@ -9,6 +9,7 @@ from surecut.charts import Chart
 from surecut.charts import regression as draw
 from surecut.findings import Finding
 from surecut.numerics.arrays import Bools, Floats
+from surecut.regression.band import Band
 from surecut.regression.calibration import WIDTH_SLACK, Bounds, conformity_scores, segment_quantiles
 from surecut.regression.metrics import covered, interval_score
 from surecut.regression.planner import least_rows, rows_for_margin
@@ -117,8 +118,8 @@ def _mean_width(bounds: Bounds, prediction: Floats, side: str) -> float:
 def _constant_bounds(fit: Fit, prediction: Floats, actual: Floats) -> Bounds:
     """For comparison: the one margin with which the held-out rows certify the same promise."""
     settings, segments = fit.rule.settings, fit.parts.segments
-    errors, side = actual - prediction, settings.side
-    scores = {"both": np.abs(errors), "upper": errors, "lower": -errors}[side]
+    side, one = settings.side, np.ones(1)
+    scores = conformity_scores([(slice(None), Band(prediction, one, one))], actual, side)
     codes = np.zeros(len(actual), np.intp) if segments is None else segments[fit.held_out]
     counts = np.bincount(codes, minlength=fit.rule.inputs.n_segments)
     margins, _ = segment_quantiles(scores, codes, counts, settings)
