@@ -26,7 +26,10 @@ export function ChartCard({ chart, stem }: { chart: Chart; stem: string }) {
 
   useLayoutEffect(() => {
     const element = host.current as HTMLDivElement;
-    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
+    const measure = () => setWidth(element.clientWidth);
+    measure();
+    // Drawing changes the height, and a change within the observer's own callback is an error.
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure));
     observer.observe(element);
     import("../drawing").then(({ Drawing }) => setDrawing(new Drawing(element)), complain);
     return () => observer.disconnect();
