@@ -8,13 +8,19 @@ import pytest
 from surecut.classifier import certify
 from surecut.classifier.calibration import Temperature
 from surecut.classifier.tempered import FEWEST_SCORES
-from surecut.numerics.powers import HIGHEST_EXPONENT, powers
+from surecut.numerics.powers import HIGHEST_EXPONENT, raise_in_place
 from tests.classifier.simulated import classifier
 
 
+@pytest.fixture(params=[False, True], ids=["tabled", "vector"])
+def either_processor(request, monkeypatch):
+    monkeypatch.setattr("surecut.numerics.powers.has_vector_power", lambda: request.param)
+
+
+@pytest.mark.usefixtures("either_processor")
 @pytest.mark.parametrize("exponent", [0.02, 0.67, 1, 2, 2.6, HIGHEST_EXPONENT])
 @pytest.mark.parametrize("floor", [1e-300, 3e-7, 0.25])
-def test_tabled_powers_are_numpys(exponent, floor):
+def test_powers_are_numpys(exponent, floor):
     rng = np.random.default_rng(0)
     shares = np.concatenate(
         [rng.random(5000), 10 ** rng.uniform(-40, 0, 4996), [-1e-7, 0, 1, 1.01]]
@@ -22,9 +28,11 @@ def test_tabled_powers_are_numpys(exponent, floor):
     shares = shares.reshape(100, 100)
     for laid in (shares, shares.T, shares[::-2, ::3]):
         expected = laid.clip(floor, 1) ** exponent
-        np.testing.assert_allclose(powers(laid, exponent, floor), expected, rtol=5e-15, atol=1e-305)
+        raise_in_place(found := np.array(laid), exponent, floor)
+        np.testing.assert_allclose(found, expected, rtol=5e-15, atol=1e-305)
 
 
+@pytest.mark.usefixtures("either_processor")
 @pytest.mark.parametrize("n_classes", [3, 70])
 @pytest.mark.parametrize("options", [{}, {"per_class": True}])
 @pytest.mark.parametrize("temperature", [0.2, 0.3, 1.7])

@@ -28,6 +28,6 @@ def each_block(work: Callable[[slice], T], n_rows: int, n_classes: int) -> list[
     return list(on_cores(work, blocks) if len(blocks) >= _FEWEST_TO_SHARE else map(work, blocks))
 
 
-def laid_out(block: Floats) -> Floats:
+def laid_out(block: Floats, *, copy: bool | None = None) -> Floats:
     """The block with its long axis contiguous: NumPy reduces short rows many times slower."""
-    return np.asarray(block, order="F" if block.shape[1] < FEW_CLASSES else "C")
+    return np.asarray(block, order="F" if block.shape[1] < FEW_CLASSES else "C", copy=copy)

@@ -9,7 +9,7 @@ from surecut.classifier.calibration import Temperature
 from surecut.classifier.scorer import CONFIDENCE_DIGITS, Scorer
 from surecut.classifier.sets import least_in_lac
 from surecut.numerics.arrays import Bools, Floats, Indices
-from surecut.numerics.powers import HIGHEST_EXPONENT, powers
+from surecut.numerics.powers import HIGHEST_EXPONENT, raise_in_place
 
 # With fewer scores than this, logarithms take less time than the shortcut's extra steps.
 FEWEST_SCORES = 10_000
@@ -35,7 +35,8 @@ class Tempered(NamedTuple):
     def judge(self, shares: Floats, cutoffs: Floats) -> tuple[Indices, Floats, Bools, Bools]:
         """Each row's class, confidence and label set, and whether the `Scorer` must confirm them:
         its last bits decide between classes that all but tie, and which way a half is rounded."""
-        weights = powers(laid_out(shares), self.power, self.floor)
+        weights = laid_out(shares, copy=True)
+        raise_in_place(weights, self.power, self.floor)
         totals = np.einsum("ij->i", weights)
         sets = weights >= totals[:, None] * least_in_lac(cutoffs)
         predicted, top, tied = _leaders(weights)

@@ -1,10 +1,10 @@
-"""One power of many probabilities, by table.
+"""One power of many probabilities.
 
-Without AVX-512, NumPy takes logarithms and exponentials of doubles one at a time, and this is
-nearly three times as fast.
+Without AVX-512, NumPy takes powers of doubles one at a time, and a table is nearly three times as
+fast. With it, NumPy is the faster.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,14 +25,24 @@ class _Table(NamedTuple):
     cubic: tuple[float, ...]
 
 
-def powers(shares: Floats, exponent: float, floor: float) -> Floats:
-    """`shares.clip(floor, 1) ** exponent`, in a new array that is laid out as `shares` is.
+def raise_in_place(shares: Floats, exponent: float, floor: float) -> None:
+    """Make a contiguous array into `shares.clip(floor, 1) ** exponent`."""
+    shares.clip(floor, 1, out=shares)
+    if has_vector_power():
+        shares **= exponent
+    else:
+        _raise_by_table(shares.ravel("K"), _table(exponent, floor))
 
-    A share is a tabled number times a ratio just above 1, whose power a cubic gives.
-    """
-    first_key, tabled, (cubed, squared, linear, constant) = _table(exponent, floor)
-    found: Floats = shares.clip(floor, 1)
-    ratios = found.ravel("K")
+
+@cache
+def has_vector_power() -> bool:
+    loops = np.lib.introspect.opt_func_info("^power$", "float64").get("power", {})
+    return any(not loop["current"].startswith("baseline") for loop in loops.values())
+
+
+def _raise_by_table(ratios: Floats, table: _Table) -> None:
+    """A share is a tabled number times a ratio just above 1, whose power a cubic gives."""
+    first_key, tabled, (cubed, squared, linear, constant) = table
     keys = ratios.view(np.int64) >> _DROPPED_BITS
     scratch = (keys << _DROPPED_BITS).view(np.float64)
     ratios /= scratch
@@ -45,7 +55,6 @@ def powers(shares: Floats, exponent: float, floor: float) -> Floats:
     keys -= first_key
     # No key is out of range, and "wrap" is the mode that checks them fastest.
     ratios *= tabled.take(keys.astype(np.intp, copy=False), out=scratch, mode="wrap")
-    return found
 
 
 @lru_cache(maxsize=4)
