@@ -3,6 +3,7 @@
 import numpy as np
 import openpyxl
 import pytest
+from playwright.sync_api import expect
 
 import surecut
 from e2e.driver import assert_same_figures
@@ -113,6 +114,18 @@ def test_charts_have_tooltips_and_save(app, tmp_path):
     )
     assert svg.read_bytes().startswith(b"<svg")
     assert png.read_bytes().startswith(b"\x89PNG")
+
+
+def test_charts_follow_the_windows_width(app):
+    app.sample("digits")
+    chart, before = app.page.locator(".chart svg").first, app.page.viewport_size
+    drawn = chart.get_attribute("width")
+    app.page.set_viewport_size({"width": 400, "height": 800})
+    try:
+        expect(chart).not_to_have_attribute("width", drawn)
+        assert 300 < float(chart.get_attribute("width")) < 400
+    finally:
+        app.page.set_viewport_size(before)
 
 
 def test_keyboard_alone(app):

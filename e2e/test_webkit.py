@@ -109,4 +109,4 @@ def test_job(webkit, tmp_path, job):
     for output in expected["outputs"]:
         assert_holds(webkit.download(output["key"], tmp_path), output["key"], session, expected)
     webkit.until(f"document.querySelectorAll('.chart svg').length === {len(session.charts())}")
-    assert webkit.execute_script("return errors") == []
+    assert webkit.execute_script("return errors.splice(0)") == []

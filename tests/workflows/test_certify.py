@@ -296,3 +296,16 @@ def test_a_rule_opens_however_its_baseline_thins_the_rows(monkeypatch, target, n
     result = surecut.certify({"score": score, "label": (rng.random(n_rows) < score) * 1}, **target)
     baseline = surecut.load(result.rule.to_bytes()).baseline
     assert baseline.size == baseline.answer_counts.sum()
+
+
+@pytest.mark.parametrize(("hard", "named"), [(1, "% in 'a'."), (2, "% in the worst of 'a'")])
+def test_classes_that_are_covered_less_are_named(hard, named):
+    rng = np.random.default_rng(0)
+    codes = np.arange(5000) % 10
+    logits = rng.normal(size=(5000, 10))
+    logits[np.arange(5000), codes] += np.where(codes < hard, 1, 5)
+    probs = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    names = np.array([*"abcdefghij"])
+    table = {"label": names[codes], **{f"p_{k}": p for k, p in zip(names, probs.T, strict=True)}}
+    messages = {each.code: each.message for each in surecut.certify(table).findings}
+    assert named in messages["uneven_coverage"]

@@ -22,6 +22,7 @@ STYLE: Spec = {
     "range": {"category": list(PALETTE)},
     "mark": {"color": BLUE, "tooltip": True},
     "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": 500, "tickCount": 6},
+    "axisX": {"labelSeparation": 6},
     "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 220},
 }
 

@@ -13,7 +13,7 @@ from surecut.drift.serial import (
     is_dependent,
     is_locally_dependent,
 )
-from surecut.numerics.arrays import Floats, Indices, midranks
+from surecut.numerics.arrays import Floats, Indices
 from surecut.numerics.tails import normal_quantile
 
 # A run of batches counts against the last one only if that is itself this unusual.
@@ -147,7 +147,9 @@ def _commonest(codes: Floats) -> list[int]:
 
 def _normal_scores(reference: Floats, batch: Floats) -> tuple[Floats, Floats]:
     pooled = np.concatenate([reference, batch])
-    scores = np.interp(midranks(pooled) / len(pooled), *_normal_grid())
+    _, places, counts = np.unique(pooled, return_inverse=True, return_counts=True)
+    midranks = (np.cumsum(counts) - counts / 2) / len(pooled)
+    scores = np.interp(midranks, *_normal_grid())[places]
     return scores[: len(reference)], scores[len(reference) :]
 
 

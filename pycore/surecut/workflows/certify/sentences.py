@@ -184,8 +184,9 @@ def _set_advice(fit: Certification) -> Iterator[Finding]:
     if short.size and not settings.per_class:
         yield Finding(
             "uneven_coverage",
-            f"Coverage is only {percent(tally.rates[short].min())} in the worst of "
-            f"{_classes(fit, short)}. The per_class setting gives every class the full coverage.",
+            f"Coverage is only {percent(tally.rates[short].min())} in "
+            f"{'the worst of ' if short.size > 1 else ''}{_classes(fit, short)}. "
+            "The per_class setting gives every class the full coverage.",
             setting="per_class",
         )
 
