@@ -153,6 +153,19 @@ def test_result_warns_of_too_few_bins_and_of_extreme_rows():
     assert "extreme rows own 2 of the 5 bins" in sq.fit_quantizer(scores, n_bins=5).warnings[0]
 
 
+def test_a_dominant_row_is_named_however_many_bins_there_are():
+    scores, _ = inputs.normal(1000, 2)
+    assert sq.fit_quantizer(scores, n_bins=64).warnings == ()
+    scores[0, 0] = 9999
+    assert "one holds 100% of" in sq.fit_quantizer(scores, n_bins=64).warnings[0]
+
+
+def test_bins_that_rounding_leaves_empty_are_counted():
+    scores = np.array([[-1.0], [1.0], [np.nextafter(1.0, 2)], [1 + 1e-12], [1 + 2e-12]])
+    fit = sq.fit_quantizer(scores, n_bins=5)
+    assert f"Only {len(set(fit.labels))} of the 5 bins hold rows" in fit.warnings[0]
+
+
 @pytest.mark.parametrize("seed", [3, 13, 37])
 def test_rows_crowded_at_a_point_get_the_same_bins_on_any_machine(seed, monkeypatch):
     scores, _ = inputs.mixture(30_000, 2, seed)

@@ -233,6 +233,22 @@ def test_when_nothing_certifies_the_headline_says_why_and_what_would():
     assert "more labels would not help" in guessing.view.headline
 
 
+def test_errors_that_may_be_chance_do_not_rule_out_more_labels():
+    rng = np.random.default_rng(0)
+    logs = ({"confidence": rng.random(40), "correct": rng.random(40) > 0.04} for _ in range(60))
+    headlines = [surecut.certify(log, risk=0.05).headline for log in logs]
+    assert any("only more labels can tell" in headline for headline in headlines)
+    assert sum("would not help" in headline for headline in headlines) <= 0.05 * len(headlines)
+
+
+@pytest.mark.parametrize("goal", [{"risk": 0.05}, {"precision": 0.95, "positive": "yes"}])
+def test_a_model_trained_here_may_gain_from_more_labels(goal):
+    table = {"x": NOISE[0], "y": np.where(NOISE[1] < 0.4, "yes", "no")}
+    headline = surecut.train(table, target="y", model="logistic", **goal).headline
+    assert "More labelled rows may train a better model." in headline
+    assert "would not help" not in headline
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_any_settings_on_any_small_table_give_a_whole_result(seed):
     rng = np.random.default_rng(seed)

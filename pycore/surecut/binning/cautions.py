@@ -1,4 +1,4 @@
-"""What a result should say about itself: redundant scores, too few bins, a few dominant rows."""
+"""What a result should say about itself: redundant scores, too few or empty bins, dominant rows."""
 
 import numpy as np
 
@@ -17,7 +17,12 @@ NEARLY_REDUNDANT = 1e-7
 
 
 def cautions(problem: Problem, report: InformationReport) -> tuple[str, ...]:
-    return (*_redundancy(problem.full), *_too_few_bins(report), *_extreme_rows(problem, report))
+    return (
+        *_redundancy(problem.full),
+        *_too_few_bins(report),
+        *_empty_bins(report),
+        *_extreme_rows(problem, report),
+    )
 
 
 def has_too_few_bins(report: InformationReport) -> bool:
@@ -80,13 +85,24 @@ def _too_few_bins(report: InformationReport) -> list[str]:
     ]
 
 
+def _empty_bins(report: InformationReport) -> list[str]:
+    filled, asked = np.count_nonzero(report.bin_weights), len(report.bin_weights)
+    return (
+        [f"Only {filled} of the {asked} bins hold rows. Ask for fewer bins."]
+        if filled < asked
+        else []
+    )
+
+
 def _extreme_rows(problem: Problem, report: InformationReport) -> list[str]:
     counts = report.bin_counts
-    if counts.sum() < 10 * FEW_ROWS * len(counts):
+    roomy_bins = counts.sum() // (10 * FEW_ROWS)
+    # Among very few rows, an ordinary one has a high leverage.
+    if roomy_bins < min(len(counts), report.effective_rank + 1):
         return []
     small = (counts > 0) & (counts <= FEW_ROWS)
     advice = "Check those rows for errors: the retention rests on them, and may not carry over."
-    if np.count_nonzero(small):
+    if roomy_bins >= len(counts) and small.any():
         return [
             f"A few extreme rows own {np.count_nonzero(small)} of the {len(counts)} bins: "
             f"{counts[small].sum():,} of {counts.sum():,} rows. {advice}"

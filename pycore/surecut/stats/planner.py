@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surecut.numerics.tails import normal_quantile
+from surecut.numerics.tails import binomial_at_most, normal_quantile
 from surecut.stats.abstention import GRID, Certificate, RiskCurve
 
 # A plan succeeds about this often, if the error rates seen so far are the true ones.
@@ -17,27 +17,32 @@ _ROUND_RISKS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0
 class Plan:
     """Certifying rows needed to answer `share` of inputs, among which `error` are wrong.
 
-    `rows` is infinite if that error is not below the risk: no number of labels will help.
+    `rows` is infinite if that error is not below the risk. The plan is `hopeless` if it is above
+    the risk by more than chance, so that no number of labels will help.
     """
 
     share: float
     error: float
     rows: float
+    hopeless: bool
 
 
 def plan(curve: RiskCurve, share: float, risk: float, delta: float, method: str) -> Plan:
     """The rows needed to certify `risk` while answering at least `share`, judging by `curve`."""
     point = np.searchsorted(curve.answered, share * curve.n_rows - 1e-9)
-    answered = int(curve.answered[point])
-    error, reached = int(curve.errors[point]) / answered, answered / curve.n_rows
+    answered, errors = int(curve.answered[point]), int(curve.errors[point])
+    error, reached = errors / answered, answered / curve.n_rows
     rows = answers_needed(error, reached, risk, delta, method) / reached
-    return Plan(share, error, math.ceil(rows) if rows < math.inf else rows)
+    if rows < math.inf:
+        return Plan(share, error, math.ceil(rows), hopeless=False)
+    as_few_right = binomial_at_most(answered - errors, answered, 1 - risk)
+    return Plan(share, error, rows, hopeless=bool(as_few_right <= delta))
 
 
 def cheapest_plan(curve: RiskCurve, risk: float, delta: float, method: str) -> Plan:
     """The plan, for any tenth of the inputs or more, that needs the fewest rows."""
     plans = [plan(curve, tenths / 10, risk, delta, method) for tenths in range(10, 0, -1)]
-    return min(plans, key=lambda option: (option.rows, option.error))
+    return min(plans, key=lambda option: (option.rows, option.hopeless, option.error))
 
 
 def least_rows(risk: float, delta: float) -> int:

@@ -83,8 +83,8 @@ def voronoi_outcome(
 
 def not_a_rule() -> RefusalError:
     return RefusalError(
-        "No nearest-centre rule gives these labels: two bins have the same centre. "
-        "Leave collapse_duplicates unset, or ask for fewer bins.",
+        "No nearest-centre rule gives these labels: two bins have the same centre, since their "
+        "rows differ only by rounding, or are equal and were not merged. Ask for fewer bins.",
         "CE-D-UNMERGED-DUPLICATES-001",
     )
 

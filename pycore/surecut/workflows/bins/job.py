@@ -69,7 +69,7 @@ def _run(request: Request) -> Steps[Result]:
         )
         notes += relation_notes(relations)
     if share and check is None:
-        message = "There is no held-out check: the rows are too few to spare some for it."
+        message = "There is no held-out check: there are too few different rows to spare some."
         notes.append(Finding("no_check", message, setting=HELD_OUT.key))
     view = binning_view(fit, sample, check, notes)
     rule = replace(fit.rule, profile=profile)

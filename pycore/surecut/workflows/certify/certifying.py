@@ -79,11 +79,12 @@ def certified(
     calibration: str | None = None,
     *,
     own_scores: bool = True,
+    learns: bool = False,
 ) -> Steps[Result]:
     """Calibrate, certify and present the scores, which are the user's `own_scores` or a model's.
 
     Pass the same `source` on every run, so that a slider repeats only what it changes.
-    `calibration` overrides the default method.
+    `calibration` overrides the default method. A model `learns` if more rows would train it again.
     """
     data, split, labelled = source.data, source.split, source.data.format.layout != "outcome"
     settings = _settings(request, calibration, labelled)
@@ -102,7 +103,7 @@ def certified(
         rule, cut = replace(rule, thresholds=np.full_like(rule.thresholds, np.inf)), None
     baseline_at = yield from request.stage(_baseline, rule.class_names, *fit.held_out)
     rule = replace(rule, baseline=baseline_at(rule.thresholds))
-    view = certification_view(fit, compared, source.table.n_rows, findings, cut)
+    view = certification_view(fit, compared, source.table.n_rows, findings, cut, learns)
     return Result(replace(view, values={**view.values, "threshold": finite(rule.threshold)}), rule)
 
 

@@ -22,6 +22,10 @@ INDEPENDENT = (
 )
 
 
+# A plan takes the model as it is, but one that was trained on these rows would learn from more.
+MAY_LEARN = "More labelled rows may train a better model."
+
+
 def promise(settings: Settings, profile: Profile | None) -> str:
     answers = "its answers of each class" if settings.per_class_risk else "its answers"
     return (
@@ -47,11 +51,11 @@ def answer_condition(fit: Certification, cut: RawCut | None) -> str:
     return f"Inputs whose {score} is {limits}. The rest go to a person."
 
 
-def headline(fit: Certification, n_rows: int) -> str:
+def headline(fit: Certification, n_rows: int, learns: bool) -> str:
     if fit.threshold < math.inf:
         verdict = promise(fit.rule.settings, fit.rule.profile)
         return f"Answers {percent(fit.answered, 0)} of inputs. {verdict}"
-    return " ".join(_why_nothing(fit, n_rows))
+    return " ".join(_why_nothing(fit, n_rows, learns))
 
 
 def more_rows(plan: Plan, fit: Certification, n_rows: int) -> int | None:
@@ -68,9 +72,9 @@ def rows_to_add(multiple: float, n_rows: int) -> int | None:
     return int(math.ceil(extra / unit) * unit)
 
 
-def advice(fit: Certification, n_rows: int) -> Iterator[Finding]:
+def advice(fit: Certification, n_rows: int, learns: bool) -> Iterator[Finding]:
     if fit.outlook and fit.answered < fit.outlook.plan.share and fit.threshold < math.inf:
-        yield Finding("plan", _plan(fit.outlook.plan, fit, n_rows), setting="answer")
+        yield Finding("plan", _plan(fit.outlook.plan, fit, n_rows, learns), setting="answer")
     silent = np.flatnonzero(np.isinf(fit.answers.thresholds))
     if silent.size and fit.threshold < math.inf:
         yield Finding(
@@ -121,7 +125,7 @@ def use_of_rows(split: Split) -> str:
     return f"{certified}. To measure the promise, {which} was judged by a cut found without it."
 
 
-def _why_nothing(fit: Certification, n_rows: int) -> Iterator[str]:
+def _why_nothing(fit: Certification, n_rows: int, learns: bool) -> Iterator[str]:
     settings, rows = fit.rule.settings, len(fit.split.certify)
     opening = f"Nothing can be certified at {target(settings.risk)} risk:"
     if fit.outlook is None or fit.outlook.cheapest is None:
@@ -133,25 +137,38 @@ def _why_nothing(fit: Certification, n_rows: int) -> Iterator[str]:
     more = more_rows(cheapest, fit, n_rows)
     if more is None:
         yield f"{opening} even the most confident answers are wrong {percent(cheapest.error)} of"
-        yield "the time, so more labels would not help."
+        yield f"the time{_prospect(cheapest, learns)}"
     else:
         yield f"{opening} {counted(rows, 'certifying row')} are too few. About {more:,} more"
-        yield f"labelled rows would certify answering {target(cheapest.share)} of inputs."
+        yield f"labelled rows would certify answering {target(cheapest.share)} of"
+        yield f"inputs{_fewer(learns)}"
     if nearest:
         risk, certificate = nearest
         share = percent(certificate.answered / rows, 0)
         yield f"These rows can certify {target(risk)} risk, answering about {share}."
 
 
-def _plan(plan: Plan, fit: Certification, n_rows: int) -> str:
+def _plan(plan: Plan, fit: Certification, n_rows: int, learns: bool) -> str:
     goal = f"certify {target(fit.rule.settings.risk)} while answering {target(plan.share)}"
     more = more_rows(plan, fit, n_rows)
     if more is None:
         return (
-            f"More labels would not let you {goal}: the model is wrong on {percent(plan.error)} of "
-            "those inputs."
+            f"These rows do not {goal}: the model is wrong on {percent(plan.error)} of those "
+            f"inputs{_prospect(plan, learns)}"
         )
-    return f"To {goal} you need about {more:,} more labelled rows."
+    return f"To {goal} you need about {more:,} more labelled rows{_fewer(learns)}"
+
+
+def _prospect(plan: Plan, learns: bool) -> str:
+    if learns:
+        return f". {MAY_LEARN}"
+    if plan.hopeless:
+        return ", so more labels would not help."
+    return ". That may be chance, and only more labels can tell."
+
+
+def _fewer(learns: bool) -> str:
+    return ", or far fewer if they train a better model." if learns else "."
 
 
 def _set_advice(fit: Certification) -> Iterator[Finding]:

@@ -28,9 +28,11 @@ def certification_view(
     n_rows: int,
     findings: Sequence[Finding],
     cut: RawCut | None,
+    learns: bool,
 ) -> View:
     """`compared` holds each calibrator's quality; `n_rows` is the size of the user's table."""
-    headline, advice = sentences.headline(fit, n_rows), list(sentences.advice(fit, n_rows))
+    headline = sentences.headline(fit, n_rows, learns)
+    advice = list(sentences.advice(fit, n_rows, learns))
     values = _values(fit, compared, n_rows) | _cut_values(cut)
     figures, details = _figures(fit, compared["none"], cut), [_calibration_detail(fit, compared)]
     if _has_sets(fit):

@@ -174,7 +174,7 @@ def _ways_forward(fit: SimilarityFit) -> Iterator[str]:
         more = float(f"{max(growth - 1, 0.25) * len(pairs.certifying):.2g}")
         yield f"Roughly {more:,.0f} more labelled pairs, of items not yet used, might certify it."
     else:
-        yield "No useful cut-off reaches this precision on the labelled pairs: more would not help."
+        yield "No useful cut-off reaches this precision on the labelled pairs: more may not help."
     for precision in (lower for lower in _LOWER_TARGETS if lower < rule.precision):
         if math.isfinite(
             cutoff := finish(fit.trial.cutoff(precision, rule.prevalence, rule.delta))

@@ -71,7 +71,7 @@ def _run(request: Request) -> Steps[Result]:
 
 
 def _answering(request: Request, trained: Trained) -> Steps[Result]:
-    result = yield from certified(request, trained.source, own_scores=False)
+    result = yield from certified(request, trained.source, own_scores=False, learns=True)
     # The classifier inside takes the model's probabilities, and so knows nothing of the columns.
     profile = result.rule.profile
     classifier = replace(result.rule, profile=replace(profile, columns=()))
@@ -83,7 +83,7 @@ def _deciding(request: Request, trained: Trained, targets: Targets) -> Steps[Res
     position = read_sought(request, source.data.format.class_names, source.data.labels)
     sought = yield from request.stage(derived, source.data, position, source.profile)
     rows = Rows(source.label, source.split, source.relations, source.others)
-    result = yield from decided(request, sought, rows, targets)
+    result = yield from decided(request, sought, rows, targets, learns=True)
     return replace(result, rule=replace(result.rule, model=trained.fit.model))
 
 

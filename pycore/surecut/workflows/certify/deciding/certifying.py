@@ -57,8 +57,15 @@ def divided(
 
 
 def decided(
-    request: Request, sought: Sought, rows: Rows, targets: Targets, findings: Sequence[Finding] = ()
+    request: Request,
+    sought: Sought,
+    rows: Rows,
+    targets: Targets,
+    findings: Sequence[Finding] = (),
+    *,
+    learns: bool = False,
 ) -> Steps[Result]:
+    """A model `learns` if more rows would train it again."""
     score, split, relations = sought.score, rows.split, rows.relations
     ranked = yield from request.stage(
         rank_scores, sought.scores, sought.positive, sought.gated, split
@@ -74,7 +81,7 @@ def decided(
     decisions = ranked.decide(cuts, seen)
     baseline = baseline and baseline.recounted(decisions, decisions == REVIEW)
     rule = DecisionRule(score, targets, cuts, profile, baseline=baseline)
-    return Result(decision_view(fit, rule, relations.n_rows, findings), rule)
+    return Result(decision_view(fit, rule, relations.n_rows, findings, learns), rule)
 
 
 def _copies(table: Table, taken: tuple[str, ...], sought: Sought) -> Steps[Indices | None]:

@@ -7,7 +7,7 @@ from surecut.decisions.cuts import class_counts
 from surecut.decisions.fitting import DecisionFit
 from surecut.decisions.planning import Shortfall
 from surecut.stats.planner import least_rows
-from surecut.workflows.certify.sentences import INDEPENDENT, rows_to_add, use_of_rows
+from surecut.workflows.certify.sentences import INDEPENDENT, MAY_LEARN, rows_to_add, use_of_rows
 from surecut.workflows.relations import scope_clause
 from surecut.workflows.wording import counted, percent, target
 
@@ -39,9 +39,11 @@ def is_triage(rule: DecisionRule) -> bool:
     return rule.cuts.low < rule.cuts.high
 
 
-def headline(fit: DecisionFit, rule: DecisionRule, n_rows: int) -> str:
+def headline(fit: DecisionFit, rule: DecisionRule, n_rows: int, learns: bool) -> str:
     if not fit.cuts.certified:
-        reasons = (_shortfall(each, fit, rule.score.phrase, n_rows) for each in fit.shortfalls)
+        reasons = (
+            _shortfall(each, fit, rule.score.phrase, n_rows, learns) for each in fit.shortfalls
+        )
         met = fit.targets.asked.keys() - {each.measure for each in fit.shortfalls}
         alone = (f"The {TITLES[measure]} alone can be certified." for measure in met)
         return " ".join(
@@ -80,7 +82,7 @@ def assumptions(fit: DecisionFit, name: str) -> Iterator[str]:
     yield use_of_rows(fit.ranked.split)
 
 
-def _shortfall(lack: Shortfall, fit: DecisionFit, name: str, n_rows: int) -> str:
+def _shortfall(lack: Shortfall, fit: DecisionFit, name: str, n_rows: int, learns: bool) -> str:
     measure, more = lack.measure, rows_to_add(lack.multiple, n_rows)
     goal = f"A {TITLES[measure]} of {target(fit.targets.asked[measure])}"
     have = class_counts(fit.ranked.curves[0])[measure != "fpr"]
@@ -93,10 +95,13 @@ def _shortfall(lack: Shortfall, fit: DecisionFit, name: str, n_rows: int) -> str
     if not have:
         return f"{goal} takes some rows of {name}, and there are none. {remedy}"
     seen = f"the best cut's flags are {name} {percent(lack.best, 0)} of the time"
+    unproved = f"{goal} is not proved by these {counted(have, 'row')} of {name}: {seen}."
+    if learns:
+        return f"{unproved} {MAY_LEARN}"
     if not (fewest := rows_to_add(lack.hopeful, n_rows)):
         return f"{goal} is out of this score's reach: even {seen}, so more labels would not help."
     if not more:
         remedy = f"With luck {fewest:,} more rows like these would do, but perhaps no number will."
     elif more > 2 * fewest:
         remedy = f"It may take anything from {fewest:,} to {more:,} more rows like these."
-    return f"{goal} is not proved by these {counted(have, 'row')} of {name}: {seen}. {remedy}"
+    return f"{unproved} {remedy}"

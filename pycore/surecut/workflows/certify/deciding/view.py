@@ -21,12 +21,12 @@ _LABELS = {"recall": "Recall", "fpr": "False alarms", "precision": "Precision"}
 
 
 def decision_view(
-    fit: DecisionFit, rule: DecisionRule, n_rows: int, findings: Sequence[Finding]
+    fit: DecisionFit, rule: DecisionRule, n_rows: int, findings: Sequence[Finding], learns: bool
 ) -> View:
     """`rule` has no cuts if the latest rows refuted those of `fit`."""
     rates = _measured(fit)
     return View(
-        sentences.headline(fit, rule, n_rows),
+        sentences.headline(fit, rule, n_rows, learns),
         _values(fit, rule, rates, n_rows),
         list(_figures(fit, rule, rates)),
         [*_notes(fit), *findings],
